@@ -36,7 +36,8 @@ class Atlas:
         """From a face in any pose and unit. Its vertices and triangles keep their order."""
         if not FEWEST_VERTICES <= len(mesh.vertices) <= MOST_VERTICES:
             raise InputError(
-                f"It has {len(mesh.vertices):,} vertices. Give an atlas with {FEWEST_VERTICES:,} to {MOST_VERTICES:,}."
+                f"It has {len(mesh.vertices):,} vertices. Give an atlas with {FEWEST_VERTICES:,} to "
+                f"{MOST_VERTICES:,}."
             )
         try:
             named = np.array(list(find_guides(mesh.vertices, mesh.triangles).points.values()))

@@ -7,6 +7,7 @@ Last, it is evened out along the surface, and the gaps that remain are closed.
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import combinations_with_replacement
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -99,7 +100,8 @@ class Fitter:
         amounts = amounts.copy()
         watched = self._modes[np.r_[self._probes, outline.numbers] if outline else self._probes]
         for count, gap, steps in stages:
-            modes, gains, active = watched[:, :count], self._gains[:, :count], amounts[:, :count]
+            modes = np.ascontiguousarray(watched[:, :count])
+            gains, active = self._gains[:, :count], amounts[:, :count]
             for step in range(steps):
                 directions, gaps, weights = self._observe(self._shape(start, amounts), cloud, gap, outline)
                 # The last stage keeps its costly first system. Weights far above that one's would overshoot.
@@ -114,7 +116,8 @@ class Fitter:
         return amounts
 
     def _shape(self, start: np.ndarray, amounts: np.ndarray) -> np.ndarray:
-        return start + self._modes @ (amounts * self._gains).T
+        # BLAS is slow to multiply by only three columns.
+        return start + np.matvec(self._modes, amounts * self._gains).T
 
     def _observe(
         self, shape: np.ndarray, cloud: Cloud, gap: float, outline: Outline | None
@@ -151,10 +154,21 @@ class Fitter:
 
 def _curvature(modes: np.ndarray, gains: np.ndarray, directions: np.ndarray) -> tuple[np.ndarray, bool]:
     """The Cholesky factor of the Gauss-Newton system, for the amounts of (probes, k) modes along three axes."""
-    slopes = (directions.astype(np.float32)[:, :, None] * modes[:, None]).reshape(len(modes), -1)
-    system = (slopes.T @ slopes).astype(float) * np.outer(gains, gains)
+    count, axes = modes.shape[1], directions.T.astype(np.float32)
+
+    def squared(weights: np.ndarray) -> np.ndarray:
+        slopes = modes * weights[:, None]
+        return slopes.T @ slopes
+
+    # A matrix times itself takes half the work, and 2ab = (a + b)² − a² − b².
+    blocks, squares = np.empty((3, count, 3, count)), [squared(axis) for axis in axes]
+    for a, b in combinations_with_replacement(range(3), 2):
+        block = squares[a] if a == b else (squared(axes[a] + axes[b]) - squares[a] - squares[b]) / 2
+        blocks[a, :, b] = blocks[b, :, a] = block
+    system = blocks.reshape(3 * count, -1)
+    system *= np.outer(gains, gains)
     np.fill_diagonal(system, 1.001 * system.diagonal() + 1)
-    return cho_factor(system, overwrite_a=True, check_finite=False)
+    return cho_factor(system.T, overwrite_a=True, check_finite=False)
 
 
 def _neighbour_mean(edges: np.ndarray, count: int) -> sparray:

@@ -75,7 +75,10 @@ class Guides:
 
 
 def face_rotation(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    """The rotation with which `vertices @ rotation` faces +z with y up. Raises InputError if there is no face."""
+    """The rotation with which `vertices @ rotation` faces +z with y up.
+
+    Raises InputError if there is no face.
+    """
     return find_guides(vertices, triangles).pose.rotation
 
 

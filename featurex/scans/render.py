@@ -1,17 +1,16 @@
 """Pictures of a mesh, with no display and no GPU."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from featurex.scans.surface import triangle_normals, unit, vertex_normals
+from featurex.scans.surface import unit, vertex_normals
 
 CLAY = (222, 212, 202)
 # Each light's direction, scaled by its strength: a key above and to one side, and a fill.
 _LIGHTS = unit(np.array([[-0.35, 0.5, 0.8], [0.5, 0.0, 0.85]])) * [[0.62], [0.24]]
 _AMBIENT = 0.2
-_DEPTH_STEPS = 2**30
 
 
 def turn(yaw: float = 0, pitch: float = 0, roll: float = 0) -> np.ndarray:
@@ -82,96 +81,33 @@ def render(
     about 0.6 suits a heat map, and 0.3 a texture, which holds its own shadows.
     """
     camera = camera or Camera.framing(vertices)
-    width, height = (side * oversample for side in camera.size)
-    projected = Camera(camera.rotation, camera.centre, camera.scale * oversample, (width, height)).project(
-        vertices
-    )
-    pixels, shown = rasterise(projected, triangles, (width, height))
-
     # Both sides are lit, so the triangles may wind either way.
-    normals = vertex_normals(vertices @ camera.rotation, triangles)
-    light = _AMBIENT + np.maximum(np.stack([normals, -normals]) @ _LIGHTS.T, 0).sum(axis=2, keepdims=True)
+    cosines = vertex_normals(vertices @ camera.rotation, triangles) @ _LIGHTS.T
+    light = _AMBIENT + np.maximum([cosines, -cosines], 0).sum(axis=2, keepdims=True)
     lit = np.asarray(CLAY if colours is None else colours) * (1 + shading * (light - 1))
-    from_behind = triangle_normals(projected, triangles)[:, 2:] > 0
-    corners = lit[from_behind.astype(int), triangles]
-
-    image = np.empty((height * width, 3), np.uint8)
-    image[:] = background
-    image[pixels] = (_interpolate(projected, triangles, corners, pixels, shown, width) + 0.5).clip(0, 255)
-    return cv2.resize(image.reshape(height, width, 3), camera.size, interpolation=cv2.INTER_AREA)
+    width, height = camera.size
+    fine = replace(camera, scale=camera.scale * oversample, size=(width * oversample, height * oversample))
+    # Pixels that stay at zero then become the background.
+    change = _drawn(vertices, triangles, fine, lit.clip(0, 255) - background)[1]
+    image = cv2.resize(change, camera.size, interpolation=cv2.INTER_AREA)
+    return cv2.convertScaleAbs(cv2.add(image, (*background, 0)))  # type: ignore[call-overload]
 
 
 def height_map(vertices: np.ndarray, triangles: np.ndarray, camera: Camera) -> np.ndarray:
     """(height, width) third coordinates of `Camera.project` for the nearest surface, NaN where there is none."""
-    projected, (width, height) = camera.project(vertices), camera.size
-    pixels, shown = rasterise(projected, triangles, camera.size)
-    heights = np.full(height * width, np.nan, np.float32)
-    if len(pixels):
-        used, shown = np.unique(shown, return_inverse=True)
-        corners = projected[triangles[used], 2:]
-        heights[pixels] = _interpolate(projected, triangles[used], corners, pixels, shown, width)[:, 0]
-    return heights.reshape(height, width)
+    heights = _drawn(vertices, triangles, camera, np.empty((2, len(vertices), 0)))[0]
+    return np.where(heights > -np.inf, heights, np.nan)
 
 
-def rasterise(
-    projected: np.ndarray, triangles: np.ndarray, size: tuple[int, int]
+def _drawn(
+    vertices: np.ndarray, triangles: np.ndarray, camera: Camera, values: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The covered pixels, numbered along the rows, and the nearest triangle at each."""
-    width, height = size
-    rows_of = np.ceil(projected[:, 1]).clip(0, height).astype(np.int32)[triangles.T]
-    owner, row = _runs(rows_of.min(axis=0), rows_of.max(axis=0))
+    from featurex.scans.raster import rasterise
 
-    # Each row of a triangle runs from its long edge to one of the two others.
-    corners = triangles[owner].T
-    for first, second in ((0, 1), (1, 2), (0, 1)):
-        swap = projected[corners[first], 1] > projected[corners[second], 1]
-        corners[first, swap], corners[second, swap] = corners[second, swap], corners[first, swap]
-    upper = row < projected[corners[1], 1]
-    x0, z0 = _crossing(projected, corners[0], corners[2], row)
-    top, bottom = np.where(upper, corners[:2], corners[1:])
-    x1, z1 = _crossing(projected, top, bottom, row)
-    left, right = np.ceil([np.minimum(x0, x1), np.maximum(x0, x1)]).clip(0, width).astype(np.int32)
-    span, column = _runs(left, right)
-
-    # The height and the triangle share one integer, so that one maximum finds both.
-    slope = (z1 - z0) / np.where(x0 == x1, 1, x1 - x0)
-    low, extent = projected[:, 2].min(), np.ptp(projected[:, 2]) + 1e-9
-    levels = (z0[span] - low + slope[span] * (column - x0[span])) * (_DEPTH_STEPS / extent)
-    nearest = np.full(height * width, -1, np.int64)
-    np.maximum.at(nearest, (row * width)[span] + column, (levels.astype(np.int64) + 1) << 32 | owner[span])
-    pixels = np.flatnonzero(nearest >= 0)
-    return pixels, nearest[pixels] & 0xFFFFFFFF
-
-
-def _runs(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For all the ranges end to end: which range each number is from, and the number."""
-    lengths = stops - starts
-    which = np.repeat(np.arange(len(lengths)), lengths)
-    return which, np.arange(len(which)) + (stops - np.cumsum(lengths))[which]
-
-
-def _crossing(projected: np.ndarray, top: np.ndarray, bottom: np.ndarray, row: np.ndarray) -> np.ndarray:
-    """The columns and heights at which edges cross rows."""
-    start, end = projected.take(top, axis=0).T, projected.take(bottom, axis=0).T
-    return start[::2] + (row - start[1]) / (end[1] - start[1]) * (end[::2] - start[::2])
-
-
-def _interpolate(
-    projected: np.ndarray,
-    triangles: np.ndarray,
-    corners: np.ndarray,
-    pixels: np.ndarray,
-    shown: np.ndarray,
-    width: int,
-) -> np.ndarray:
-    """(pixels, k) values from (m, 3, k) values at the triangles' corners."""
-    origin = projected[triangles[:, 0], :2]
-    (x1, y1), (x2, y2) = ((projected[triangles[:, k], :2] - origin).T[..., None] for k in (1, 2))
-    first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
-    area = np.where(abs(area := x1 * y2 - x2 * y1) < 1e-9, np.inf, area)
-    planes = corners[:, 0], (first * y2 - second * y1) / area, (second * x1 - first * x2) / area
-    values, across, down = (plane.astype(np.float32).take(shown, axis=0) for plane in planes)
-    row, column = np.divmod(pixels, width)
-    values += across * (column - origin[:, 0].take(shown)).astype(np.float32)[:, None]
-    values += down * (row - origin[:, 1].take(shown)).astype(np.float32)[:, None]
-    return values
+    # Each other type or layout would be compiled anew.
+    return rasterise(
+        np.ascontiguousarray(camera.project(vertices), np.float64),
+        np.array(triangles, np.int32, order="C"),
+        np.ascontiguousarray(values, np.float32),
+        *map(int, camera.size),
+    )

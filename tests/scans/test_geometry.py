@@ -9,15 +9,19 @@ from featurex.formats.meshes import Mesh
 from featurex.scans.cleaning import cleaned, outward
 from featurex.scans.cloud import Cloud
 from featurex.scans.mirror import find_mirror
-from featurex.scans.render import Camera, height_map, rasterise, render, turn
+from featurex.scans.raster import rasterise
+from featurex.scans.render import Camera, height_map, render, turn
 from featurex.scans.surface import border_edges, triangle_normals
 
 
 def test_a_triangle_covers_the_pixels_that_are_inside_it():
     pixels = np.argwhere(np.ones((30, 40)))[:, ::-1]
     for corners in np.random.default_rng(0).uniform(-10, 50, (30, 3, 3)):
-        covered, _ = rasterise(corners, np.array([[0, 1, 2]]), (40, 30))
-        assert covered.tolist() == np.flatnonzero(points_in_poly(pixels, corners[:, :2])).tolist()
+        places = np.array([corners[:, :2]] * 2, np.float32)
+        heights, image = rasterise(corners, np.array([[0, 1, 2]], np.int32), places, 40, 30)
+        inside = points_in_poly(pixels, corners[:, :2])
+        assert np.isfinite(heights).ravel().tolist() == inside.tolist()
+        assert image.reshape(-1, 2)[inside] == pytest.approx(pixels[inside], abs=1e-3)
 
 
 def test_pixels_project_back_to_the_near_side(ball):
