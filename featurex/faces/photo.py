@@ -25,7 +25,8 @@ class Photo:
         self._decoder = decoder
         self._finest = max(0, math.ceil(math.log(size[0] * size[1] / _MOST_DECODED, 4)))
         self._first = max(self._finest, int(math.log2(min(size) / _FIRST_SIDE)))
-        self._levels = {self._first: decoder(2**self._first)}
+        self._levels: dict[int, np.ndarray] = {}
+        self._level(self._first)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Photo":
@@ -46,12 +47,17 @@ class Photo:
         shrink = 2**level
         offset = (shrink - 1) / 2
         from_level = matrix @ np.array([[shrink, 0, offset], [0, shrink, offset], [0, 0, 1]])
-        return cv2.warpAffine(self._level(level), from_level, size, borderMode=border)
+        view = cv2.warpAffine(self._level(level), from_level, size, borderMode=border)
+        return cv2.cvtColor(view, cv2.COLOR_RGBA2RGB)
 
     def _level(self, level: int) -> np.ndarray:
+        """With a fourth channel, since OpenCV warps four over twice as fast as three."""
         if level not in self._levels:
-            finer = level < self._first
-            self._levels[level] = self._decoder(2**level) if finer else _shrunk(self._level(level - 1), 2)
+            self._levels[level] = (
+                cv2.cvtColor(self._decoder(2**level), cv2.COLOR_RGB2RGBA)
+                if level <= self._first
+                else _shrunk(self._level(level - 1), 2)
+            )
         return self._levels[level]
 
 

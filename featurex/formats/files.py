@@ -4,7 +4,8 @@ import io
 import os
 import re
 import secrets
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -66,11 +67,23 @@ def read_text(path: Path, most_megabytes: int = MAX_FILE_MEGABYTES) -> str:
 
 
 def write_atomic(path: Path, content: bytes | str) -> None:
-    """Readers see the old file or the new one, never a part of it."""
+    with _replacing(path) as partial:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    """An .npz file, written with no second copy of the arrays in memory."""
+    with _replacing(path) as partial, partial.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
+    """A file to write in place of `path`. Readers see the old file or the new one, never a part of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{secrets.token_hex(6)}.partial")
     try:
-        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        yield partial
         partial.replace(path)
     except BaseException as error:
         partial.unlink(missing_ok=True)
@@ -80,20 +93,16 @@ def write_atomic(path: Path, content: bytes | str) -> None:
 
 
 def remove_partial_files(folder: Path) -> None:
-    """What `write_atomic` leaves when its process is killed."""
+    """What a write leaves when its process is killed."""
     for path in list(folder.rglob(f".{'?' * 12}.partial")):
         path.unlink(missing_ok=True)
 
 
 def encode_arrays(arrays: Mapping[str, Any]) -> bytes:
-    """An .npz file."""
+    """The content of an .npz file."""
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays)
     return buffer.getvalue()
-
-
-def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    write_atomic(path, encode_arrays(arrays))
 
 
 def safe_name(text: str) -> str:

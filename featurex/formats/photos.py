@@ -12,21 +12,6 @@ from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from featurex.errors import InputError
 
-PHOTO_SUFFIXES = (
-    ".jpg",
-    ".jpeg",
-    ".jfif",
-    ".png",
-    ".tif",
-    ".tiff",
-    ".bmp",
-    ".webp",
-    ".heic",
-    ".heif",
-    ".pgm",
-    ".ppm",
-    ".gif",
-)
 MAX_PIXELS = 120_000_000
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "HEIF", "PPM", "GIF")
 _TOO_LARGE = f"The image has over {MAX_PIXELS // 10**6} megapixels. Save a smaller copy."

@@ -1,4 +1,7 @@
-"""From the networks' mesh to the Face Research Lab's 189 points. `models/train_refiner.py` fits the weights."""
+"""From the networks' mesh to the Face Research Lab's 189 points.
+
+`models/train_refiner.py` fits the weights.
+"""
 
 from dataclasses import dataclass
 from functools import cache

@@ -57,8 +57,10 @@ def averages_section(
         )
         if transforms.hidden:
             notes.append(
-                f"The report leaves out {counted(transforms.hidden, 'transform')} of the average, in which a few "
-                "subjects weigh too much. An extreme value or a large amount can cause this. The files are in "
+                f"The report leaves out {counted(transforms.hidden, 'transform')} of the average, in "
+                "which a few "
+                "subjects weigh too much. An extreme value or a large amount can cause this. The files "
+                "are in "
                 "average/transforms."
             )
         if transforms.average:

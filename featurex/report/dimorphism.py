@@ -44,7 +44,8 @@ class Settings:
 def dimorphism_section(groups: Mapping[str, Drawn], settings: Settings, suspect_heights: int) -> Section:
     negative, positive = settings.sex.levels
     findings = [
-        f"Positive scores are towards {settings.sex.column} = {positive}, and negative ones towards {negative}."
+        f"Positive scores are towards {settings.sex.column} = {positive}, and negative ones towards "
+        f"{negative}."
         + (
             ""
             if settings.sex.chosen
@@ -93,7 +94,8 @@ def _findings(found: Dimorphism, settings: Settings) -> list[str]:
         findings.append(
             f"{opening}, CVA scores have an AUC of {fixed(cva.auc)} (95% interval "
             f"{fixed(cva.auc_low)}–{fixed(cva.auc_high)}) "
-            f"and regression scores {fixed(regression.auc)} ({fixed(regression.auc_low)}–{fixed(regression.auc_high)}; "
+            f"and regression scores {fixed(regression.auc)} "
+            f"({fixed(regression.auc_low)}–{fixed(regression.auc_high)}; "
             f"difference {p_is(test)})."
         )
     return findings
@@ -169,7 +171,8 @@ def _scores(label: str, group: Drawn, settings: Settings) -> list[Block]:
         *blocks,
         Figure(
             f"agreement_{group.stem}",
-            "Left: the two scores of each subject. Right: how the axis between the sexes settles as pairs are added "
+            "Left: the two scores of each subject. Right: how the axis between the sexes settles as "
+            "pairs are added "
             "(median and 95% of random draws). It must reach zero at the whole sample.",
             partial(
                 figures.agreement,
@@ -359,8 +362,10 @@ def _methods(groups: Mapping[str, Drawn], settings: Settings) -> str:
         sentences.append(reduction(reduced))
     if large:
         sentences.append(
-            f"In a large sample ({listing(large, 50)}), one Procrustes fit and one number of components served "
-            f"all folds, and any parallel analysis and the segments rested on at most {MOST_ROWS:,} random subjects."
+            f"In a large sample ({listing(large, 50)}), one Procrustes fit and one number of components "
+            "served "
+            f"all folds, and any parallel analysis and the segments rested on at most {MOST_ROWS:,} "
+            "random subjects."
         )
     steps = "the principal components"
     if len(large) < len(groups):
@@ -369,15 +374,20 @@ def _methods(groups: Mapping[str, Drawn], settings: Settings) -> str:
     if settings.height:
         steps += f", the regression on {settings.height}{' within the sexes' if model.within_sex else ''}"
     sentences += [
-        f"Training subjects alone gave {steps} and the two axes: the difference of the sexes’ means (regression score) "
-        "and the canonical variate (CVA score). Scores are z scores about the midpoint of the two means, and accuracy "
+        f"Training subjects alone gave {steps} and the two axes: the difference of the sexes’ means "
+        "(regression score) "
+        "and the canonical variate (CVA score). Scores are z scores about the midpoint of the two means, "
+        "and accuracy "
         "is that of their sign.",
-        f"Procrustes ANOVA used {settings.permutations:,} permutations of reduced-model residuals (seed {model.seed})"
+        f"Procrustes ANOVA used {settings.permutations:,} permutations of reduced-model residuals (seed "
+        f"{model.seed})"
         f"{', with height centred' if settings.height else ''}.",
     ]
     if any(group.found.segments is not None for group in groups.values()):
         sentences.append(
-            "Segments are k-means clusters, as many as gave the best silhouette, of ten principal components of the RV "
-            "coefficients between points, after removing sex and any height and age. Each was aligned on its own."
+            "Segments are k-means clusters, as many as gave the best silhouette, of ten principal "
+            "components of the RV "
+            "coefficients between points, after removing sex and any height and age. Each was aligned on "
+            "its own."
         )
     return " ".join(sentences)

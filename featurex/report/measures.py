@@ -60,7 +60,8 @@ def measures_section(
             Listing("Pearson’s correlations between the measures, over all subjects.", r, folded=True)
         )
     findings = [
-        f"{counted(faces, 'face')} of {counted(len(subjects), 'subject')} measured: see measure/measures.csv.",
+        f"{counted(faces, 'face')} of {counted(len(subjects), 'subject')} measured: see "
+        "measure/measures.csv.",
         f"Any analysis takes these names as traits or covariates: {listing(names)}.",
     ]
     methods = [*(_DEFINITIONS[name] for name in names), "A subject’s value is the mean over their faces."]

@@ -63,7 +63,8 @@ def signature_section(
 def reduction(groups: Sequence[str]) -> str:
     """The methods' sentence on groups whose space of shapes was reduced."""
     return (
-        f"With over {MOST_ROWS:,} subjects ({listing(groups, 50)}), the shapes were first reduced to {PRINCIPAL} "
+        f"With over {MOST_ROWS:,} subjects ({listing(groups, 50)}), the shapes were first reduced to "
+        f"{PRINCIPAL} "
         f"randomised principal components and a {SKETCH_COLUMNS}-column random sketch of the rest."
     )
 
@@ -184,8 +185,10 @@ def _faces(artist: Artist, signature: Signature, stem: str, row: Any) -> list[Bl
     )
     towards = f", towards {signature.trait.levels[1]}" if signature.trait.levels else ""
     caption = (
-        f"The signature of {row.trait}: the mean face moved {DEVIATIONS} standard deviations of the faces along each "
-        f"direction (+ is higher{towards}). The two directions are {fixed(row.angle, 0)}° apart; CPLSC leans towards "
+        f"The signature of {row.trait}: the mean face moved {DEVIATIONS} standard deviations of the faces "
+        "along each "
+        f"direction (+ is higher{towards}). The two directions are {fixed(row.angle, 0)}° apart; CPLSC "
+        "leans towards "
         f"the ways in which faces vary most.{doubt}"
     )
     return [
@@ -248,7 +251,8 @@ def _methods(
     tables: Mapping[str, pd.DataFrame], shapes: str, covariates: Sequence[str], permutations: int, seed: int
 ) -> str:
     given = (
-        f" Each fold first removed {listing(covariates, 50)} from both shape and trait, the trait’s residuals were "
+        f" Each fold first removed {listing(covariates, 50)} from both shape and trait, the trait’s "
+        "residuals were "
         "permuted, and the components’ correlations were judged as partial correlations."
     )
     large = f"{FOLDS}-fold cross-validation"
@@ -263,12 +267,15 @@ def _methods(
         f"{shapes} Each trait was predicted from shape by partial least squares with 1 to "
         f"{tables['curves'].components.max()} components, {validation}, and the best positive R² "
         "fixed the number of components. The correlation of predicted with observed values was tested by "
-        f"{permutations:,} permutations (seed {seed}), each of which chose its own number of components, with a "
-        "Benjamini–Hochberg correction across traits and groups. As a cross-check, each trait was regressed on up to "
+        f"{permutations:,} permutations (seed {seed}), each of which chose its own number of components, "
+        "with a "
+        "Benjamini–Hochberg correction across traits and groups. As a cross-check, each trait was "
+        "regressed on up to "
         f"{tables['pcs'].pc.max()} principal components of each fold and tested by the "
         "same permutations, which also gave "
         "the false discovery rate of the correlations between single components and "
         f"traits.{given if covariates else ''} "
-        "The composite PLS component (CPLSC) is the sum of the unit loadings, each weighted by the faces’ standard "
+        "The composite PLS component (CPLSC) is the sum of the unit loadings, each weighted by the "
+        "faces’ standard "
         "deviation along it."
     )

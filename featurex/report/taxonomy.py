@@ -38,7 +38,8 @@ _VERDICTS = {
 }
 _RECIPES = {
     "even": "Each was weighted by a soft window around its outline, and a quadratic surface was subtracted from "
-    "its log intensity to remove lighting and the level of the skin. Eyes were centred on their corners, with "
+    "its log intensity to remove lighting and the level of the skin. Eyes were centred on their corners, "
+    "with "
     "the iris moved to look ahead; parts on the midline were averaged with their mirror image.",
     "paper": "Each was masked by its grown outline and centred on its centroid.",
 }
@@ -50,12 +51,14 @@ def taxonomy_section(
     cases = [(checked, part) for checked in groups for part in checked.taxonomy.parts]
     trust = (
         f"How far to trust them. Jaccard is a type’s mean overlap with its best match after resampling the "
-        f"subjects: from {STABLE} it is stable, and up to {DISSOLVED} it dissolves. Seeds is the adjusted Rand "
+        f"subjects: from {STABLE} it is stable, and up to {DISSOLVED} it dissolves. Seeds is the adjusted "
+        "Rand "
         "index between runs. The silhouette, of one part a subject, stands beside that of Gaussian data with "
         "the same covariance. A small p alone shows that the data are not Gaussian, not that they have gaps."
     )
     tone = (
-        "Whether the types merely sort by skin tone (the grey of the cheeks) or exposure (that of the whites of "
+        "Whether the types merely sort by skin tone (the grey of the cheeks) or exposure (that of the "
+        "whites of "
         "the eyes). A type can predict tone through shape alone, where the two go together in the sample."
     )
     blocks: list[Block] = [
@@ -90,8 +93,10 @@ def _findings(checked: Checked) -> list[str]:
         f"Stable under resampling: {stable} of the {sum(row['types'] for row in rows.values())} types."
     )
     verdicts.append(
-        f"Skin tone accounts for {_span(row['due_to_tone'] for row in rows.values())} of the spread between types, "
-        f"and a part’s type predicts {_span(row['tone_explained'] for row in rows.values())} of the variance in tone."
+        f"Skin tone accounts for {_span(row['due_to_tone'] for row in rows.values())} of the spread "
+        "between types, "
+        f"and a part’s type predicts {_span(row['tone_explained'] for row in rows.values())} of the "
+        "variance in tone."
     )
     return [first, f"{taxonomy.group}: {' '.join(verdicts)}"]
 
@@ -169,7 +174,8 @@ def _notes(taxonomy: Taxonomy, k: int | None) -> list[str]:
             notes.append(f"{taxonomy.group}: {singles} of the {k} {part} types have a single element.")
         elif singles > method.MOST_SINGLES:
             notes.append(
-                f"{taxonomy.group}: every K left over two single-element {part} clusters; the fewest was taken."
+                f"{taxonomy.group}: every K left over two single-element {part} clusters; the fewest was "
+                "taken."
             )
     return notes
 
@@ -192,7 +198,8 @@ def _group_blocks(checked: Checked, pictures: Pictures, swept: bool) -> list[Blo
     )
     sweep = (
         "Dunn’s index (line; higher means tighter, better separated clusters) and single-element clusters "
-        "(bars) for each K. Open dots have more than two single-element clusters. The ring marks the chosen K."
+        "(bars) for each K. Open dots have more than two single-element clusters. The ring marks the "
+        "chosen K."
     )
     tone = "Skin tone by type: a dot for each photo, and each type’s mean in red."
     rebuilt = "Representatives, and what the clustering sees of them with more and more eigenfeatures."
@@ -226,17 +233,22 @@ def _methods(taxonomy: Taxonomy, k: int | None, recipe: str, seed: int) -> str:
         f"with K fixed at {k}"
         if k
         else f"for K from {method.FEWEST_CLUSTERS} to {method.MOST_CLUSTERS} (at most half the number of subjects). "
-        "The K with the highest Dunn index among those with at most two single-element clusters was kept, and "
+        "The K with the highest Dunn index among those with at most two single-element clusters was "
+        "kept, and "
         "those clusters were removed as outliers; a cluster of one subject counted as single-element"
     )
     return (
-        f"{_plural(list(taxonomy.parts)).capitalize()} were cut from the aligned grey faces, and left parts were "
+        f"{_plural(list(taxonomy.parts)).capitalize()} were cut from the aligned grey faces, and left "
+        "parts were "
         f"mirrored. {_RECIPES[recipe]} Within each group, each part was described by at most "
-        f"{method.EIGENFEATURES} principal components (eigenfeatures) and clustered by k-means ({method.STARTS} "
-        f"starts, seed {seed}) {choice}. Stability was measured by the Jaccard index over {RESAMPLES} bootstrap "
+        f"{method.EIGENFEATURES} principal components (eigenfeatures) and clustered by k-means "
+        f"({method.STARTS} "
+        f"starts, seed {seed}) {choice}. Stability was measured by the Jaccard index over {RESAMPLES} "
+        "bootstrap "
         f"samples of subjects (Hennig, 2007) and the adjusted Rand index between {SEEDS} seeds. The mean "
         f"silhouette was compared with that of {NULL_DRAWS} Gaussian samples of the same covariance; a part "
         f"counted as clustered at p ≤ 0.05, {LEAST_EXCESS} times the Gaussian silhouette and a mean Jaccard "
-        f"index of {STABLE}, and as weakly clustered if it lacked only the last and its silhouette was over {SLIGHT}. "
+        f"index of {STABLE}, and as weakly clustered if it lacked only the last and its silhouette was "
+        f"over {SLIGHT}. "
         f"Groups of fewer than {FEWEST_SUBJECTS} subjects were not judged."
     )

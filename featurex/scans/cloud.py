@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from featurex.formats.meshes import Mesh
 from featurex.scans.pose import FLIP_X
-from featurex.scans.surface import border_edges, cells, summed, triangle_normals, unit
+from featurex.scans.surface import at_vertices, border_edges, cells, summed, triangle_normals, unit
 
 SPACING = 1.3
 _SAMPLES_A_CELL, _MOST_SAMPLES = 2, 1_000_000
@@ -48,7 +48,7 @@ class Cloud:
         def averaged(values: np.ndarray) -> np.ndarray:
             return summed(values * weights, groups, count) / total
 
-        smooth = unit(summed(normals.repeat(3, axis=0), triangles.ravel(), len(vertices)))
+        smooth = unit(at_vertices(normals, triangles, len(vertices)))
         colours = None if mesh.colours is None else averaged(sampled(mesh.colours))
         ends, along = vertices[border_edges(triangles)], np.linspace(0, 1, 4, endpoint=False)[:, None, None]
         edge = (ends[:, 0] * along + ends[:, 1] * (1 - along)).reshape(-1, 3)
@@ -56,7 +56,7 @@ class Cloud:
 
     @cached_property
     def tree(self) -> KDTree:
-        return KDTree(self.points, balanced_tree=False, compact_nodes=False)
+        return KDTree(self.points, leafsize=24, balanced_tree=False, compact_nodes=False)
 
     @cached_property
     def edge_tree(self) -> KDTree:
@@ -73,10 +73,13 @@ class Cloud:
             else self.colours[self.tree.query(points)[1]].round().astype(np.uint8)
         )
 
-    def match(self, points: np.ndarray, normals: np.ndarray) -> "Matches":
+    def nearest(self, points: np.ndarray) -> np.ndarray:
         # An inexact search is much quicker, and finds the same tangent plane.
-        nearest = self.tree.query(points, eps=0.3)[1]
-        offsets, found = self.points[nearest] - points, self.normals[nearest]
+        return self.tree.query(points, eps=0.3)[1]
+
+    def match(self, points: np.ndarray, normals: np.ndarray, nearest: np.ndarray | None = None) -> "Matches":
+        nearest = self.nearest(points) if nearest is None else nearest
+        offsets, found = self.points.take(nearest, axis=0) - points, self.normals.take(nearest, axis=0)
         gaps = np.einsum("nd,nd->n", offsets, found)
         aside = np.sqrt(np.maximum(np.einsum("nd,nd->n", offsets, offsets) - gaps**2, 0))
         # Over a hole or past the edge, the nearest point lies to one side.

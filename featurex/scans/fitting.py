@@ -103,7 +103,7 @@ class Fitter:
             modes = np.ascontiguousarray(watched[:, :count])
             gains, active = self._gains[:, :count], amounts[:, :count]
             for step in range(steps):
-                directions, gaps, weights = self._observe(self._shape(start, amounts), cloud, gap, outline)
+                directions, gaps, weights = self._observe(self._shape(start, active), cloud, gap, outline)
                 # The last stage keeps its costly first system. Weights far above that one's would overshoot.
                 if step == 0 or count < _FINE[-1][0]:
                     factor = _curvature(modes, gains, directions * np.sqrt(weights)[:, None])
@@ -116,8 +116,9 @@ class Fitter:
         return amounts
 
     def _shape(self, start: np.ndarray, amounts: np.ndarray) -> np.ndarray:
-        # BLAS is slow to multiply by only three columns.
-        return start + np.matvec(self._modes, amounts * self._gains).T
+        """From the (3, k) amounts of the first k modes."""
+        count = amounts.shape[1]
+        return start + self._modes[:, :count] @ (amounts * self._gains[:, :count]).T
 
     def _observe(
         self, shape: np.ndarray, cloud: Cloud, gap: float, outline: Outline | None
@@ -141,9 +142,11 @@ class Fitter:
 
     def _finished(self, start: np.ndarray, shape: np.ndarray, cloud: Cloud) -> np.ndarray:
         shape = shape + self._membrane.slides(shape - start, vertex_normals(shape, self._triangles))
+        # Moves along the normals leave the nearest points as they are.
+        nearest = cloud.nearest(shape)
         for width in _DETAIL_WIDTHS:
             normals = vertex_normals(shape, self._triangles)
-            matches = cloud.match(shape, normals)
+            matches = cloud.match(shape, normals, nearest)
             weights = matches.weights(2.5)
             field = np.column_stack([normals * (weights * matches.gaps)[:, None], weights])
             for _ in range(np.clip(round(2.5 * (width / self._edge) ** 2), 1, 200)):

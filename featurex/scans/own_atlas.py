@@ -19,7 +19,7 @@ from featurex.scans.pose import FLIP_X, Pose
 from featurex.scans.relief import filled, lifted
 from featurex.scans.render import Camera, height_map
 from featurex.scans.scan import Scan
-from featurex.scans.surface import areas, summed, unit
+from featurex.scans.surface import areas, at_vertices, unit
 
 _INSIDE, _FARTHEST = np.array([0.0, -30.0, -70.0]), 145
 # The maps' x and y are degrees from straight ahead.
@@ -108,12 +108,11 @@ def _outline(maps: np.ndarray, disc: np.ndarray) -> np.ndarray:
 
 def _evened(directions: np.ndarray, triangles: np.ndarray, distances: np.ndarray) -> np.ndarray:
     """The vertices drift towards large triangles, such as those on the sides of the nose."""
-    corners = triangles.ravel()
-    inner = np.bincount(corners)[:, None] == 6
+    inner = np.bincount(triangles.ravel())[:, None] == 6
     for _ in range(40):
         sizes = areas(_surface(directions, distances), triangles)[:, None]
         pulls = np.hstack([directions[triangles.T].mean(axis=0) * sizes, sizes])
-        totals = summed(pulls.repeat(3, axis=0), corners, len(directions))
+        totals = at_vertices(pulls, triangles, len(directions))
         directions = np.where(inner, totals[:, :2] / totals[:, 2:], directions)
     return directions
 

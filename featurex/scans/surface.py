@@ -1,6 +1,7 @@
 """Measurements of a triangle mesh: (n, 3) vertices and (m, 3) triangles."""
 
 import numpy as np
+from scipy.sparse import csc_array
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -19,9 +20,14 @@ def summed(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     return np.column_stack([np.bincount(groups, column, count) for column in values.T])
 
 
+def at_vertices(values: np.ndarray, triangles: np.ndarray, count: int) -> np.ndarray:
+    """(count, k) sums of (m, k) values over the triangles that meet at each vertex."""
+    starts = np.arange(0, triangles.size + 1, 3)
+    return csc_array((np.ones(triangles.size), triangles.ravel(), starts), (count, len(triangles))) @ values
+
+
 def vertex_normals(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    normals = triangle_normals(vertices, triangles)
-    return unit(summed(normals.repeat(3, axis=0), triangles.ravel(), len(vertices)))
+    return unit(at_vertices(triangle_normals(vertices, triangles), triangles, len(vertices)))
 
 
 def directed_edges(triangles: np.ndarray) -> np.ndarray:

@@ -69,7 +69,10 @@ class Procrustes:
         return _fitted(_centred(landmarks), self.mean).aligned
 
     def _axes(self, rows: Indices, points: Indices = _ALL) -> np.ndarray:
-        """(rows, dims, points), aligned. NumPy is far faster along the points than along their coordinates."""
+        """(rows, dims, points), aligned.
+
+        NumPy is far faster along the points than along their coordinates.
+        """
         axes = self.turns[rows].mT @ self._unturned(rows, points)
         axes += self.lifts[rows, None, None] * np.ascontiguousarray(self.mean[points].T)
         return axes

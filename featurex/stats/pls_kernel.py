@@ -15,7 +15,10 @@ def left_out_fits(
     steps: int,
     components: int,
 ) -> np.ndarray:
-    """(responses, n, components): each row times its fold's coefficients. `products` is responses @ scores."""
+    """(responses, n, components): each row times its fold's coefficients.
+
+    `products` is responses @ scores.
+    """
     count, rank = scores.shape
     scatter = (scores**2).sum(axis=0)
     fits = np.zeros((len(responses), count, components))

@@ -10,7 +10,10 @@ _BLOCK = 4096
 
 
 def all_scores(rows: np.ndarray, most: int | None = None) -> np.ndarray:
-    """(n, components) scores of (n, columns) rows. Wide rows go through their Gram matrix, and are not copied."""
+    """(n, components) scores of (n, columns) rows.
+
+    Wide rows go through their Gram matrix, and are not copied.
+    """
     count, columns = rows.shape
     mean = rows.mean(axis=0, dtype=np.float64)
     if columns <= count:

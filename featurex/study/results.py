@@ -105,11 +105,17 @@ def retire_outdated(context: Context) -> None:
     """Remove the results whose inputs have changed. Their settings stay, so that they can be run again."""
     for name, saved in list(context.folder.state["analyses"].items()):
         if saved["files"] and not is_current(context, saved):
-            _retire(context.folder, name, saved["settings"])
-            log.info("The earlier results of `%s` are out of date, and were removed.", name)
+            retire(context.folder, name)
 
 
-def _retire(folder: Folder, name: str, settings: dict[str, Any], coming: tuple[str, ...] = ()) -> None:
+def retire(folder: Folder, name: str) -> None:
+    """Remove an analysis's result, if it has one."""
+    if (saved := folder.state["analyses"].get(name)) and saved["files"]:
+        _clear(folder, name, saved["settings"])
+        log.info("The earlier results of `%s` are out of date, and were removed.", name)
+
+
+def _clear(folder: Folder, name: str, settings: dict[str, Any], coming: tuple[str, ...] = ()) -> None:
     # The files stay listed until they are gone, and new ones are listed before they are written,
     # so that a command that is killed leaves none behind unnoticed.
     files = folder.state["analyses"].get(name, {}).get("files", [])
@@ -131,7 +137,7 @@ def _save(context: Context, name: str, settings: dict[str, Any], output: Output)
         )
     files = {**output.files, **render_figures(section, context.workers)}
     names = tuple(f"{name}/{file}" for file in (*files, *(f"{table}.csv" for table in tables), SECTION))
-    _retire(folder, name, settings, names)
+    _clear(folder, name, settings, names)
     for file, content in files.items():
         write_atomic(folder / name / file, content)
     for table, frame in tables.items():

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from featurex.errors import InputError, listing
 from featurex.formats.headers import ID_COLUMNS
+from featurex.formats.suffixes import without_suffix
 from featurex.formats.tables import Table, fold, read_table
 from featurex.study.folder import Folder, read_json, write_json
 
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from featurex.study.options import Linking
 
 _FILE = "subjects.json"
-_FILE_SUFFIX = re.compile(r"\.(jpe?g|png|tiff?|bmp|webp|hei[cf]|pgm|obj|ply|stl|tem|pts)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Subjects:
     def of(self, ids: Sequence[str]) -> list[str]:
         """Each file's subject. A file that the pattern misses is named as if there were no pattern."""
         # Files that differ only in suffix keep it in their ids, but are of one person.
-        ids = [_FILE_SUFFIX.sub("", id) for id in ids]
+        ids = [without_suffix(id) for id in ids]
         stems = [id.rpartition("/")[2] for id in ids]
         plain = stems if len(set(stems)) == len(set(ids)) else ids
         if self.table and plain != ids:
@@ -154,7 +154,7 @@ class Joined:
 @lru_cache(2**16)
 def _loose(text: str) -> str:
     """An id without what Excel or typing changes: case, spaces, leading zeros, a file's suffix."""
-    text = _FILE_SUFFIX.sub("", text.strip()).replace("\\", "/")
+    text = without_suffix(text.strip()).replace("\\", "/")
     number = re.fullmatch(r"0*([0-9]+?)(\.0+)?", text)
     return number[1] if number else fold(text)
 
@@ -164,7 +164,7 @@ def _match(names: Sequence[str], cells: Sequence[str]) -> dict[str, list[int]]:
     shared = Counter(map(_loose, names)) | Counter(map(_loose, set(cells)))
 
     def key(text: str) -> tuple[bool, str]:
-        return (True, _FILE_SUFFIX.sub("", text)) if shared[_loose(text)] > 1 else (False, _loose(text))
+        return (True, without_suffix(text)) if shared[_loose(text)] > 1 else (False, _loose(text))
 
     rows = _positions(cells, key)
     return {name: rows[key(name)] for name in names if key(name) in rows}

@@ -21,11 +21,12 @@ from featurex.study.subjects import Joined, Subjects
 
 log = logging.getLogger("featurex")
 _ROSTERS = "arrays/rosters.json"
+Indexes = dict[str, Index]  # by kind of input
 
 
-def settle(folder: Folder, subjects: Subjects, workers: Workers) -> Context:
+def settle(folder: Folder, subjects: Subjects, workers: Workers, at_hand: Indexes | None = None) -> Context:
     """Apply what has changed since the last command, and give the study as analyses see it."""
-    context = open_context(folder, subjects, workers)
+    context = open_context(folder, subjects, workers, at_hand)
     commit(context, subjects)
     return context
 
@@ -37,15 +38,20 @@ def commit(context: Context, subjects: Subjects) -> None:
     write_report(context)
 
 
-def open_context(folder: Folder, subjects: Subjects, workers: Workers) -> Context:
-    """The study as it would be with this subject table. Its stored table and results are left as they are."""
-    inputs = folder.state["inputs"]
+def open_context(
+    folder: Folder, subjects: Subjects, workers: Workers, at_hand: Indexes | None = None
+) -> Context:
+    """The study as it would be with this subject table. Its stored table and results are left as they are.
+
+    The indexes that are `at_hand` are not read again.
+    """
+    inputs, known = folder.state["inputs"], dict(at_hand or {})
     photos = inputs.get("photos")
     if photos and photos.get("corrections") != Corrections(folder.path, photos["scheme"]).stamp():
         from featurex.study.inputs.photos import Extraction
 
-        Extraction.stored(folder).run(folder, workers)
-    indexes = {kind: _index(folder, kind) for kind in KINDS if kind in inputs}
+        known["photos"], _ = Extraction.stored(folder).run(folder, workers)
+    indexes = {kind: known.get(kind) or _index(folder, kind) for kind in KINDS if kind in inputs}
     owners = {kind: subjects.of([entry.id for entry in index.entries]) for kind, index in indexes.items()}
     joined = subjects.join(subject for each in owners.values() for subject in each)
     return Context(folder, indexes, _rosters(folder, indexes, owners), joined, workers)
@@ -59,7 +65,7 @@ def _index(folder: Folder, kind: str) -> Index:
     return index
 
 
-def _rosters(folder: Folder, indexes: dict[str, Index], owners: dict[str, list[str]]) -> dict[str, Roster]:
+def _rosters(folder: Folder, indexes: Indexes, owners: dict[str, list[str]]) -> dict[str, Roster]:
     decisions = Decisions.load(folder.path)
     keys = {
         kind: [(entry.id, entry.file, entry.key) for entry in index.entries]

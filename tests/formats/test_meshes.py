@@ -8,7 +8,8 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 from featurex.errors import InputError
-from featurex.formats.meshes import MESH_SUFFIXES, Mesh, read_mesh, write_mesh
+from featurex.formats.meshes import Mesh, read_mesh, write_mesh
+from featurex.formats.suffixes import MESH_SUFFIXES
 
 VERTICES = [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0.5], [2, 2, 2]]
 FACES = [[0, 1, 2, 3], [1, 4, 2]]

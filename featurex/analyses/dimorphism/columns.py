@@ -63,7 +63,8 @@ def read_sex(table: Table, column: str, positive: str | None = None) -> Sex:
     levels = [level for level, _ in Counter(filter(None, cells)).most_common()]
     if len(levels) < 2:
         raise InputError(
-            f"{table.source}: column {column!r} {f'holds only {levels[0]!r}' if levels else 'is empty'} for these "
+            f"{table.source}: column {column!r} {f'holds only {levels[0]!r}' if levels else 'is empty'} "
+            "for these "
             "subjects. Give --sex a column with two levels."
         )
     if len(levels) > 2:
@@ -73,8 +74,10 @@ def read_sex(table: Table, column: str, positive: str | None = None) -> Sex:
             for level in levels[2:]
         )
         raise InputError(
-            f"{table.source}: column {column!r} has {len(levels)} levels, and --sex needs two. Besides {levels[0]!r} "
-            f"and {levels[1]!r}, {listing(places, 4)}. Correct those cells, or empty them to leave the subjects out."
+            f"{table.source}: column {column!r} has {len(levels)} levels, and --sex needs two. Besides "
+            f"{levels[0]!r} "
+            f"and {levels[1]!r}, {listing(places, 4)}. Correct those cells, or empty them to leave the "
+            "subjects out."
         )
     levels.sort(key=lambda level: (0, float(level), "") if is_number(level) else (1, 0, fold(level)))
     if positive is None:
@@ -126,7 +129,10 @@ def read_heights(table: Table, column: str, sex: np.ndarray) -> Heights:
 
 
 def _impossible(table: Table, column: str, values: np.ndarray) -> np.ndarray:
-    """The heights that lie far from the largest run of them. Centred or standardised ones have no such run."""
+    """The heights that lie far from the largest run of them.
+
+    Centred or standardised ones have no such run.
+    """
     if 4 * (values <= 0).sum() > (values > 0).sum():
         return np.zeros(len(values), bool)
     ordered = np.sort(values[values > 0])
@@ -142,7 +148,8 @@ def _impossible(table: Table, column: str, values: np.ndarray) -> np.ndarray:
     if mixed:
         places = listing((f"row {row} holds {value:g} ({_unit(value)}?)" for row, value in mixed), 12)
         raise InputError(
-            f"{table.source}: column {column!r} seems to mix units. Most heights look like {unit}, but {places}. "
+            f"{table.source}: column {column!r} seems to mix units. Most heights look like {unit}, but "
+            f"{places}. "
             "Give them all in one unit."
         )
     return apart

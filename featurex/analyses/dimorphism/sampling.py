@@ -15,7 +15,10 @@ _DRAWS, _SIZES = 100, 14
 
 
 def matched_pairs(positive: np.ndarray, age: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
-    """(pairs, 2) subjects, the negative one first, in order of age. With no ages they are paired at random."""
+    """(pairs, 2) subjects, the negative one first, in order of age.
+
+    With no ages they are paired at random.
+    """
     known = np.ones(len(positive), bool) if age is None else ~np.isnan(age)
     first, second = (rng.permutation(np.flatnonzero(side & known)) for side in (~positive, positive))
     count = min(len(first), len(second))

@@ -81,7 +81,10 @@ def score(subjects: Subjects, model: Model, split: tuple[np.ndarray, np.ndarray]
 def without_height(
     rows: np.ndarray, height: np.ndarray, positive: np.ndarray, training: np.ndarray, within_sex: bool
 ) -> np.ndarray:
-    """(n, columns) rows less what the training subjects' slope on height predicts. NaN where there is no height."""
+    """(n, columns) rows less what the training subjects' slope on height predicts.
+
+    NaN where there is no height.
+    """
     usable = training & ~np.isnan(height)
     slope = slope_on(rows[usable], height[usable], positive[usable] if within_sex else None)
     return rows - np.outer(height - height[usable].mean(), slope)

@@ -22,7 +22,10 @@ def find_segments(
     mirror: np.ndarray | None,
     rng: np.random.Generator,
 ) -> np.ndarray | None:
-    """Each point's segment, from 0, by its RV coefficients in the chosen subjects. None with too few points."""
+    """Each point's segment, from 0, by its RV coefficients in the chosen subjects.
+
+    None with too few points.
+    """
     from sklearn.metrics import pairwise_distances_argmin, silhouette_score
 
     count, points, first = len(chosen), len(fit.mean), fit.part(chosen[:1])[0]

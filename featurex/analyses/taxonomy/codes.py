@@ -37,7 +37,8 @@ def read_code(code: str, counts: Mapping[str, Mapping[str, int]]) -> tuple[str, 
             )
         if not 1 <= int(number) <= counts[prefix][part]:
             raise InputError(
-                f"{code} names {part} type {number}. Choose from {letter}01 to {letter}{counts[prefix][part]:02}."
+                f"{code} names {part} type {number}. Choose from {letter}01 to "
+                f"{letter}{counts[prefix][part]:02}."
             )
         labels[part] = int(number) - 1
     return prefix, {part: labels[part] for part in counts[prefix] if part in labels}

@@ -145,6 +145,9 @@ def _crossed(labels: np.ndarray, others: np.ndarray, count: int) -> np.ndarray:
 
 
 def _unclustered(count: int, spread: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Gaussian rows, given exactly these singular values. For Gaussian data and a fixed K, the test is exact."""
+    """Gaussian rows, given exactly these singular values.
+
+    For Gaussian data and a fixed K, the test is exact.
+    """
     noise = rng.standard_normal((count, len(spread)))
     return np.linalg.qr(noise - noise.mean(axis=0))[0] * spread

@@ -37,7 +37,10 @@ class Panel:
 
 
 def rank_table(ranks: np.ndarray, types: int) -> pd.DataFrame:
-    """The paper's Table 3 for one part. Types are shown in random order, so a guess ends on any equally often."""
+    """The paper's Table 3 for one part.
+
+    Types are shown in random order, so a guess ends on any equally often.
+    """
     counts = np.bincount(ranks, minlength=types)
     return pd.DataFrame(
         {

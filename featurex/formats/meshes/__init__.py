@@ -12,10 +12,9 @@ from featurex.formats.files import read_bytes, write_atomic
 from featurex.formats.meshes import obj, ply, stl
 from featurex.formats.meshes.mesh import MAX_MEGABYTES, MAX_TRIANGLES, Mesh
 
-__all__ = ["MAX_TRIANGLES", "MESH_SUFFIXES", "Mesh", "decode_mesh", "encode_mesh", "read_mesh", "write_mesh"]
+__all__ = ["MAX_TRIANGLES", "Mesh", "decode_mesh", "encode_mesh", "read_mesh", "write_mesh"]
 
 _FORMATS = {".obj": obj, ".ply": ply, ".stl": stl}
-MESH_SUFFIXES = tuple(_FORMATS)
 _LARGEST_COORDINATE = 1e30
 
 
@@ -53,5 +52,5 @@ def encode_mesh(mesh: Mesh, suffix: str) -> bytes:
 
 def _suffix(path: Path) -> str:
     if path.suffix.lower() not in _FORMATS:
-        raise InputError(f"{path} is not named as a mesh. Use one of: {', '.join(MESH_SUFFIXES)}.")
+        raise InputError(f"{path} is not named as a mesh. Use one of: {', '.join(_FORMATS)}.")
     return path.suffix.lower()

@@ -1,6 +1,5 @@
 """Between ids and the relative paths of their files."""
 
-import re
 from urllib.parse import unquote
 
 from featurex.formats.files import safe_name
@@ -15,7 +14,3 @@ def id_of(path: str) -> str:
     """Undoes `path_of`, and keeps a name such as `a%20b`, which it cannot have made."""
     name = unquote(path)
     return name if path_of(name) == path else path
-
-
-def without_photo_suffix(name: str) -> str:
-    return re.sub(r"\.(jpe?g|jfif|png|tiff?|bmp|webp|hei[cf]|pgm|gif)$", "", name, flags=re.IGNORECASE)

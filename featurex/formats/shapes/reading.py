@@ -9,19 +9,24 @@ import numpy as np
 
 from featurex.errors import InputError, counted, listing
 from featurex.formats.files import find_files
-from featurex.formats.shapes.names import id_of, without_photo_suffix
+from featurex.formats.shapes.names import id_of
 from featurex.formats.shapes.registry import READERS
 from featurex.formats.shapes.specimens import NotLandmarks, Placed, Shapes, check_size, check_total
+from featurex.formats.suffixes import MESH_SUFFIXES, without_photo_suffix
 
 _LARGEST_COORDINATE = 1e30
 _ALWAYS_DOUBLE = 50_000_000  # coordinates
+# So many specimens show whether a folder holds raw scans, which need not all be read to be refused.
+_ENOUGH_TO_COMPARE = 10
 
 
 def read_shapes(path: Path) -> Shapes:
     """Every specimen in a file, or in a folder at any depth. They must have the same points and triangles."""
     found: dict[str, tuple[Path, Placed]] = {}
     triangles, coordinates, double = None, 0, False
-    for file, stem in _files(path, READERS).items():
+    files = _files(path, READERS)
+    meshes = sum(_suffix(file) in MESH_SUFFIXES for file in files)
+    for file, stem in files.items():
         for specimen in _read(file, stem, in_folder=file != path):
             if specimen.name in found:
                 raise _repeated(specimen.name, found[specimen.name], (file, specimen))
@@ -34,7 +39,10 @@ def read_shapes(path: Path) -> Shapes:
             double |= specimen.points.dtype != np.float32
             found[specimen.name] = file, specimen
             coordinates += specimen.points.size
-            check_total(path, len(found), coordinates, double)
+            # Every mesh must be of this size, so the first tells whether they will fit.
+            check_total(path, len(found), max(coordinates, meshes * specimen.points.size), double)
+            if len(found) == _ENOUGH_TO_COMPARE and meshes:
+                _check_alike(list(found.values()))
     if not found:
         raise _nothing_in(path)
     _check_alike(list(found.values()))
@@ -55,7 +63,7 @@ def read_photo_landmarks(path: Path) -> Mapping[str, Placed | InputError]:
     """Each photo's landmarks by id. In a folder, a file that cannot be used has its error under its id."""
     found: dict[str, Placed | InputError] = {}
     origins: dict[str, tuple[Path, Placed]] = {}
-    for file, stem in _files(path, READERS.keys() - {".obj", ".ply"}).items():
+    for file, stem in _files(path, READERS.keys() - set(MESH_SUFFIXES)).items():
         try:
             specimens = _read(file, stem, in_folder=file != path)
         except InputError as error:

@@ -71,4 +71,4 @@ def check_total(where: object, specimens: int, coordinates: int, double: bool = 
 
 def _check_count(where: object, number: int, noun: str, most: int) -> None:
     if not 0 < number <= most:
-        raise InputError(f"{where}: {number:,} {noun}, but featurex reads 1 to {most:,}. Check the file.")
+        raise InputError(f"{where}: {number:,} {noun}, but featurex reads 1 to {most:,}. Check the input.")

@@ -8,9 +8,9 @@ import numpy as np
 
 from featurex.errors import InputError
 from featurex.formats.files import write_atomic
-from featurex.formats.shapes.names import without_photo_suffix
 from featurex.formats.shapes.specimens import Placed, Shapes, check_size, upright
 from featurex.formats.shapes.text import Lines, as_file, point_lines
+from featurex.formats.suffixes import without_photo_suffix
 
 _START = r"lm(3?)\s*=\s*(\d{1,18})(?:\s+(.*))?"
 _TRACE = re.compile(r"curves|outlines|points|radii|chain|variables")

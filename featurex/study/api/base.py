@@ -9,6 +9,7 @@ from featurex.errors import InputError, counted
 from featurex.parallel import Workers
 from featurex.study.context import Context
 from featurex.study.folder import Folder
+from featurex.study.inputs.index import Index
 from featurex.study.inputs.kinds import kind_named
 from featurex.study.options import Linking
 from featurex.study.results import Result, analyse
@@ -24,7 +25,9 @@ class Plan(Protocol):
     @property
     def ids(self) -> list[str]: ...
 
-    def run(self, folder: Folder, workers: Workers) -> int: ...
+    def run(self, folder: Folder, workers: Workers) -> tuple[Index, int]:
+        """Gives the new index, and the number of files that were processed."""
+        ...
 
 
 class StudyBase:
@@ -44,8 +47,8 @@ class StudyBase:
         subjects.join(subjects.of(plan.ids))
         with self._folder.working(create=True):
             subjects.save(self._folder)
-            processed = plan.run(self._folder, self._workers)
-            context = settle(self._folder, subjects, self._workers)
+            index, processed = plan.run(self._folder, self._workers)
+            context = settle(self._folder, subjects, self._workers, {kind: index})
             list_unmatched(context)
         roster = context.rosters[kind]
         failures = [

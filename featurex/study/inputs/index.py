@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -64,6 +64,30 @@ class Index:
         }
         common = {f"all_{name}": array for name, array in self.common.items()}
         write_arrays(self.path(study, kind), {**about, **self.arrays, **common})
+
+
+class Stacks:
+    """An index's arrays, filled one input at a time, so that dense meshes are held only once."""
+
+    def __init__(self, ids: Sequence[str]) -> None:
+        self._places = {id: place for place, id in enumerate(ids)}
+        self._arrays: dict[str, np.ndarray] = {}
+
+    def put(self, id: str, arrays: Mapping[str, np.ndarray]) -> None:
+        for name, array in arrays.items() if id in self._places else ():
+            if name not in self._arrays:
+                self._arrays[name] = np.empty((len(self._places), *array.shape), array.dtype)
+            self._arrays[name][self._places[id]] = array
+
+    def of(self, kept: Sequence[bool], names: Iterable[str]) -> dict[str, np.ndarray]:
+        return {name: compacted(self._arrays[name], kept) if any(kept) else np.empty(0) for name in names}
+
+
+def compacted(stack: np.ndarray, kept: Sequence[bool]) -> np.ndarray:
+    """The kept rows, moved to the front in place, since a large sample leaves no room for a copy."""
+    for place, row in enumerate(np.flatnonzero(kept)):
+        stack[place] = stack[row]
+    return stack[: sum(kept)]
 
 
 def record_name(kind: str, id: str) -> str:

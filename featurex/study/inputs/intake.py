@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 
@@ -24,10 +24,11 @@ from featurex.formats.files import (
 )
 from featurex.parallel import Workers
 from featurex.study.folder import Folder, checksums, stamp
-from featurex.study.inputs.index import DAMAGE, Entry, Index, pack, read_arrays, record_name, unpack
+from featurex.study.inputs.index import DAMAGE, Entry, Index, Stacks, pack, read_arrays, record_name, unpack
 
 log = logging.getLogger("featurex")
 MAX_INPUT_MEGABYTES = 500
+Given = TypeVar("Given")
 
 
 @dataclass(frozen=True)
@@ -64,20 +65,20 @@ class Recipe(Protocol):
         ...
 
 
-def gather(
-    new: Path, known: Sequence[str], suffixes: Collection[str], noun: str
-) -> tuple[list[str], list[Source]]:
-    """The study's folders with `new` among them, and their files.
+def gather(study: Folder, kind: str, new: Path, suffixes: Collection[str]) -> tuple[list[str], list[Source]]:
+    """The study's folders of this kind of input with `new` among them, and their files.
 
     A known folder stays, unless it is gone or `new` stands for it: lies in it or around it, or is a copy of it.
     """
+    if new.resolve().is_relative_to(study.path.resolve()):
+        raise InputError(f"{new} is inside the study {study.path}. Give -o a folder of its own.")
     folders = {new.resolve(): _sources(new, suffixes)}
     ids = {source.id: source.path for source in folders[new.resolve()]}
     if not ids:
         raise InputError(
-            f"{new} holds no {noun}s. Give a folder with files that end in {', '.join(suffixes)}."
+            f"{new} holds no {kind}. Give a folder with files that end in {', '.join(suffixes)}."
         )
-    for path in map(Path, known):
+    for path in map(Path, study.state["inputs"].get(kind, {}).get("folders", [])):
         if path in folders:
             continue
         nested = path.is_relative_to(new.resolve()) or new.resolve().is_relative_to(path)
@@ -86,13 +87,9 @@ def gather(
         if sources and not shared:
             folders[path] = sources
             ids |= {source.id: source.path for source in sources}
-        elif (
-            shared
-            and sum(filecmp.cmp(s.path, ids[s.id], shallow=False) for s in shared[:20])
-            <= len(shared[:20]) / 2
-        ):
+        elif shared and np.mean([filecmp.cmp(s.path, ids[s.id], shallow=False) for s in shared[:20]]) <= 0.5:
             raise InputError(
-                f"{new} and the study's folder {path} hold different {noun}s of the same name, such as "
+                f"{new} and the study's folder {path} hold different {kind} of the same name, such as "
                 f"{shared[0].file}. "
                 "Give a folder that holds both, or give -o another study."
             )
@@ -101,6 +98,14 @@ def gather(
     return sorted(map(str, folders)), sorted(
         (s for each in folders.values() for s in each), key=lambda s: s.id
     )
+
+
+def named_like(sources: Sequence[Source], named: Mapping[str, Given]) -> dict[str, Given]:
+    """By id, what is named like each source: by its id, or by its file's name alone where no other shares it."""
+    stems = {source.id: source.id.rpartition("/")[2] for source in sources}
+    times = Counter(stems.values())
+    names = {id: id if id in named or times[stem] > 1 else stem for id, stem in stems.items()}
+    return {id: named[name] for id, name in names.items() if name in named}
 
 
 def _sources(folder: Path, suffixes: Collection[str]) -> list[Source]:
@@ -128,27 +133,26 @@ def take_in(
     if old and not pending and len(sources) == len(known):
         return old, 0
 
-    rows = {entry.id: row for row, entry in enumerate(old.made)} if old else {}
-    arrays = (
-        {id: {name: stack[row] for name, stack in old.arrays.items()} for id, row in rows.items()}
-        if old
-        else {}
-    )
+    stacks, waiting = Stacks([source.id for source in sources]), {source.id for source in pending}
+    for row, entry in enumerate(old.made if old else ()):
+        if old and entry.id not in waiting:
+            stacks.put(entry.id, {name: stack[row] for name, stack in old.arrays.items()})
     # Until the new index is saved, analyses must not trust the records.
     Index.path(folder.path, recipe.kind).unlink(missing_ok=True)
     if old is None:
         remove_partial_files(folder.path)
+    del old
     _remove_others(folder, recipe.kind, {source.id for source in sources})
     tasks = [(folder.path.resolve(), recipe, source) for source in pending]
     processed = 0
     for entry, indexed, fresh in workers.map(_process, tasks, label, recipe.least_parallel, _crashed):
-        known[entry.id], arrays[entry.id] = entry, indexed
+        known[entry.id] = entry
+        stacks.put(entry.id, indexed)
         processed += fresh
     entries = [known[source.id] for source in sources]
-    made = [arrays[entry.id] for entry in entries if not entry.failure]
-    index = Index(entries, {name: np.array([each[name] for each in made]) for name in recipe.indexed})
+    index = Index(entries, stacks.of([not entry.failure for entry in entries], recipe.indexed))
     index.save(folder.path, recipe.kind)
-    if not made:
+    if not index.made:
         reasons = listing((f"{entry.file}: {entry.failure}" for entry in entries), 3)
         log.warning("None of %s could be used. %s", counted(len(entries), "file"), reasons)
     return index, processed

@@ -52,7 +52,14 @@ class PhotoRecipe:
             self.levels,
             self.mean,
         )
-        return _REVISION, self.models, front_end, placed, None if corrected is None else corrected.tolist()
+        return (
+            _REVISION,
+            list(TEXTURES),
+            self.models,
+            front_end,
+            placed,
+            None if corrected is None else corrected.tolist(),
+        )
 
     def make(self, source: Source, data: bytes, digest: str, old: Mapping[str, np.ndarray]) -> Made:
         cv2.setNumThreads(1)

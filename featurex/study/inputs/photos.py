@@ -12,7 +12,7 @@ import numpy as np
 from featurex.errors import InputError, check_choice, check_range, listing
 from featurex.faces.alignment import frame_size, levelled, to_frame
 from featurex.formats.files import read_bytes
-from featurex.formats.photos import PHOTO_SUFFIXES
+from featurex.formats.suffixes import PHOTO_SUFFIXES
 from featurex.landmarks import DEFAULT_DETECTOR, DETECTORS, check_detector, quality
 from featurex.landmarks.networks import model_checksums
 from featurex.parallel import Workers
@@ -21,7 +21,7 @@ from featurex.schemes import REFERENCE_SHAPE, SALIENT, SCHEMES, scheme_of_size
 from featurex.study.decisions import Corrections
 from featurex.study.folder import Folder, stamp
 from featurex.study.inputs.index import Entry, Index
-from featurex.study.inputs.intake import Source, gather, take_in
+from featurex.study.inputs.intake import Source, gather, named_like, take_in
 from featurex.study.inputs.kinds import Assessment, Kind, check_shapes
 from featurex.study.inputs.photo_recipe import PhotoRecipe
 
@@ -57,10 +57,7 @@ class Extraction:
 
     @classmethod
     def plan(cls, folder: Folder, photos: Path, settings: PhotoSettings) -> "Extraction":
-        if photos.resolve().is_relative_to(folder.path.resolve()):
-            raise InputError(f"{photos} is inside the study {folder.path}. Give -o a folder of its own.")
-        known = folder.state["inputs"].get("photos", {}).get("folders", [])
-        folders, sources = gather(photos, known, PHOTO_SUFFIXES, "photo")
+        folders, sources = gather(folder, "photos", photos, PHOTO_SUFFIXES)
         if settings.landmarks is None:
             return cls(folders, sources, settings, DETECTORS[settings.detector].name)
         sources, scheme = _with_landmarks(sources, Path(settings.landmarks))
@@ -80,8 +77,7 @@ class Extraction:
     def ids(self) -> list[str]:
         return [source.id for source in self.sources]
 
-    def run(self, folder: Folder, workers: Workers) -> int:
-        """Gives the number of photos that were processed."""
+    def run(self, folder: Folder, workers: Workers) -> tuple[Index, int]:
         settings, models = self.settings, dict(model_checksums())
         if settings.detector == "dlib" and settings.dlib_model:
             models["dlib"] = hashlib.sha256(read_bytes(Path(settings.dlib_model))).hexdigest()
@@ -122,26 +118,22 @@ class Extraction:
             scheme = SCHEMES[self.scheme]
             mean = scheme.points(levelled(index.arrays["landmarks"], scheme), SALIENT).mean(axis=0)
             recipe = replace(recipe, mean=tuple(mean.round(9).ravel().tolist()))
-            processed = max(
-                processed, take_in(folder, recipe, self.sources, workers, "Warping to the mean")[1]
-            )
+            index, again = take_in(folder, recipe, self.sources, workers, "Warping to the mean")
+            processed = max(processed, again)
         state |= {"mean": recipe.mean, "corrections": corrections}
         folder.save()
-        return processed
+        return index, processed
 
 
 def _with_landmarks(sources: list[Source], path: Path) -> tuple[list[Source], str]:
     from featurex.formats.shapes import read_photo_landmarks
 
     placed = read_photo_landmarks(path)
-    stems = Counter(source.id.rpartition("/")[2] for source in sources)
-
-    def given(source: Source) -> Any:
-        stem = source.id.rpartition("/")[2]
-        return placed.get(source.id) or (placed.get(stem) if stems[stem] == 1 else None)
-
-    sources = [replace(source, given=given(source)) for source in sources]
-    matched = [source.given for source in sources if source.given is not None]
+    given = named_like(sources, placed)
+    sources, matched = (
+        [replace(source, given=given.get(source.id)) for source in sources],
+        list(given.values()),
+    )
     for error in placed.values():
         if isinstance(error, InputError) and not any(error is each for each in matched):
             log.warning("%s", error)
@@ -152,7 +144,7 @@ def _with_landmarks(sources: list[Source], path: Path) -> tuple[list[Source], st
         )
     shapes = Counter(each.points.shape for each in matched if not isinstance(each, InputError))
     if not shapes:
-        raise matched[0]
+        raise InputError(str(matched[0]))
     points, dims = shapes.most_common(1)[0][0]
     if dims != 2 or (scheme := scheme_of_size(points)) is None:
         sizes = listing(f"{each.size} ({each.name})" for each in SCHEMES.values())

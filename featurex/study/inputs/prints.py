@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from featurex.errors import InputError
+from featurex.formats.suffixes import PHOTO_SUFFIXES
 from featurex.parallel import Workers
 from featurex.report.quality import Picture
 from featurex.study.folder import Folder
@@ -75,22 +76,16 @@ class Fingerprinting:
 
     @classmethod
     def plan(cls, folder: Folder, prints: Path) -> "Fingerprinting":
-        from featurex.formats.photos import PHOTO_SUFFIXES
-
-        if prints.resolve().is_relative_to(folder.path.resolve()):
-            raise InputError(f"{prints} is inside the study {folder.path}. Give -o a folder of its own.")
-        known = folder.state["inputs"].get("prints", {}).get("folders", [])
-        return cls(*gather(prints, known, PHOTO_SUFFIXES, "print"))
+        return cls(*gather(folder, "prints", prints, PHOTO_SUFFIXES))
 
     @property
     def ids(self) -> list[str]:
         return [source.id for source in self.sources]
 
-    def run(self, folder: Folder, workers: Workers) -> int:
-        """Gives the number of prints that were processed."""
+    def run(self, folder: Folder, workers: Workers) -> tuple[Index, int]:
         folder.state["inputs"]["prints"] = {"folders": self.folders}
         folder.save()
-        return take_in(folder, PrintRecipe(), self.sources, workers, "Finding minutiae")[1]
+        return take_in(folder, PrintRecipe(), self.sources, workers, "Finding minutiae")
 
 
 def _overlay_name(id: str) -> str:

@@ -1,7 +1,7 @@
 """A study's raw 3D scans: `register`."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,19 +10,18 @@ import numpy as np
 
 from featurex.errors import InputError, counted
 from featurex.formats.files import find_files
-from featurex.formats.meshes import MESH_SUFFIXES
+from featurex.formats.suffixes import MESH_SUFFIXES, PHOTO_SUFFIXES
 from featurex.parallel import Workers
 from featurex.report.quality import Picture
 from featurex.study.folder import Folder, stamp
 from featurex.study.inputs import scans_checks
 from featurex.study.inputs.index import Entry, Index, read_arrays, record_name
-from featurex.study.inputs.intake import Source, gather, take_in
+from featurex.study.inputs.intake import Source, gather, named_like, take_in
 from featurex.study.inputs.kinds import Kind
 from featurex.study.inputs.scans_atlas import MESH_FILE, MOST_DONORS, StoredAtlas, built_atlas, given_atlas
 from featurex.study.inputs.scans_recipe import Beside, ScanRecipe, picture_name
 
 log = logging.getLogger("featurex")
-_TEXTURE_SUFFIXES = (".mtl", ".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff")
 
 
 @dataclass(frozen=True)
@@ -38,12 +37,10 @@ class Registering:
     def plan(
         cls, folder: Folder, scans: Path, atlas: Path | None, guides: Path | None, rebuild_atlas: bool
     ) -> "Registering":
-        if scans.resolve().is_relative_to(folder.path.resolve()):
-            raise InputError(f"{scans} is inside the study {folder.path}. Give -o a folder of its own.")
         if atlas and rebuild_atlas:
             raise InputError("--rebuild-atlas builds an atlas from the scans. Give it or --atlas, not both.")
         before = folder.state["inputs"].get("scans", {})
-        folders, sources = gather(scans, before.get("folders", []), MESH_SUFFIXES, "scan")
+        folders, sources = gather(folder, "scans", scans, MESH_SUFFIXES)
         kept = None if rebuild_atlas else StoredAtlas.load(folder.path)
         if not (atlas or kept or rebuild_atlas) and "file" in before.get("atlas", {}):
             atlas = Path(before["atlas"]["file"])
@@ -72,8 +69,7 @@ class Registering:
     def ids(self) -> list[str]:
         return [source.id for source in self.sources]
 
-    def run(self, folder: Folder, workers: Workers) -> int:
-        """Gives the number of scans that were processed."""
+    def run(self, folder: Folder, workers: Workers) -> tuple[Index, int]:
         from featurex.landmarks.networks import model_checksums
 
         atlas = self.atlas or built_atlas(self.sources, workers)
@@ -94,8 +90,9 @@ class Registering:
             # Without its index, a study that is interrupted here counts as unfinished.
             Index.path(folder.path, "scans").unlink()
             common = {name: array for name, array in atlas.arrays.items() if name != "vertices"}
-            replace(index, common=common | _mean_colours(folder, index)).save(folder.path, "scans")
-        return processed
+            index = replace(index, common=common | _mean_colours(folder, index))
+            index.save(folder.path, "scans")
+        return index, processed
 
 
 def _advise(atlas: StoredAtlas, scans: int, is_new: bool) -> None:
@@ -112,12 +109,10 @@ def _guides(sources: list[Source], path: Path) -> dict[str, np.ndarray | InputEr
     from featurex.formats.shapes import read_photo_landmarks
 
     placed = read_photo_landmarks(path)
-    stems = Counter(source.path.stem for source in sources)
-    found = {}
-    for source in sources:
-        stem = source.path.stem
-        if given := placed.get(source.id) or (placed.get(stem) if stems[stem] == 1 else None):
-            found[source.id] = given if isinstance(given, InputError) else given.points
+    found = {
+        id: given if isinstance(given, InputError) else given.points
+        for id, given in named_like(sources, placed).items()
+    }
     if not found:
         raise InputError(
             f"No guide points in {path}, such as {next(iter(placed))!r}, are named like a scan, such as "
@@ -136,7 +131,7 @@ def _textures(folders: list[str]) -> dict[tuple[Path, str], list[tuple[str, int]
     """The files that are named like a scan's texture, so that a scan is done again when they come or go."""
     found = defaultdict(list)
     for folder in folders:
-        for path in filter(Path.is_file, find_files(Path(folder), _TEXTURE_SUFFIXES)):
+        for path in filter(Path.is_file, find_files(Path(folder), (".mtl", *PHOTO_SUFFIXES))):
             found[_family(path)].append((path.name, path.stat().st_size))
     return found
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from featurex.scans.scan import Scan
 
 # Raise it when the same scan and atlas would give another record.
-_REVISION = 1
+_REVISION = 2
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,11 @@ class ScanRecipe:
         if self.atlas is None:
             raise InputError("No atlas could be built from these scans. Give one with --atlas.")
         found = register(scan, load_atlas(self.study, self.atlas))
-        arrays = {"landmarks": found.original, "symmetric": found.symmetric}
+        # Single precision holds a face to well under a micrometre, and a large study in half the memory.
+        arrays = {
+            "landmarks": found.original.astype(np.float32),
+            "symmetric": found.symmetric.astype(np.float32),
+        }
         if found.colours is not None:
             arrays["colours"] = found.colours
         facts = {

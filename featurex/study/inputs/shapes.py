@@ -13,7 +13,7 @@ from featurex.parallel import Workers
 from featurex.report.quality import Picture
 from featurex.schemes import REFERENCE_SHAPE, SALIENT, SCHEMES, Scheme, scheme_of_size
 from featurex.study.folder import Folder
-from featurex.study.inputs.index import Entry, Index
+from featurex.study.inputs.index import Entry, Index, compacted
 from featurex.study.inputs.kinds import Assessment, Kind, check_shapes
 
 _PICTURE_SIDE, _MOST_DRAWN = 320, 500
@@ -38,7 +38,7 @@ class Import:
     def ids(self) -> list[str]:
         return self.shapes.ids
 
-    def run(self, folder: Folder, workers: Workers) -> int:
+    def run(self, folder: Folder, workers: Workers) -> tuple[Index, int]:
         shapes, entries = self.shapes, []
         root = self.path if self.path.is_dir() else self.path.parent
         mesh = b"" if shapes.triangles is None else hashlib.sha256(shapes.triangles.tobytes()).digest()
@@ -48,21 +48,18 @@ class Import:
             entries.append(
                 Entry(id, name, digest, digest, _fault(id, points), {"path": str(self.path.resolve())})
             )
-        complete = np.array([not entry.failure for entry in entries])
         common = {} if shapes.triangles is None else {"triangles": shapes.triangles}
         _, size, dims = shapes.points.shape
-        # In place, since a large sample leaves no room for a copy.
-        for place, row in enumerate(np.flatnonzero(complete)):
-            shapes.points[place] = shapes.points[row]
-        landmarks = shapes.points[: complete.sum()]
+        landmarks = compacted(shapes.points, [not entry.failure for entry in entries])
         entries, landmarks = self._with_earlier(folder, entries, landmarks)
         scheme = _scheme_of(landmarks) if shapes.triangles is None else None
         Index.path(folder.path, "shapes").unlink(missing_ok=True)
         about = {"paths": sorted({entry.facts["path"] for entry in entries}), "points": size, "dims": dims}
         folder.state["inputs"]["shapes"] = about | {"scheme": scheme and scheme.name}
         folder.save()
-        Index(entries, {"landmarks": landmarks}, common).save(folder.path, "shapes")
-        return len(shapes.ids)
+        index = Index(entries, {"landmarks": landmarks}, common)
+        index.save(folder.path, "shapes")
+        return index, len(shapes.ids)
 
     def _with_earlier(
         self, folder: Folder, entries: list[Entry], landmarks: np.ndarray

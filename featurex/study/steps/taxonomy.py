@@ -14,7 +14,7 @@ from featurex.report.taxonomy import taxonomy_section
 from featurex.report.taxonomy_sheets import MOST_MEMBERS, Pictures
 from featurex.study.context import Context
 from featurex.study.folder import stamp
-from featurex.study.results import Output, retire_outdated
+from featurex.study.results import Output, retire
 from featurex.study.taxonomy import portable
 from featurex.study.taxonomy.composites import report_composites
 from featurex.study.taxonomy.faces import SavedFace, describe_faces, part_pictures, saved_faces
@@ -71,7 +71,7 @@ def run(
         prefixes={each.group: each.prefix for each in taxonomies},
         codebooks={each.prefix: {part: each.parts[part].codebook for part in parts} for each in taxonomies},
     )
-    _retire_survey(context)
+    retire(context.folder, "survey")  # It shows the types that are being replaced.
     files = {portable.FILE: file.to_bytes(), SCORES: scores_file(taxonomies)}
     return Output(joined, taxonomy_section(checked, pictures, k, recipe, seed), files)
 
@@ -86,10 +86,3 @@ def _members(faces: Sequence[SavedFace], part: str, types: PartTypes, recipe: st
     places = [each[:MOST_MEMBERS] for each in places]
     pictures = part_pictures(faces, part, np.concatenate(places), recipe)
     return np.split(pictures, np.cumsum(list(map(len, places)))[:-1])
-
-
-def _retire_survey(context: Context) -> None:
-    """A survey shows the types that are being replaced."""
-    if "stamp" in (survey := context.folder.state["analyses"].get("survey", {})):
-        survey["stamp"] = ""
-        retire_outdated(context)
