@@ -1,20 +1,16 @@
 """Alignment and Procrustes ANOVA of 780 meshes of 5,629 vertices, with 1000 permutations, beside plain NumPy.
 
-python benchmarks/anova.py
-
 Both use one core. The peer is given aligned shapes for nothing, factorises each model once, and is timed on a
 few permutations and scaled up.
 """
 
-import shutil
 import sys
 import time
+from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
-from common import FEATUREX, WORK, measure
+from common import WORK, Comparison, measure
 from simulated_faces import FaceModel, saved, sexed_sample
-from threadpoolctl import threadpool_limits
 
 from featurex.shape import gpa, procrustes_anova
 from featurex.stats.scores import shuffles
@@ -41,11 +37,11 @@ def peer(rows: np.ndarray, design: np.ndarray, orders: np.ndarray) -> tuple[np.n
     return np.array(f), seconds / len(orders)
 
 
-def main() -> None:
+def compare() -> Iterator[Comparison]:
     rng, model = np.random.default_rng(0), FaceModel.load(POINTS)
     weights, subjects, _ = sexed_sample(SUBJECTS, rng)
     faces = model.faces(weights, rng)
-    meshes, table = saved("anova", faces, model, subjects)
+    meshes, _ = saved("anova", faces, model, subjects)
     sex, height = (
         (subjects.sex == "male").to_numpy(float),
         (subjects.height - subjects.height.mean()).to_numpy(),
@@ -58,26 +54,9 @@ def main() -> None:
     )
     gap = abs(procrustes_anova(aligned, terms, orders).permuted_f / f - 1).max()
 
-    job = measure([sys.executable, "-c", JOB, meshes, WORK / "anova_terms.npz"])
-    shutil.rmtree(study := WORK / "anova", ignore_errors=True)
-    reading = measure([*FEATUREX, "import", meshes, "-o", study, "--subjects", table])
-    command = measure(
-        [*FEATUREX, "dimorphism", study, "--sex", "sex", "--height", "height", "--age", "age", "--jobs", 1]
+    ours = measure([sys.executable, "-c", JOB, meshes, WORK / "anova_terms.npz"])
+    job = f"Alignment and ANOVA, one core: {SUBJECTS} × {3 * POINTS:,}, {PERMUTATIONS} permutations"
+    remark = f"the F values differ by at most {gap:.0e} of their size"
+    yield Comparison(
+        job, ours.seconds, ours.total_megabytes, "NumPy least squares", lap * PERMUTATIONS, 2, remark
     )
-    rows = {
-        "NumPy least squares": (lap * PERMUTATIONS, 1, np.nan),
-        "featurex: start, load, align and test": (
-            job.seconds,
-            lap * PERMUTATIONS / job.seconds,
-            job.total_megabytes,
-        ),
-        "featurex import": (reading.seconds, np.nan, reading.total_megabytes),
-        "featurex dimorphism: all of it, with figures": (command.seconds, np.nan, command.total_megabytes),
-    }
-    print(pd.DataFrame(rows, ["seconds", "times as fast", "peak MB"]).T.round(1).to_string(na_rep=""))
-    print(f"The two sets of F values differ by at most {gap:.0e} of their size.")
-
-
-if __name__ == "__main__":
-    with threadpool_limits(1):
-        main()

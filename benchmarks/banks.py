@@ -1,20 +1,18 @@
 """A study of the size of Qin et al.'s, beside scikit-learn loops over the same folds.
 
-python benchmarks/banks.py
-
 186 subjects, two groups, 21 traits, both banks, 30 repeats. featurex is timed as a whole command, with its
 verdicts, tables and figures. The loops are timed on one fold and scaled up, as if they used every core perfectly.
 """
 
-import argparse
 import os
 import shutil
 import time
 import warnings
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from common import FEATUREX, WORK, measure, varied_photos
+from common import FEATUREX, WORK, Comparison, measure, varied_photos
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LassoLarsIC, LinearRegression, RidgeCV
@@ -23,7 +21,6 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.preprocessing import KBinsDiscretizer, StandardScaler
 from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeClassifier
-from threadpoolctl import threadpool_limits
 
 from featurex import Study
 from featurex.analyses.traits.features import FEW, MANY
@@ -77,10 +74,7 @@ def one_fold(arrays: dict[str, np.ndarray], values: np.ndarray, classes: np.ndar
     return seconds
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    jobs = parser.parse_args().jobs
+def compare() -> Iterator[Comparison]:
     rng, folder = np.random.default_rng(0), WORK / "banks"
     table = pd.DataFrame({letter: np.clip(np.ceil(rng.normal(5, 2, SUBJECTS)), 1, 10) for letter in FACTORS})
     table = table.assign(
@@ -88,24 +82,15 @@ def main() -> None:
     )
     shutil.rmtree(folder, ignore_errors=True)
     Study(folder, progress=False).extract(varied_photos(SUBJECTS, 675, 92), subjects=table)
-    ours = measure([*FEATUREX, "traits", folder, "--traits", "16pf,iq:75", "--group", "half", "--jobs", jobs])
+    ours = measure([*FEATUREX, "traits", folder, "--traits", "16pf,iq:75", "--group", "half"])
 
     records = [np.load(folder / f"arrays/photos/{number:05}.npz") for number in range(94)]
     arrays = {name: np.array([record[name] for record in records]) for name in ("structural", *TEXTURES)}
     traits = read_traits(read_table(table[:94]), ["16pf", "iq:75"])
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"):
         seconds = one_fold(
             arrays, *(np.column_stack([getattr(t, name) for t in traits]) for name in ("values", "classes"))
         )
-    scale = 2 * REPEATS * FOLDS / jobs
-    print(f"featurex traits: {ours.seconds:.0f} s, {ours.total_megabytes:.0f} MB in all its processes")
-    for name, stages in (("both banks", seconds), ("classifiers alone", ("pca", "classifiers"))):
-        total = scale * sum(seconds[stage] for stage in stages)
-        print(
-            f"scikit-learn, {name}: {total:.0f} s, which is {total / ours.seconds:.0f}× featurex's whole "
-            "command"
-        )
-
-
-if __name__ == "__main__":
-    main()
+    job = f"`traits`: {SUBJECTS} subjects, 2 groups, 21 traits, both banks, {REPEATS} repeats"
+    whole = sum(seconds.values()) * 2 * REPEATS * FOLDS / os.cpu_count()
+    yield Comparison(job, ours.seconds, ours.total_megabytes, "scikit-learn loops", whole, 30)

@@ -1,10 +1,14 @@
-"""What the benchmarks share: their data, and timing a whole process."""
+"""What the benchmarks share: their data, their peers' environments, and measuring."""
 
 import subprocess
 import sys
 import time
+import tracemalloc
+import venv
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
@@ -12,6 +16,7 @@ from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[1]
 LONDON = ROOT.parent / "shared/data/london"
+ICT = ROOT.parent / "shared/data/ict_facekit/ict_face.npz"
 WORK = ROOT / "benchmarks/.work"
 FEATUREX = [sys.executable, "-m", "featurex"]
 
@@ -23,8 +28,46 @@ class Usage:
     total_megabytes: float  # the peak of all processes together
 
 
-def measure(command: list[object]) -> Usage:
-    """Run a command from process start to exit, sampling the memory of it and its workers."""
+@dataclass(frozen=True)
+class Comparison:
+    """One row of the table against other tools."""
+
+    job: str
+    seconds: float
+    megabytes: float
+    peer: str
+    peer_seconds: float
+    target: float | None
+    remark: str = ""
+
+
+def timed(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return function(*arguments), time.perf_counter() - start
+
+
+def allocated(function: Callable[..., Any], *arguments: Any) -> float:
+    """The peak megabytes of a call's arrays."""
+    tracemalloc.start()
+    function(*arguments)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def peer_python(name: str, *requirements: str) -> Path:
+    """The Python of an environment that is made once for a peer whose needs clash with featurex's."""
+    folder = WORK / f"{name}-environment"
+    python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+    if not (folder / "installed").exists():
+        venv.create(folder, with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
+        (folder / "installed").touch()
+    return python
+
+
+def measure(command: list[object], every: float = 0.25) -> Usage:
+    """Run a command from process start to exit, sampling the memory of it and its workers `every` so many seconds."""
     start, largest, total = time.perf_counter(), 0, 0
     process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while True:
@@ -34,7 +77,7 @@ def measure(command: list[object]) -> Usage:
         except psutil.NoSuchProcess:
             pass
         try:
-            if process.wait(0.25):
+            if process.wait(every):
                 raise SystemExit(f"This failed: {' '.join(map(str, command))}")
             return Usage(time.perf_counter() - start, largest / 1e6, total / 1e6)
         except psutil.TimeoutExpired:

@@ -1,48 +1,32 @@
-"""`featurex extract` beside a script on MediaPipe, OpenCV and scikit-image, as whole processes.
+"""`featurex extract` beside a script on MediaPipe, OpenCV and scikit-image, as whole processes on all cores."""
 
-python benchmarks/extract.py --peer-python PYTHON
-"""
-
-import argparse
 import os
 import shutil
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 
-from common import FEATUREX, WORK, measure, varied_photos
+from common import FEATUREX, WORK, Comparison, Usage, measure, peer_python, varied_photos
+
+PHOTOS, RUNS = 400, 2
+CALL = "import sys, featurex; featurex.Study(sys.argv[2]).extract(sys.argv[1])"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer-python", required=True, help="has mediapipe==0.10.21 and scikit-image")
-    parser.add_argument("--photos", type=int, default=400)
-    parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    parser.add_argument("--runs", type=int, default=2, help="the fastest run of each counts")
-    options = parser.parse_args()
-    photos, output = varied_photos(options.photos), WORK / "extracted"
-    commands = {
-        "peer": [
-            options.peer_python,
-            Path(__file__).with_name("extract_peer.py"),
-            photos,
-            output,
-            options.jobs,
-        ],
-        "featurex": [*FEATUREX, "extract", photos, "-o", output, "--jobs", options.jobs],
-    }
-    usages: dict[str, list] = {name: [] for name in commands}
-    for _ in range(options.runs):
-        for name, command in commands.items():
+def compare() -> Iterator[Comparison]:
+    photos, output = varied_photos(PHOTOS), WORK / "extracted"
+
+    def fastest(*command: object) -> Usage:
+        runs = []
+        for _ in range(RUNS):
             shutil.rmtree(output, ignore_errors=True)
-            usages[name].append(measure(command))
-    best = {name: min(runs, key=lambda usage: usage.seconds) for name, runs in usages.items()}
-    best["featurex, rerun"] = measure(commands["featurex"])
-    for name, usage in best.items():
-        print(f"{name:16} {usage.seconds:6.2f} s, largest process {usage.largest_megabytes:4.0f} MB")
-    print(
-        f"{options.photos} photos on {options.jobs} processes: "
-        f"{best['peer'].seconds / best['featurex'].seconds:.1f}× as fast"
-    )
+            runs.append(measure(list(command)))
+        return min(runs, key=lambda usage: usage.seconds)
 
-
-if __name__ == "__main__":
-    main()
+    python = peer_python("mediapipe", "mediapipe==0.10.21", "scikit-image")
+    peer = fastest(python, Path(__file__).with_name("extract_peer.py"), photos, output, os.cpu_count())
+    for job, ours in (
+        (f"`extract`, {PHOTOS} photos of 1350 px", fastest(*FEATUREX, "extract", photos, "-o", output)),
+        ("The same as `Study.extract`", fastest(sys.executable, "-c", CALL, photos, output)),
+    ):
+        name, remark = "MediaPipe, OpenCV and scikit-image", f"the peer takes {peer.total_megabytes:.0f} MB"
+        yield Comparison(job, ours.seconds, ours.total_megabytes, name, peer.seconds, 4, remark)

@@ -20,7 +20,7 @@ import pandas as pd
 import psutil
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
-from simulated_scans import FaceModel, any_pose, subdivided
+from simulated_scans import ScanModel, any_pose, subdivided
 
 from featurex import Study
 from featurex.formats.meshes import Mesh, read_mesh, write_mesh
@@ -81,8 +81,9 @@ def orientations(data: Path, work: Path) -> None:
     apart = np.array([np.linalg.norm(fits - fit, axis=2) for fit in fits])
     right = sum(cases[row.id][1] == row.unit and row.status == "ok" for row in table.itertuples())
     print(
-        f"{right} of {len(cases)} ok, with the right unit. The two least alike are {apart.mean(axis=2).max():.3f} mm "
-        f"apart on average, and no vertex differs by over {apart.max():.3f}."
+        f"{right} of {len(cases)} ok, with the right unit. The two least alike are "
+        f"{apart.mean(axis=2).max():.3f} mm apart on average, and no vertex differs by over "
+        f"{apart.max():.3f}."
     )
 
 
@@ -106,13 +107,14 @@ def memory(data: Path, work: Path) -> None:
             time.sleep(0.02)
         status = pd.read_csv(work / f"study_{suffix}/scans.csv").status.item()
         print(
-            f"{len(mesh.triangles):,} triangles as {suffix}: {status}, {peak / 1e9:.2f} GB, {seconds:.0f} s of CPU"
+            f"{len(mesh.triangles):,} triangles as {suffix}: {status}, {peak / 1e9:.2f} GB, {seconds:.0f} "
+            "s of CPU"
         )
 
 
 def dimorphism(data: Path, work: Path) -> None:
     """The angle between a planted difference and the one found, from true meshes and from raw scans."""
-    model, rng = FaceModel(data / "ict_facekit/ict_face.npz"), np.random.default_rng(2028)
+    model, rng = ScanModel(data / "ict_facekit/ict_face.npz"), np.random.default_rng(2028)
     planted = np.pad(rng.normal(size=10), (0, 30))
     planted *= 3 / np.linalg.norm(planted)
     subjects = pd.DataFrame({"id": [f"s{number:02}" for number in range(60)], "sex": ["female", "male"] * 30})

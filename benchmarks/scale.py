@@ -1,6 +1,8 @@
-"""The commands for photos, prints and answers, at their papers' sizes and at ten times that.
+"""Every command at its paper's size and at ten times that, from process start to the finished report.
 
-python benchmarks/scale.py [extract] [taxonomy] [traits] [fingerprints] [score]
+python benchmarks/scale.py [extract] [taxonomy] [traits] [fingerprints] [score] [register] [signature] [dimorphism]
+
+At the paper's size, each is also run again with nothing changed, and afresh as its Python call.
 """
 
 import shutil
@@ -9,20 +11,36 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import FEATUREX, WORK, measure, varied_photos
+from common import FEATUREX, ICT, WORK, measure, varied_photos
 from minutiae import spiral_print
 from PIL import Image
+from simulated_faces import FaceModel, planted_trait, saved, sexed_sample
+from simulated_scans import ScanModel, write_scans
 
 from featurex.analyses.traits.targets import FACTORS
 
 FOLDER = WORK / "scale"
+ADDING = ("extract", "register", "fingerprints", "import_shapes")
 
 
-def report(label: str, size: int, *arguments: object) -> None:
-    usage = measure([*FEATUREX, *arguments])
+def run(method: str, size: str, small: bool, study: Path, *inputs: object, **flags: object) -> None:
+    """One row. `inputs` and `flags` are the method's arguments."""
+    options = [
+        word for name, value in flags.items() for word in ("-o" if name == "path" else f"--{name}", value)
+    ]
+    places = [*inputs, "-o", study] if method in ADDING else inputs if method == "score" else [study, *inputs]
+    command = [*FEATUREX, name := method.removesuffix("_shapes"), *places, *options]
+    first, again, call = measure(command), "", ""
+    if small or size == "10,000":
+        again = f"{measure(command).seconds:.1f}"
+    if small:
+        shutil.rmtree(study if method in ADDING else study / method, ignore_errors=True)
+        arguments = [*map(str, inputs)], {k: str(v) if isinstance(v, Path) else v for k, v in flags.items()}
+        code = "import featurex; featurex.Study({!r}).{}(*{}, **{})".format(str(study), method, *arguments)
+        call = f"{measure([sys.executable, '-c', code]).seconds:.1f}"
     print(
-        f"{label:28} {size:6,} {usage.seconds:7.1f} s {usage.largest_megabytes:6.0f} MB, "
-        f"{usage.total_megabytes:5.0f} MB in all",
+        f"| `{name}` | {size} | {first.seconds:.1f} | {first.total_megabytes / 1000:.2f} | {again} | "
+        f"{call} |",
         flush=True,
     )
 
@@ -37,66 +55,87 @@ def photos(size: int) -> Path:
     return folder
 
 
-def study_of(size: int) -> Path:
+def study_of(size: int, small: bool) -> Path:
     rng, study, table = np.random.default_rng(0), FOLDER / f"study-{size}", FOLDER / f"subjects-{size}.csv"
     columns = {letter: np.clip(np.ceil(rng.normal(5, 2, size)), 1, 10) for letter in FACTORS}
-    folder = photos(size)
-    pd.DataFrame(columns).assign(
-        id=range(size), half=np.arange(size) % 2, iq=rng.integers(50, 100, size)
-    ).to_csv(table, index=False)
-    report("extract", size, "extract", folder, "-o", study, "--subjects", table)
+    columns |= {"id": range(size), "half": np.arange(size) % 2, "iq": rng.integers(50, 100, size)}
+    pd.DataFrame(columns).to_csv(table, index=False)
+    run("extract", f"{size:,}", small, study, photos(size), subjects=table)
     return study
 
 
-def extract() -> None:
-    report("extract, nothing changed", 10_000, "extract", photos(10_000), "-o", study_of(10_000))
+def extract(times: int) -> None:
+    if times > 1:
+        study_of(10_000, small=False)
 
 
-def taxonomy() -> None:
-    for size in (290, 2900):
-        report("taxonomy", size, "taxonomy", study := study_of(size))
-        report("survey", size, "survey", study)
-        report("export", size, "export", study, "--format", "tps", "-o", FOLDER / "faces.tps")
-        report("assign", size // 5, "assign", study, photos(size // 5), "-o", FOLDER / "codes.csv")
+def taxonomy(times: int) -> None:
+    size, small = 290 * times, times == 1
+    run("taxonomy", f"{size:,}", small, study := study_of(size, small))
+    run("survey", f"{size:,}", small, study)
+    run("composite", f"{size:,}", small, study, "A-M01N01E01", output=FOLDER / "face.png")
+    run("export", f"{size:,}", small, study, format="tps", path=FOLDER / "faces.tps")
+    run("assign", f"{size // 5:,}", small, study, photos(size // 5), output=FOLDER / "codes.csv")
 
 
-def traits() -> None:
-    for size in (186, 1860):
-        report(
-            "traits, 21 traits, 1 repeat",
-            size,
-            "traits",
-            study_of(size),
-            "--traits",
-            "16pf,iq:75",
-            "--group",
-            "half",
-            "--repeats",
-            1,
-        )
+def traits(times: int) -> None:
+    study = study_of(size := 186 * times, small=False)
+    run("traits", f"{size:,}", times == 1, study, traits="16pf,iq:75", group="half")
 
 
-def fingerprints() -> None:
-    prints = [Image.fromarray(spiral_print(seed)[0]) for seed in range(20)]
-    for size in (186, 1860):
-        (folder := FOLDER / f"prints-{size}").mkdir(parents=True)
-        for number in range(size):
-            prints[number % 20].rotate(number / 400, fillcolor=255).save(folder / f"{number}.bmp")
-        report("fingerprints", size, "fingerprints", folder, "-o", FOLDER / f"print-study-{size}")
+def fingerprints(times: int) -> None:
+    prints, size = [Image.fromarray(spiral_print(seed)[0]) for seed in range(20)], 186 * times
+    (folder := FOLDER / f"prints-{size}").mkdir(parents=True)
+    for number in range(size):
+        prints[number % 20].rotate(number / 400, fillcolor=255).save(folder / f"{number}.bmp")
+    run("fingerprints", f"{size:,}", times == 1, FOLDER / f"print-study-{size}", folder)
 
 
-def score() -> None:
-    for size in (834, 8340):
-        answers = np.random.default_rng(0).integers(1, 6, (size, 44))
-        pd.DataFrame(answers, columns=[f"bfi{n}" for n in range(1, 45)]).to_csv(
-            FOLDER / "answers.csv", index_label="id"
-        )
-        report("score", size, "score", FOLDER / "answers.csv", "--key", "bfi44", "-o", FOLDER / "scores.csv")
+def score(times: int) -> None:
+    answers, file = np.random.default_rng(0).integers(1, 6, (834 * times, 44)), FOLDER / "answers.csv"
+    pd.DataFrame(answers, columns=[f"bfi{n}" for n in range(1, 45)]).to_csv(file, index_label="id")
+    run("score", f"{len(answers):,}", times == 1, FOLDER, file, key="bfi44", output=FOLDER / "scores.csv")
+
+
+def register(times: int) -> None:
+    write_scans(ScanModel(ICT), scans := FOLDER / "scans", size := 405 * times, different=81)
+    run("register", f"{size:,}", times == 1, study := FOLDER / f"scan-study-{size}", scans)
+    print(
+        f"Their statuses: {pd.read_csv(study / 'scans.csv').status.value_counts().to_dict()}", file=sys.stderr
+    )
+
+
+def meshes(count: int, vertices: int, small: bool, analysis: str, **flags: object) -> None:
+    rng, model, study = np.random.default_rng(0), FaceModel.load(vertices), FOLDER / "mesh-study"
+    weights, table, _ = sexed_sample(count, rng)
+    faces = np.empty((count, vertices, 3), np.float32)
+    for start in range(0, count, 100):
+        faces[start : start + 100] = model.faces(weights[start : start + 100], rng)
+    shapes, subjects = saved("meshes", faces, model, table.assign(trait=planted_trait(weights, 0.5, rng)[0]))
+    size = f"{count:,} × {vertices:,}"
+    del faces
+    run("import_shapes", size, small, study, shapes, subjects=subjects)
+    run(analysis, size, small, study, **flags)
+    if analysis == "signature":
+        run("measure", size, small, study, group="sex")
+        run("average", size, small, study, group="sex", along="trait")
+        run("export", size, small, study, format="npz", path=FOLDER / "exported.npz")
+    shapes.unlink()
+
+
+def signature(times: int) -> None:
+    meshes(405 * times, 32_251, times == 1, "signature", traits="trait")
+
+
+def dimorphism(times: int) -> None:
+    meshes(780 * times, 5_629, times == 1, "dimorphism", sex="sex", height="height", age="age")
 
 
 if __name__ == "__main__":
-    shutil.rmtree(FOLDER, ignore_errors=True)
-    FOLDER.mkdir(parents=True)
-    for job in (extract, taxonomy, traits, fingerprints, score):
-        if job.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            job()
+    print(f"| Command | Inputs | Seconds | Peak GB | Again | From Python |\n{'| --- ' * 6}|")
+    for job in (extract, taxonomy, traits, fingerprints, score, register, signature, dimorphism):
+        for times in (1, 10) if job.__name__ in (sys.argv[1:] or [job.__name__]) else ():
+            shutil.rmtree(FOLDER, ignore_errors=True)
+            FOLDER.mkdir(parents=True)
+            job(times)
+    shutil.rmtree(FOLDER)

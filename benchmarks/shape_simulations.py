@@ -9,7 +9,7 @@ import numpy as np
 from simulated_faces import FaceModel, planted_trait, sexed_sample
 
 from featurex.analyses.dimorphism.analysis import study_dimorphism
-from featurex.analyses.dimorphism.scoring import Model, Subjects
+from featurex.analyses.dimorphism.scoring import Cohort, Model
 from featurex.analyses.signature import find_signatures
 from featurex.analyses.traits.targets import Trait
 from featurex.parallel import Workers
@@ -76,7 +76,7 @@ def unaligned(
 def sex(model: FaceModel, rng: np.random.Generator) -> None:
     weights, table, mixes = sexed_sample(600, rng)
     faces = model.faces(weights, rng)
-    subjects = Subjects(
+    subjects = Cohort(
         faces, (table.sex == "male").to_numpy(), table.height.to_numpy(), table.age.to_numpy(float)
     )
     found = study_dimorphism(subjects, Model(within_sex=True))

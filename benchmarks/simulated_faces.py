@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import ROOT, WORK
+from common import ICT, WORK
 
 from featurex.scans.render import turn
 from featurex.shape import Procrustes
@@ -22,7 +22,7 @@ class FaceModel:
     @classmethod
     def load(cls, points: int = 9409) -> "FaceModel":
         """With the vertices nearest the nose, after dividing the triangles if the model has too few."""
-        model = np.load(ROOT.parent / "shared/data/ict_facekit/ict_face.npz")
+        model = np.load(ICT)
         layers, triangles = (
             10 * np.concatenate([model["mean"][None], model["identity_modes"]]).astype(float),
             model["triangles"],
@@ -69,7 +69,10 @@ def random_mix(rng: np.random.Generator) -> np.ndarray:
 def sexed_sample(
     count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, pd.DataFrame, dict[str, np.ndarray]]:
-    """Weights, a table, and the mixes that sex (2.5 SD) and height (0.6 SD for 7 cm) each add. Men are 13 cm taller."""
+    """Weights, a table, and the mixes that sex (2.5 SD) and height (0.6 SD for 7 cm) each add.
+
+    Men are 13 cm taller.
+    """
     male, mixes = np.arange(count) % 2, {"sex": random_mix(rng), "height": random_mix(rng)}
     height = 165 + 13 * male + rng.normal(0, 7, count)
     weights = rng.normal(size=(count, 40)) + np.outer(2.5 * (male - 0.5), mixes["sex"])

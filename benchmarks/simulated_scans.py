@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from featurex.formats.meshes import Mesh
+from featurex.formats.meshes import Mesh, write_mesh
 from featurex.scans.surface import cells, directed_edges, proper, summed, vertex_areas, vertex_normals
 
 # The model's first vertices are the face without ears and neck.
@@ -15,7 +15,7 @@ _GUIDES, _CHIN = [39, 42, 30, 48, 54], 8
 _LONGEST_EDGES = 10
 
 
-class FaceModel:
+class ScanModel:
     """The model in millimetres. `atlas` is its mean face, and a face's first vertices are the true fit."""
 
     def __init__(self, path: Path) -> None:
@@ -49,6 +49,21 @@ class FaceModel:
             lost |= np.linalg.norm(vertices - centre, axis=1) < rng.uniform(5, 10)
         noise = vertex_normals(vertices, mesh.triangles) * rng.normal(0, 0.3, (len(vertices), 1))
         return compact(vertices + noise, mesh.triangles[~lost[mesh.triangles].any(axis=1)])
+
+
+def write_scans(model: ScanModel, folder: Path, count: int, different: int, spacing: float = 1.6) -> None:
+    """Numbered files of so many `different` faces, every third with ears and neck and every third damaged.
+
+    Each has a pose of its own, and is stretched by about 2%.
+    """
+    rng = np.random.default_rng(0)
+    for first in range(min(different, count)):
+        face = model.face(rng.normal(size=len(model.modes)))
+        scan = model.scan(face, rng, damaged=first % 3 == 1, head=first % 3 == 2, spacing=spacing)
+        for number in range(first, count, different):
+            rotation, shift = any_pose(rng)
+            vertices = scan.vertices * rng.normal(1, 0.02, 3) @ rotation + shift
+            write_mesh(folder / f"{number:04}.ply", Mesh(vertices, scan.triangles))
 
 
 def subdivided(mesh: Mesh, rng: np.random.Generator) -> Mesh:

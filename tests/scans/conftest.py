@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial import ConvexHull
 
-from benchmarks.simulated_scans import FaceModel
+from benchmarks.simulated_scans import ScanModel
 from featurex.formats.meshes import Mesh, read_mesh
 from featurex.scans.atlas import Atlas
 from featurex.scans.surface import triangle_normals, unit
@@ -10,7 +10,7 @@ from featurex.scans.surface import triangle_normals, unit
 
 @pytest.fixture(scope="session")
 def model(shared):
-    return FaceModel(shared("data/ict_facekit/ict_face.npz"))
+    return ScanModel(shared("data/ict_facekit/ict_face.npz"))
 
 
 @pytest.fixture(scope="session")

@@ -1,14 +1,11 @@
-"""The taxonomy's speed, memory and accuracy.
+"""The taxonomy's memory and accuracy. Each takes a few minutes.
 
-python benchmarks/taxonomy.py            the sweep against scikit-learn (about a minute)
-python benchmarks/taxonomy.py memory     `featurex taxonomy` on 20,000 faces (a few minutes)
-python benchmarks/taxonomy.py accuracy   eye agreement and `assign` on the London photos (a few minutes)
+python benchmarks/taxonomy_checks.py memory     `featurex taxonomy` on 20,000 faces
+python benchmarks/taxonomy_checks.py accuracy   eye agreement and `assign` on the London photos
 """
 
 import shutil
 import sys
-import time
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,8 +15,6 @@ import numpy as np
 import pandas as pd
 from common import FEATUREX, LONDON, ROOT, measure
 from PIL import Image
-from sklearn.cluster import KMeans
-from sklearn.metrics import pairwise_distances_chunked
 
 from featurex import Study
 from featurex.analyses.taxonomy import find_types
@@ -27,61 +22,7 @@ from featurex.analyses.taxonomy.stability import share_due_to, share_explained
 from featurex.faces import AlignedFace, Photo, align
 from featurex.faces.recipes import RECIPES, describe_parts, tone_and_exposure
 from featurex.landmarks import find_face
-from featurex.stats.clustering import cluster_centres, dunn, kmeans_sweep
 from featurex.study.inputs.index import Index
-
-COUNTS, STARTS = range(5, 31), 10
-# On the largest input the peer runs these K alone, and its time is scaled up.
-SOME_COUNTS = (9, 17, 26)
-
-
-def timed(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return function(*arguments), time.perf_counter() - start
-
-
-def peer_sweep(rows: np.ndarray, counts: Any) -> tuple[list[KMeans], np.ndarray, float, float]:
-    """Fits, Dunn indices, and the seconds that each would take for all K. One pass of distances serves all."""
-    scale = len(COUNTS) / len(counts)
-    fits, fitting = timed(lambda: [KMeans(k, n_init=STARTS, random_state=0).fit(rows) for k in counts])
-    nearest, widest = np.full(len(fits), np.inf), np.zeros(len(fits))
-    top, comparing, start = 0, 0.0, time.perf_counter()
-    for block in pairwise_distances_chunked(rows, working_memory=16):
-        begun = time.perf_counter()
-        for place, fit in enumerate(fits):
-            same = fit.labels_[top : top + len(block), None] == fit.labels_[top:]
-            nearest[place] = block[:, top:].min(where=~same, initial=nearest[place])
-            widest[place] = block[:, top:].max(where=same, initial=widest[place])
-        top, comparing = top + len(block), comparing + time.perf_counter() - begun
-    return fits, nearest / widest, fitting * scale, time.perf_counter() - start + comparing * (scale - 1)
-
-
-def speed() -> list[dict[str, Any]]:
-    table, rng = [], np.random.default_rng(0)
-    KMeans(2).fit(np.eye(3))
-    for size, types in ((200, 0), (2000, 0), (2000, 8), (20_000, 0)):
-        # Variances fall off as those of the eigenfeatures of real parts do.
-        rows = rng.normal(size=(size, 45)) / np.arange(1, 46) ** 0.6
-        rows += rng.normal(size=(types, 45))[rng.integers(types, size=size)] if types else 0
-        labels, clustering = timed(kmeans_sweep, rows, COUNTS, STARTS, rng)
-        ours = clustering + timed(dunn, rows, labels)[1]
-        counts = SOME_COUNTS if size > 5000 else COUNTS
-        fits, indices, fitting, indexing = peer_sweep(rows, counts)
-        np.testing.assert_allclose(dunn(rows, np.array([fit.labels_ for fit in fits])), indices, rtol=1e-6)
-        own = [labels[COUNTS.index(k)] for k in counts]
-        inertia = sum(((rows - cluster_centres(rows, each)[each]) ** 2).sum() for each in own)
-        table.append(
-            {
-                "rows": size,
-                "data": f"{types} types" if types else "continuum",
-                "featurex s": ours,
-                "peer s": fitting + indexing,
-                "ratio": (fitting + indexing) / ours,
-                "k-means alone": fitting / clustering,
-                "inertia / peer's": inertia / sum(fit.inertia_ for fit in fits),
-            }
-        )
-    return table
 
 
 def memory(recipe: str = "even", faces: int = 20_000) -> list[dict[str, Any]]:
@@ -188,6 +129,6 @@ def repeatability() -> list[dict[str, Any]]:
 
 
 if __name__ == "__main__":
-    job, *options = sys.argv[1:] or ["speed"]
-    for run in {"speed": [speed], "memory": [memory], "accuracy": [eye_agreement, repeatability]}[job]:
+    job, *options = sys.argv[1:] or ["accuracy"]
+    for run in {"memory": [memory], "accuracy": [eye_agreement, repeatability]}[job]:
         print(pd.DataFrame(run(*options)).to_string(index=False, float_format="{:.3f}".format), end="\n\n")
