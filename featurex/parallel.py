@@ -50,9 +50,11 @@ class Workers:
         label: str,
         least: int = 2,
         crashed: Callable[[Task], Result] | None = None,
+        worth_it: bool = True,
     ) -> Iterator[Result]:
-        """Stream the results in the tasks' order. Fewer than `least` tasks do not repay starting processes.
+        """Stream the results in the tasks' order.
 
+        Fewer than `least` tasks do not repay starting processes, and nor do any that are not `worth_it`.
         The tasks of a worker that dies are run again. `crashed` gives the result of one that kills every worker.
         """
         if not tasks:
@@ -62,11 +64,20 @@ class Workers:
         jobs = self.jobs or cpu_count()
         if self.scheduler:
             results = _on_cluster(self.scheduler, function, tasks, crashed or _give_up)
-        elif jobs > 1 and len(tasks) >= least:
+        elif jobs > 1 and len(tasks) >= least and worth_it:
             results = _on_processes(jobs, function, tasks, crashed or _give_up)
         else:
             results = _here(function, tasks)
         yield from _with_bar(results, len(tasks), label) if self.progress else results
+
+
+def steady_opencv() -> None:
+    """For a task that uses OpenCV, so that its result is the same in any process."""
+    import cv2
+
+    cv2.setNumThreads(1)
+    # Intel's routines round by the arrays' place in memory. This setting is the calling thread's own.
+    cv2.ipp.setUseIPP(False)
 
 
 def _here(function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:

@@ -54,5 +54,5 @@ def is_dominated(weights: np.ndarray) -> bool:
     A subject's share of it is their squared weight, which in a regression is their leverage. k equal shares
     count as k subjects, and a normal trait as a third of its subjects or more.
     """
-    shares = weights**2 / (weights @ weights)
-    return bool(1 / (shares @ shares) < _FEWEST_EFFECTIVE)
+    squares = weights**2
+    return bool(squares.sum() ** 2 < _FEWEST_EFFECTIVE * (squares @ squares))

@@ -1,6 +1,5 @@
 """The association of shape with scores: cross-validated PLS, and a cross-check on principal components."""
 
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -94,16 +93,14 @@ def find_signatures(
             continue
         if (key := trait.known.tobytes()) not in folds:
             folds[key] = _folds(space.scores[trait.known], given[trait.known], seed)
-        rng = np.random.default_rng([seed, zlib.crc32(trait.name.casefold().encode())])
-        tests.append(
-            _Test(trait, folds[key], shuffles(int(trait.known.sum()), permutations, rng), components)
-        )
+        orders = shuffles(int(trait.known.sum()), permutations, trait.rng(seed))
+        tests.append(_Test(trait, folds[key], orders, components))
 
     batches = [test.batches() for test in tests]
     work = permutations * sum(test.folds.scores.size * test.components**2 for test in tests)
     tasks = [batch for each in batches for batch in each]
-    least = 2 if work > _WORTH_PROCESSES and landmarks.nbytes < _FILLS_MEMORY else len(tasks) + 1
-    results = iter(list((workers or Workers()).map(_statistics, tasks, "Permuting", least)))
+    worth_it = work > _WORTH_PROCESSES and landmarks.nbytes < _FILLS_MEMORY
+    results = iter(list((workers or Workers()).map(_statistics, tasks, "Permuting", worth_it=worth_it)))
     signatures = [
         _signature(space, test, np.concatenate(list(islice(results, len(each)))), leading, given)
         for test, each in zip(tests, batches, strict=True)

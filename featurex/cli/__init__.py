@@ -7,13 +7,13 @@ from typing import Annotated
 import typer
 
 from featurex import __version__
-from featurex.cli import inputs, prints, scans, shape, taxonomy, traits, upkeep
+from featurex.cli import exchange, photos, prints, questionnaires, run, scans, shape, taxonomy, traits, upkeep
 from featurex.errors import InputError
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for commands in (inputs, scans, prints, taxonomy, traits, shape, upkeep):
+for commands in (run, photos, scans, prints, exchange, questionnaires, taxonomy, traits, shape, upkeep):
     app.add_typer(commands.app)
 
 

@@ -1,54 +1,23 @@
-"""Commands for fingerprints and questionnaires."""
+"""The command for fingerprints."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
-from typer import Argument, Option
+from typer import Argument
 
 from featurex.cli import shared
-from featurex.cli.shared import call
+from featurex.cli.calling import call
 
 app = typer.Typer()
 
 
 @app.command()
+@shared.with_flags(shared.linking, shared.running)
 def fingerprints(
     prints: Annotated[Path, Argument(metavar="PRINTS", help="A folder of images, one fingerprint in each.")],
     study: shared.Output,
-    subjects: shared.Subjects = None,
-    id_pattern: shared.IdPattern = None,
-    id_column: shared.IdColumn = None,
-    jobs: shared.Jobs = None,
+    **flags: Any,
 ) -> None:
     """Minutiae features of fingerprints."""
     call("fingerprints", locals())
-
-
-@app.command()
-def score(
-    responses: Annotated[Path, Argument(metavar="RESPONSES", help="CSV, TSV or XLSX, one row a person.")],
-    key: Annotated[
-        str, Option("--key", metavar="KEY", help="bfi44, or a file of scale, item, reversed, min, max.")
-    ],
-    output: Annotated[Path, Option("--output", "-o", metavar="TABLE", help="The .csv file to write.")],
-    group: Annotated[str | None, Option(metavar="COLUMN", help="Give reliability for each level.")] = None,
-    id_column: shared.IdColumn = None,
-    items: Annotated[
-        str | None, Option(metavar="PREFIX", help="What the item columns start with, where several sets fit.")
-    ] = None,
-    range: Annotated[
-        str | None, Option(metavar="MIN-MAX", help="The lowest and highest answer, in place of the key's.")
-    ] = None,
-    min_answered: Annotated[
-        float, Option(metavar="SHARE", help="The share of a scale's items that a score needs.")
-    ] = 0.8,
-) -> None:
-    """Questionnaire answers to scale scores, with reliability."""
-    options = dict(locals())
-    from featurex.study import Study
-
-    result = Study.score(**options)
-    for finding in result.findings:
-        typer.echo(finding)
-    typer.echo(f"\nWrote {', '.join(map(str, result.files))}.")

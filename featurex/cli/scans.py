@@ -1,13 +1,13 @@
 """Commands for raw 3D scans."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from featurex.cli import shared
-from featurex.cli.shared import call
+from featurex.cli.calling import call
 
 app = typer.Typer()
 
@@ -19,21 +19,18 @@ _GUIDES = (
 
 
 @app.command()
+@shared.with_flags(shared.linking, shared.running)
 def register(
     scans: Annotated[
         Path, Argument(metavar="SCANS", help="A folder of OBJ, PLY or STL scans.", show_default=False)
     ],
     study: shared.Output,
-    subjects: shared.Subjects = None,
-    id_pattern: shared.IdPattern = None,
-    id_column: shared.IdColumn = None,
     atlas: Annotated[Path | None, Option(metavar="MESH", help=_ATLAS)] = None,
     guides: Annotated[Path | None, Option(metavar="DIR", help=_GUIDES)] = None,
     rebuild_atlas: Annotated[
         bool, Option("--rebuild-atlas", help="Build a new atlas from the scans, and fit them all again.")
     ] = False,
-    jobs: shared.Jobs = None,
-    scheduler: shared.Scheduler = None,
+    **flags: Any,
 ) -> None:
     """Raw 3D scans to one common mesh."""
     call("register", locals())

@@ -1,27 +1,34 @@
 """Commands for shape statistics."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
 
 from featurex.cli import shared
-from featurex.cli.shared import call
+from featurex.cli.calling import call
 
 app = typer.Typer()
 
 Permutations = Annotated[int, Option(metavar="N", help="Permutations for each test.")]
-Symmetric = Annotated[
-    bool | None,
-    Option(
-        "--symmetric/--original",
-        help="Average each shape with its mirror image. [default: only scans]",
-        show_default=False,
-    ),
-]
+
+
+def of_shapes(
+    symmetric: Annotated[
+        bool | None,
+        Option(
+            "--symmetric/--original",
+            help="Average each shape with its mirror image. [default: only scans]",
+            show_default=False,
+        ),
+    ] = None,
+    source: shared.Source = None,
+    seed: shared.Seed = 0,
+) -> None: ...
 
 
 @app.command()
+@shared.with_flags(of_shapes, shared.linking, shared.running)
 def signature(
     study: shared.StudyFolder,
     traits: Annotated[
@@ -32,20 +39,14 @@ def signature(
     covariates: shared.Covariates = None,
     max_components: Annotated[int, Option(metavar="N", help="The most PLS components to try.")] = 20,
     permutations: Permutations = 1000,
-    symmetric: Symmetric = None,
-    source: shared.Source = None,
-    subjects: shared.Subjects = None,
-    id_pattern: shared.IdPattern = None,
-    id_column: shared.IdColumn = None,
-    seed: shared.Seed = 0,
-    jobs: shared.Jobs = None,
-    scheduler: shared.Scheduler = None,
+    **flags: Any,
 ) -> None:
     """PLS and PCA association of shape with scores."""
     call("signature", locals())
 
 
 @app.command()
+@shared.with_flags(of_shapes, shared.linking, shared.running)
 def dimorphism(
     study: shared.StudyFolder,
     sex: Annotated[str, Option(metavar="COLUMN", help="A column with two levels.")],
@@ -66,34 +67,23 @@ def dimorphism(
     ] = None,
     group: shared.Group = None,
     permutations: Permutations = 1000,
-    symmetric: Symmetric = None,
-    source: shared.Source = None,
-    subjects: shared.Subjects = None,
-    id_pattern: shared.IdPattern = None,
-    id_column: shared.IdColumn = None,
-    seed: shared.Seed = 0,
-    jobs: shared.Jobs = None,
-    scheduler: shared.Scheduler = None,
+    **flags: Any,
 ) -> None:
     """Regression and CVA scores, and Procrustes ANOVA."""
     call("dimorphism", locals())
 
 
 @app.command()
+@shared.with_flags(shared.linking, shared.running)
 def measure(
-    study: shared.StudyFolder,
-    group: shared.Group = None,
-    source: shared.Source = None,
-    subjects: shared.Subjects = None,
-    id_pattern: shared.IdPattern = None,
-    id_column: shared.IdColumn = None,
-    jobs: shared.Jobs = None,
+    study: shared.StudyFolder, group: shared.Group = None, source: shared.Source = None, **flags: Any
 ) -> None:
     """fWHR, asymmetry, averageness and other measures."""
     call("measure", locals())
 
 
 @app.command()
+@shared.with_flags(of_shapes, shared.linking, shared.running)
 def average(
     study: shared.StudyFolder,
     group: shared.Group = None,
@@ -124,14 +114,7 @@ def average(
     shape_only: Annotated[
         bool, Option("--shape-only", help="Transform photos' shape, and not their colour.")
     ] = False,
-    symmetric: Symmetric = None,
-    source: shared.Source = None,
-    subjects: shared.Subjects = None,
-    id_pattern: shared.IdPattern = None,
-    id_column: shared.IdColumn = None,
-    seed: shared.Seed = 0,
-    jobs: shared.Jobs = None,
-    scheduler: shared.Scheduler = None,
+    **flags: Any,
 ) -> None:
     """Average faces, composites and transforms."""
     call("average", locals())

@@ -1,32 +1,38 @@
 """Commands for types of facial parts."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from featurex.cli import inputs, shared
-from featurex.cli.shared import call
+from featurex.cli import shared
+from featurex.cli.calling import call
+from featurex.cli.photos import DlibModel, Landmarks, Photos
 from featurex.errors import InputError, counted
 
 app = typer.Typer()
 
+_PARTS = "Any of eye, nose, mouth, eyebrow and chin, or `all`. [default: eye,nose,mouth]"
+
+
+def of_taxonomy(
+    group: shared.Group = None,
+    k: Annotated[
+        int | None, Option("--k", metavar="N", help="Fix the number of clusters. [default: by Dunn's index]")
+    ] = None,
+    parts: Annotated[str | None, Option(metavar="LIST", help=_PARTS)] = None,
+    recipe: Annotated[
+        str,
+        Option(metavar="NAME", help="`even` takes lighting and gaze out of parts; `paper` leaves them in."),
+    ] = "even",
+    seed: shared.Seed = 0,
+) -> None: ...
+
 
 @app.command()
-def taxonomy(
-    study: shared.StudyFolder,
-    group: shared.Group = None,
-    k: shared.K = None,
-    parts: shared.Parts = None,
-    recipe: shared.Recipe = "even",
-    subjects: shared.Subjects = None,
-    id_pattern: shared.IdPattern = None,
-    id_column: shared.IdColumn = None,
-    seed: shared.Seed = 0,
-    jobs: shared.Jobs = None,
-    scheduler: shared.Scheduler = None,
-) -> None:
+@shared.with_flags(of_taxonomy, shared.linking, shared.running)
+def taxonomy(study: shared.StudyFolder, **flags: Any) -> None:
     """Eye, nose and mouth types, and how stable they are."""
     call("taxonomy", locals())
 
@@ -34,7 +40,7 @@ def taxonomy(
 @app.command()
 def assign(
     study: Annotated[Path, Argument(metavar="STUDY", help="A study folder, or the taxonomy.npz of one.")],
-    photos: inputs.Photos,
+    photos: Photos,
     output: Annotated[Path, Option("--output", "-o", metavar="TABLE", help="The CSV file to write.")],
     subjects: Annotated[
         Path | None, Option(metavar="TABLE", help="Tells each new face's group, if the taxonomy has groups.")
@@ -44,8 +50,8 @@ def assign(
     ] = None,
     id_pattern: shared.IdPattern = None,
     id_column: shared.IdColumn = None,
-    landmarks: inputs.Landmarks = None,
-    dlib_model: inputs.DlibModel = None,
+    landmarks: Landmarks = None,
+    dlib_model: DlibModel = None,
     jobs: shared.Jobs = None,
 ) -> None:
     """Place new faces in a taxonomy."""

@@ -1,13 +1,12 @@
-"""Commands that correct a study or take landmarks out of it."""
+"""Commands that correct a study."""
 
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from featurex.cli import shared
-from featurex.cli.shared import call
+from featurex.cli.calling import call
 from featurex.errors import counted
 
 app = typer.Typer()
@@ -39,21 +38,8 @@ def exclude(
 
 
 @app.command()
-def update(study: shared.StudyFolder, jobs: shared.Jobs = None) -> None:
+@shared.with_flags(shared.running)
+def update(study: shared.StudyFolder, **flags: Any) -> None:
     """Run again the analyses whose inputs have changed."""
     if not call("update", locals()):
         typer.echo("Every result is up to date.")
-
-
-@app.command()
-def export(
-    study: shared.StudyFolder,
-    format: Annotated[
-        str, Option(metavar="NAME", help="tem, pts, obj or ply (a folder); tps, csv or npz (one file).")
-    ],
-    path: Annotated[Path, Option("--output", "-o", metavar="PATH", help="The folder or file to write.")],
-    source: shared.Source = None,
-) -> None:
-    """Write the landmarks for other programs."""
-    written = call("export", locals())
-    typer.echo(f"Wrote {counted(len(written), 'file')} to {path}.")

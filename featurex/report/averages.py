@@ -52,16 +52,14 @@ def averages_section(
         changed = "shape" if transforms.shape_only or not photos else "shape and colour"
         methods += f" Transforms added multiples of {transforms.direction}, in {changed}."
         findings.append(
-            f"The average and {counted(transforms.faces, 'individual face')} were "
-            "transformed: see average/transforms.csv."
+            f"The average and {counted(transforms.faces, 'individual face')} were transformed: see "
+            "average/transforms.csv."
         )
         if transforms.hidden:
             notes.append(
-                f"The report leaves out {counted(transforms.hidden, 'transform')} of the average, in "
-                "which a few "
-                "subjects weigh too much. An extreme value or a large amount can cause this. The files "
-                "are in "
-                "average/transforms."
+                f"The report leaves out {counted(transforms.hidden, 'transform')} of the average, in which "
+                "a few subjects weigh too much. An extreme value or a large amount can cause this. The "
+                "files are in average/transforms."
             )
         if transforms.average:
             draw = partial(plates.gallery, transforms.average, "Transforms of the average")

@@ -1,6 +1,11 @@
-"""Numbers as a manuscript prints them. A missing one is a dash."""
+"""Numbers and stock phrases as a manuscript prints them. A missing number is a dash."""
 
 import math
+from collections.abc import Sequence
+
+from featurex.errors import listing
+from featurex.stats.large import MOST_ROWS, PRINCIPAL
+from featurex.stats.tall import SKETCH_COLUMNS
 
 MISSING = "–"
 
@@ -25,3 +30,17 @@ def probability(value: float) -> str:
     if 0 < value < 0.00005:
         return f"{value:.0e}"
     return fixed(value, 4 if value < 0.01 else 3)
+
+
+def with_and(words: Sequence[str]) -> str:
+    """`a, b and c`."""
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
+def reduction(groups: Sequence[str]) -> str:
+    """The methods' sentence on groups whose space of shapes was reduced."""
+    return (
+        f"With over {MOST_ROWS:,} subjects ({listing(groups, 50)}), the shapes were first reduced to "
+        f"{PRINCIPAL} randomised principal components and a {SKETCH_COLUMNS}-column random sketch of the "
+        "rest."
+    )

@@ -17,8 +17,8 @@ _SMALLEST_GROUP = 3  # that the report shows: a mean and SD of two subjects give
 _DEFINITIONS = {
     "fwhr": "fWHR is the face’s greatest width over the height from the upper eyelids to the top of the upper lip.",
     "lower_face_ratio": (
-        "The lower-face ratio is the height from subnasale to chin over that "
-        "from the nose’s root to the chin."
+        "The lower-face ratio is the height from subnasale to chin over that from the nose’s root to the "
+        "chin."
     ),
     "eye_mouth_eye_angle": "The eye–mouth–eye angle lies at the middle of the mouth, between the pupils.",
     "cheekbone_prominence": "Cheekbone prominence is the face’s greatest width over the jaw’s width.",

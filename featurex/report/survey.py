@@ -41,12 +41,11 @@ def survey_page(about: Mapping[str, Any], sets: Sequence[Questions]) -> str:
 
 def survey_section(sets: Sequence[Questions], tables: Mapping[str, pd.DataFrame], seed: int) -> Section:
     methods = (
-        "Raters saw a target part between the representatives of four types, and chose the most similar. It "
-        "then met three more, until all had been shown; the last choice was the answer. Targets and "
-        "their order "
-        f"were drawn at random (seed {seed}). Types were ranked by the distance of their representative from "
-        "that of the target’s type. Intervals come from resampling raters and targets, and agreement between "
-        "raters is Fleiss’ κ."
+        "Raters saw a target part between the representatives of four types, and chose the most similar. "
+        "It then met three more, until all had been shown; the last choice was the answer. Targets and "
+        f"their order were drawn at random (seed {seed}). Types were ranked by the distance of their "
+        "representative from that of the target’s type. Intervals come from resampling raters and targets, "
+        "and agreement between raters is Fleiss’ κ."
     )
     if not tables:
         targets = sum(len(each["targets"]) for each in sets)
@@ -81,10 +80,8 @@ def _finding(row: Any) -> str:
     between = "" if np.isnan(row.kappa) else f" Between raters, κ = {fixed(row.kappa)}."
     return (
         f"{row.group}, {row.part}s: {counted(row.raters, 'rater')} chose the expected type in "
-        f"{row.expected:.0%} "
-        f"of {counted(row.answers, 'answer')} (95% interval {percent(row.ci_low, 0)}–{row.ci_high:.0%}; "
-        "chance "
-        f"{row.chance:.0%}).{between}"
+        f"{row.expected:.0%} of {counted(row.answers, 'answer')} (95% interval "
+        f"{percent(row.ci_low, 0)}–{row.ci_high:.0%}; chance {row.chance:.0%}).{between}"
     )
 
 

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from featurex.scans.pose import FLIP_X
+from featurex.stats.clustering import spread_points
 
 # Lengths are millimetres. Faces differ at every scale: each pair is a width and a standard deviation.
 _SCALES = ((120, 4.0), (60, 2.0), (30, 1.0), (15, 1.0), (6, 0.9))
@@ -12,7 +13,8 @@ _KNOTS = 500
 
 def leading_modes(vertices: np.ndarray, probes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The process's (vertices, count) leading modes, by Nyström's method, and which are even (1) or odd (−1)."""
-    knots = _spread(np.column_stack([abs(probes[:, 0]), probes[:, 1:]]), _KNOTS)
+    one_side = np.column_stack([abs(probes[:, 0]), probes[:, 1:]])
+    knots = one_side[spread_points(one_side, _KNOTS)]
     points = np.vstack([knots, vertices])
     same, mirrored = _covariance(points, knots), _covariance(points, knots * FLIP_X)
     modes, variances, parity = [], [], []
@@ -34,12 +36,3 @@ def _covariance(points: np.ndarray, knots: np.ndarray) -> np.ndarray:
         # The floor keeps out subnormal numbers, which are slow.
         total += deviation**2 * np.exp(np.maximum(squares / (-2 * width**2), -30))
     return total
-
-
-def _spread(points: np.ndarray, count: int) -> np.ndarray:
-    """Points that are each the farthest from those before."""
-    axes, chosen, distances = points.T.copy(), [], np.full(len(points), np.inf)
-    for _ in range(count):
-        chosen.append(distances.argmax())
-        distances = np.minimum(distances, ((axes - axes[:, chosen[-1], None]) ** 2).sum(axis=0))
-    return points[chosen]

@@ -90,7 +90,7 @@ def render(
     # Pixels that stay at zero then become the background.
     change = _drawn(vertices, triangles, fine, lit.clip(0, 255) - background)[1]
     image = cv2.resize(change, camera.size, interpolation=cv2.INTER_AREA)
-    return cv2.convertScaleAbs(cv2.add(image, (*background, 0)))  # type: ignore[call-overload]
+    return cv2.convertScaleAbs(cv2.add(image, (*background, 0)))
 
 
 def height_map(vertices: np.ndarray, triangles: np.ndarray, camera: Camera) -> np.ndarray:

@@ -34,6 +34,15 @@ def cluster_centres(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.stack([rows[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
 
 
+def spread_points(points: np.ndarray, count: int) -> np.ndarray:
+    """The indices of so many of (n, dims) points, each the farthest from those before."""
+    axes, chosen, distances = points.T.copy(), [], np.full(len(points), np.inf)
+    for _ in range(count):
+        chosen.append(distances.argmax())
+        distances = np.minimum(distances, ((axes - axes[:, chosen[-1], None]) ** 2).sum(axis=0))
+    return np.array(chosen)
+
+
 def dunn(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The least distance between clusters over the largest within one, for (..., n) labels of (n, columns) rows."""
     centred = rows - rows.mean(axis=0)

@@ -56,18 +56,16 @@ def compare_aucs(
     return z, 2 * NormalDist().cdf(-abs(z))
 
 
+def count_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """How many of the others lie below each value. A tie counts one half."""
+    ordered = np.sort(others, axis=None)
+    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2
+
+
 def _placements(scores: np.ndarray, positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each subject, the share of the other class that is ranked rightly against them."""
-
-    def share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
-        ordered = np.sort(others)
-        return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / (
-            2 * len(others)
-        )
-
-    return share_below(scores[positive], scores[~positive]), 1 - share_below(
-        scores[~positive], scores[positive]
-    )
+    high, low = scores[positive], scores[~positive]
+    return count_below(high, low) / len(low), 1 - count_below(low, high) / len(high)
 
 
 def _variance(high: np.ndarray, low: np.ndarray, cross_validated: bool) -> float:

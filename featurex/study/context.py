@@ -4,88 +4,23 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from featurex.errors import InputError, check_choice, counted, listing
 from featurex.formats.tables import Table, fold
 from featurex.parallel import Workers
-from featurex.schemes import SCHEMES, Scheme
 from featurex.shape.measures import MEASURES
 from featurex.study.folder import Folder, stamp
-from featurex.study.inputs.index import DAMAGE, Index, read_arrays, record_name
+from featurex.study.inputs.index import Index
 from featurex.study.inputs.kinds import KINDS, kind_named
 from featurex.study.inputs.roster import Roster
+from featurex.study.sample import Sample
 from featurex.study.subjects import Joined
 
 log = logging.getLogger("featurex")
 ALL = "all"
 _MEASURE_NAMES = {fold(name): name for name in MEASURES}
-
-
-@dataclass(frozen=True)
-class Sample:
-    """Usable inputs of one kind."""
-
-    study: Path
-    kind: str
-    state: dict[str, Any]
-    index: Index
-    rows: np.ndarray  # in the index's arrays
-    ids: list[str]
-    subjects: list[str]
-
-    @property
-    def scheme(self) -> Scheme | None:
-        return SCHEMES.get(self.state.get("scheme", ""))
-
-    @property
-    def triangles(self) -> np.ndarray | None:
-        return self.index.common.get("triangles")
-
-    @property
-    def shapes(self) -> np.ndarray:
-        """(inputs, points, dims) landmarks without the points that are off the face."""
-        landmarks = self.array("landmarks")
-        return landmarks[:, self.scheme.on_face] if self.scheme else landmarks
-
-    def of(self, subjects: Sequence[str]) -> "Sample":
-        """The inputs of these subjects."""
-        wanted = set(subjects)
-        kept = [place for place, subject in enumerate(self.subjects) if subject in wanted]
-        return replace(
-            self,
-            rows=self.rows[kept],
-            ids=[self.ids[i] for i in kept],
-            subjects=[self.subjects[i] for i in kept],
-        )
-
-    def subject_numbers(self, subjects: Sequence[str]) -> np.ndarray:
-        """For each input, its subject's place in a list."""
-        places = {subject: place for place, subject in enumerate(subjects)}
-        return np.array([places[subject] for subject in self.subjects])
-
-    def array(self, name: str) -> np.ndarray:
-        """One named array of every input, stacked. It may be read-only."""
-        if name in self.index.arrays:
-            whole = self.index.arrays[name]
-            # A sample of dense meshes is too large to copy for nothing.
-            if np.array_equal(self.rows, np.arange(len(whole))):
-                return np.broadcast_to(whole, whole.shape)
-            return whole[self.rows]
-        return np.array([self._read(id, name) for id in self.ids])
-
-    def _read(self, id: str, name: str) -> np.ndarray:
-        path = self.study / record_name(self.kind, id)
-        try:
-            return read_arrays(path, [name])[name]
-        except DAMAGE as error:
-            path.unlink(missing_ok=True)
-            raise InputError(
-                f"{path} was damaged or missing. Run the command that added the {self.kind} again."
-            ) from error
 
 
 @dataclass
@@ -158,7 +93,7 @@ class Context:
     def _measures(self) -> dict[str, dict[str, str]]:
         """Each subject's mean, as a table's cell. They are worked out afresh, so they cannot be outdated."""
         from featurex.stats.folds import subject_means
-        from featurex.study.steps.anatomy import Anatomy
+        from featurex.study.shapes.anatomy import Anatomy
 
         sample = self.shapes(self.source)
         subjects = sorted(set(sample.subjects))

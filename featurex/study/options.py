@@ -19,6 +19,11 @@ class Linking(TypedDict, total=False):
     id_column: str | None
 
 
+def whole_path(path: str | Path | None) -> str | None:
+    """As a study stores it, whatever the working folder."""
+    return str(Path(path).expanduser().resolve()) if path else None
+
+
 def split(names: Names | None) -> list[str]:
     items = names.split(",") if isinstance(names, str) else names or []
     return [item.strip() for item in items if item.strip()]

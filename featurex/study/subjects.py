@@ -9,9 +9,9 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from featurex.errors import InputError, listing
-from featurex.formats.headers import ID_COLUMNS
 from featurex.formats.suffixes import without_suffix
 from featurex.formats.tables import Table, fold, read_table
+from featurex.formats.tables.headers import ID_COLUMNS
 from featurex.study.folder import Folder, read_json, write_json
 
 if TYPE_CHECKING:
@@ -38,7 +38,9 @@ class Subjects:
         if "subjects" in changes:
             source = changes.pop("subjects")
             changes["table"] = table = read_table(source)
-            changes["file"] = str(Path(source).resolve()) if isinstance(source, str | Path) else None
+            changes["file"] = (
+                str(Path(source).expanduser().resolve()) if isinstance(source, str | Path) else None
+            )
             if subjects.id_column and not table.find(subjects.id_column):
                 changes.setdefault("id_column", None)
         return replace(subjects, **changes)

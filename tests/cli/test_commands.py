@@ -1,10 +1,17 @@
 import subprocess
 import sys
+from inspect import Parameter, signature
 
 import pandas as pd
 import pytest
+from typer.main import get_command
 
+from featurex import Study
 from featurex.analyses.traits.features import FEATURE_SETS
+from featurex.cli import app
+from featurex.study.options import Linking
+
+COMMANDS = get_command(app).commands
 
 
 def test_the_main_job_on_london(shared, command, tmp_path):
@@ -69,3 +76,18 @@ def test_help_names_every_feature_set_and_imports_nothing_heavy():
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     assert all(name in ran.stdout for name in FEATURE_SETS)
     assert "numpy" not in ran.stderr
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_flags_have_their_methods_names_and_defaults(name):
+    methods = {"import": ["import_shapes"], "run": ["run", "extract"]}.get(name, [name])
+    arguments = {
+        key: each.default
+        for method in methods
+        for key, each in signature(getattr(Study, method)).parameters.items()
+    }
+    defaults = {key: None if value is Parameter.empty else value for key, value in arguments.items()}
+    defaults |= dict.fromkeys([*Linking.__annotations__, "study", "jobs", "scheduler", "more"])
+    flags = {flag.name: None if flag.required else flag.default for flag in COMMANDS[name].params}
+    assert flags == {key: defaults[key] for key in flags}
+    assert arguments.keys() - flags.keys() <= {"self", "linking", "extraction"}

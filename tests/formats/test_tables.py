@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
 
 from featurex import InputError
-from featurex.formats import tables
-from featurex.formats.publish import latex, workbook
 from featurex.formats.tables import read_table, read_written, write_table
+from featurex.formats.tables.publish import latex, workbook
 
 CLEAN = "id,group,score\n001,männlich,1.5\n002,weiblich,\n003,männlich,-2.25\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
@@ -106,7 +105,7 @@ def test_what_is_ambiguous_is_refused_with_its_place(content, message, tmp_path)
 
 
 def test_too_many_cells_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_CELLS", 8)
+    monkeypatch.setattr("featurex.formats.tables.reading.MAX_CELLS", 8)
     with pytest.raises(InputError, match="over 8 cells"):
         read_table(saved(tmp_path, CLEAN))
 

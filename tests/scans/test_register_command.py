@@ -4,6 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.faults import cluster
+from benchmarks.simulated_scans import write_scans
 from featurex import InputError, Study
 from featurex.formats.meshes import Mesh, read_mesh, write_mesh
 from featurex.study.inputs import scans
@@ -128,3 +130,11 @@ def test_a_folder_with_no_face_gives_failed_rows(tmp_path, command):
     (tmp_path / "scans/empty.stl").touch()
     status, printed = command("register", tmp_path / "scans", "-o", tmp_path / "study")
     assert (status, "0 ok, 0 flagged, 1 failed" in printed) == (0, True)
+
+
+def test_a_cluster_gives_the_same_fits(model, tmp_path):
+    write_scans(model, tmp_path / "scans", 3, different=3, spacing=3)
+    with cluster(tmp_path) as (address, _):
+        studies = Study(tmp_path / "here", jobs=1), Study(tmp_path / "there", scheduler=address)
+        assert all(study.register(tmp_path / "scans").scans.used.all() for study in studies)
+        assert np.array_equal(*(study.landmarks().points for study in studies))

@@ -10,7 +10,7 @@ from featurex import InputError
 from featurex.analyses.dimorphism.analysis import study_dimorphism
 from featurex.analyses.dimorphism.columns import read_heights, read_sex
 from featurex.analyses.dimorphism.sampling import matched_pairs
-from featurex.analyses.dimorphism.scoring import Model, Subjects, score
+from featurex.analyses.dimorphism.scoring import Cohort, Model, score
 from featurex.analyses.dimorphism.segments import find_segments, segment_r2
 from featurex.formats.tables import read_table
 from featurex.shape import gpa
@@ -23,7 +23,7 @@ def planted(model, count, sex=3.0, allometry=1.0):
     male, weights = np.arange(count) % 2 == 1, model.weights(count)
     height = 165 + 13 * male + model.rng.normal(0, 7, count)
     weights[:, :2] += np.column_stack([sex * (male - 0.5), allometry * (height - 171) / 7])
-    return Subjects(model.shapes(weights), male, height, model.rng.uniform(18, 40, count) + 3 * male)
+    return Cohort(model.shapes(weights), male, height, model.rng.uniform(18, 40, count) + 3 * male)
 
 
 def column(values):
@@ -64,7 +64,7 @@ def test_no_score_depends_on_its_own_label_or_on_another_test_subject(model):
     subjects, split = planted(model, 40), (np.arange(10, 40), np.arange(10))
     landmarks, height = subjects.landmarks.copy(), subjects.height.copy()
     landmarks[1:10], height[1:10] = model.shapes(5 * model.weights(9)), 100
-    other = Subjects(landmarks, subjects.positive ^ (np.arange(40) < 10), height)
+    other = Cohort(landmarks, subjects.positive ^ (np.arange(40) < 10), height)
     for settings in (Model(), Model(within_sex=True)):
         first, second = (score(each, settings, split)[0] for each in (subjects, other))
         assert [each[0] for each in first.values()] == pytest.approx([each[0] for each in second.values()])
@@ -163,7 +163,7 @@ def test_the_report_shows_no_faces_of_a_sex_with_under_ten_subjects(model, impor
 
 @pytest.mark.parametrize(("count", "inflation"), [(60, 2), (320, 1)])
 def test_only_cross_validation_doubles_delongs_variance(model, count, inflation):
-    subjects = Subjects(model.shapes(model.weights(count)), np.arange(count) % 2 == 1)
+    subjects = Cohort(model.shapes(model.weights(count)), np.arange(count) % 2 == 1)
     found = study_dimorphism(subjects, Model(4), permutations=9)
     first, second = (values[found.judged] for values in found.scores.values())
     truth, row = found.positive[found.judged], found.tables["summary"].iloc[0]
@@ -174,3 +174,15 @@ def test_only_cross_validation_doubles_delongs_variance(model, count, inflation)
     assert [row.auc_low, row.auc_high] == pytest.approx(expected, rel=1e-3)
     z = compare_aucs(first, second, truth)[0] / inflation**0.5
     assert z and found.tables["comparisons"].z[0] == pytest.approx(z)
+
+
+def test_the_report_shows_no_morph_that_is_one_persons_face(model, imported, undrawn):
+    shapes, heights = model.shapes(model.weights(40)), model.rng.normal(170, 7, 40)
+    study = imported(shapes, sex=["m", "f"] * 20, height=heights, odd=np.r_[215, 170 + heights[1:] / 200])
+    assert "allometry_all" in study.dimorphism("sex", height="height", permutations=19).figures
+    result = study.dimorphism("sex", height="odd", permutations=19)
+    assert "allometry_all" not in result.figures
+    assert any("height (all) rest mostly on one or two" in note for note in result.section["notes"])
+
+    shapes[0] += model.rng.normal(0, 30, shapes[0].shape)
+    assert "pc1" in study_dimorphism(Cohort(shapes, np.arange(40) % 2 == 1), permutations=9).dominated

@@ -6,6 +6,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 
 from featurex import InputError
+from featurex.formats.meshes import Mesh, write_mesh
 from featurex.formats.shapes import Shapes, read_shapes, write_shapes
 from featurex.shape import gpa, procrustes_anova
 from featurex.shape.space import ShapeSpace
@@ -95,3 +96,14 @@ def test_too_large_an_archive_is_refused_by_its_header(tmp_path, dtype, count):
 def test_too_large_a_text_file_is_refused(tmp_path):
     with pytest.raises(InputError, match="Export as npz"):
         write_shapes(Shapes(list("abcdef"), np.broadcast_to(0.0, (6, 10**6, 3))), "csv", tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize(("most", "cause"), [(300, "coordinates, but"), (10**6, "put raw scans through")])
+def test_a_folder_of_meshes_is_refused_before_it_is_all_read(tmp_path, monkeypatch, most, cause):
+    monkeypatch.setattr("featurex.formats.shapes.specimens.MAX_COORDINATES", most)
+    for number in range(40):
+        mesh = Mesh(np.eye(3 + number, 3), np.array([[0, 1, 2]]))
+        write_mesh(tmp_path / f"{number:02}.ply", mesh)
+    (tmp_path / ("01.ply" if most == 300 else "20.ply")).write_text("never read")
+    with pytest.raises(InputError, match=cause):
+        read_shapes(tmp_path)

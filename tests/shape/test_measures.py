@@ -6,9 +6,9 @@ from featurex import InputError
 from featurex.scans.render import turn
 from featurex.schemes import FRL
 from featurex.shape.measures import MEASURES, proportions
-from featurex.study.context import Sample
 from featurex.study.inputs.index import Entry, Index
-from featurex.study.steps.anatomy import Anatomy
+from featurex.study.sample import Sample
+from featurex.study.shapes.anatomy import Anatomy
 
 SIDES = {"pupil": (30, 0), "eye_top": (30, 5), "cheek": (70, -10), "jaw": (56, -70)}
 MIDLINE = {

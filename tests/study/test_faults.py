@@ -51,22 +51,23 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(photos, tmp_path, command,
     def run(study):
         return command("extract", photos, "-o", study, "--jobs", 1)
 
-    def filling_after(allowed, write=Path.write_bytes):
+    def filling_after(allowed, opened=Path.open):
         writes = itertools.count()
 
-        def write_bytes(path, content):
-            if next(writes) < allowed:
-                return write(path, content)
-            write(path, content[:10])
+        def open(path, mode="r", *arguments, **options):
+            if mode != "wb" or next(writes) < allowed:
+                return opened(path, mode, *arguments, **options)
+            with opened(path, mode) as file:
+                file.write(b"a part")
             raise OSError(errno.ENOSPC, "No space left on device")
 
-        return write_bytes
+        return open
 
     run(tmp_path / "clean")
     # Each try gets a little further, so the fault meets every kind of write.
     for allowed in range(40):
         with monkeypatch.context() as patch:
-            patch.setattr(Path, "write_bytes", filling_after(allowed))
+            patch.setattr(Path, "open", filling_after(allowed))
             status, printed = run(tmp_path / "study")
         if status == 0:
             break

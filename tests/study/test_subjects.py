@@ -14,6 +14,7 @@ def join(names, id_column=None, **columns):
     ("pattern", "ids", "expected"),
     [
         (None, ["x.jpg", "x.png", "a/y"], ["x", "x", "y"]),
+        (None, ["x.GIF", "x.jfif", "s1.2"], ["x", "x", "s1.2"]),
         (r"^(\w\d)_", ["F1_a", "f1_b"], ["F1", "F1"]),
         (None, ["a/x", "b/y"], ["x", "y"]),
         (None, ["s01/front", "s02/front"], ["s01/front", "s02/front"]),

@@ -6,14 +6,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from featurex.analyses.averages import is_dominated
 from featurex.analyses.dimorphism import tables
 from featurex.analyses.dimorphism.sampling import angle_curve, balanced_folds, held_pairs, matched_pairs
 from featurex.analyses.dimorphism.scoring import (
     INCLUDED,
     REMOVED,
+    Cohort,
     Model,
     Scores,
-    Subjects,
     score,
     shared_count,
     slope_on,
@@ -24,7 +25,7 @@ from featurex.parallel import Workers
 from featurex.shape.space import ShapeSpace
 from featurex.stats.discriminant import mean_difference
 from featurex.stats.large import is_large, some_rows
-from featurex.stats.scores import angle
+from featurex.stats.scores import angle, row_weights
 
 FEWEST_OF_A_SEX = 5
 MORPH_DISTANCE = 0.1
@@ -48,6 +49,7 @@ class Dimorphism:
     # `sex_ALLOMETRY` is the difference of the means, `METHOD_ALLOMETRY` and `height` the slopes given sex.
     changes: dict[str, np.ndarray]
     component_changes: np.ndarray  # (components, points, dims), of one standard deviation
+    dominated: frozenset[str]  # the changes, and components as `pc1`, that are one or two subjects' faces
     quadrants: dict[tuple[bool, bool], tuple[int, np.ndarray]]  # by whether regression and CVA are positive
     segments: np.ndarray | None  # each point's, from 0
     large: bool  # whether one alignment and one number of components served all folds
@@ -68,7 +70,7 @@ class Dimorphism:
 
 
 def study_dimorphism(
-    subjects: Subjects,
+    subjects: Cohort,
     model: Model | None = None,
     permutations: int = 1000,
     names: tuple[str, str] = ("sex", "height"),
@@ -123,6 +125,8 @@ def study_dimorphism(
         frames["segments"] = pd.DataFrame(
             {"segment": np.arange(len(r2)) + 1, "points": np.bincount(segments), "r2": r2[order]}
         )
+    weights = {name: row_weights(space.scores, direction) for name, direction in directions.items()}
+    weights |= {f"pc{pc + 1}": space.scores[:, pc] for pc in range(leading)}
     return Dimorphism(
         positive=positive,
         height=height,
@@ -135,6 +139,7 @@ def study_dimorphism(
         size=space.size,
         changes=dict(zip(directions, space.change(np.array(list(directions.values()))), strict=True)),
         component_changes=space.component_changes(leading),
+        dominated=frozenset(name for name, each in weights.items() if is_dominated(each)),
         quadrants=_quadrants(space, scores),
         segments=segments,
         large=large,
@@ -143,7 +148,7 @@ def study_dimorphism(
 
 
 def _scores(
-    subjects: Subjects, model: Model, sets: np.ndarray, rng: np.random.Generator, workers: Workers
+    subjects: Cohort, model: Model, sets: np.ndarray, rng: np.random.Generator, workers: Workers
 ) -> tuple[Scores, list[int]]:
     # Subjects outside a hold-out are scored by cross-validation among themselves.
     rest = np.flatnonzero(sets != "test")
@@ -154,14 +159,14 @@ def _scores(
         splits.append((np.flatnonzero(sets == "training"), np.flatnonzero(sets == "test")))
     if subjects.landmarks.size > _MOST_COPIED:
         workers = Workers(progress=workers.progress)
-    least = 2 if subjects.landmarks.size >= _WORTH_PROCESSES else len(splits) + 1
-    results = list(workers.map(partial(score, subjects, model), splits, "Scoring", least))
+    worth_it = subjects.landmarks.size >= _WORTH_PROCESSES
+    results = list(workers.map(partial(score, subjects, model), splits, "Scoring", worth_it=worth_it))
     order = np.concatenate([test for _, test in splits]).argsort()
     scores = {key: np.concatenate([each[key] for each, _ in results])[order] for key in results[0][0]}
     return scores, [count for _, count in results]
 
 
-def _nuisances(subjects: Subjects) -> np.ndarray:
+def _nuisances(subjects: Cohort) -> np.ndarray:
     """Sex, height, age and its square. A missing value stands at the mean."""
     columns = [subjects.positive.astype(float)]
     for values, powers in ((subjects.height, (1,)), (subjects.age, (1, 2))):

@@ -63,9 +63,8 @@ def read_sex(table: Table, column: str, positive: str | None = None) -> Sex:
     levels = [level for level, _ in Counter(filter(None, cells)).most_common()]
     if len(levels) < 2:
         raise InputError(
-            f"{table.source}: column {column!r} {f'holds only {levels[0]!r}' if levels else 'is empty'} "
-            "for these "
-            "subjects. Give --sex a column with two levels."
+            f"{table.source}: column {column!r} {f'holds only {levels[0]!r}' if levels else 'is empty'} for "
+            "these subjects. Give --sex a column with two levels."
         )
     if len(levels) > 2:
         places = (
@@ -75,9 +74,8 @@ def read_sex(table: Table, column: str, positive: str | None = None) -> Sex:
         )
         raise InputError(
             f"{table.source}: column {column!r} has {len(levels)} levels, and --sex needs two. Besides "
-            f"{levels[0]!r} "
-            f"and {levels[1]!r}, {listing(places, 4)}. Correct those cells, or empty them to leave the "
-            "subjects out."
+            f"{levels[0]!r} and {levels[1]!r}, {listing(places, 4)}. Correct those cells, or empty them to "
+            "leave the subjects out."
         )
     levels.sort(key=lambda level: (0, float(level), "") if is_number(level) else (1, 0, fold(level)))
     if positive is None:

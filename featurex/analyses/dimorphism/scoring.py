@@ -18,7 +18,7 @@ Scores = dict[tuple[str, str], np.ndarray]  # by method and allometry
 
 
 @dataclass(frozen=True)
-class Subjects:
+class Cohort:
     landmarks: np.ndarray  # (n, points, dims); for `score`, also (n, columns) scores of aligned shapes
     positive: np.ndarray  # (n,) bool
     height: np.ndarray | None = None  # NaN where it is missing
@@ -53,7 +53,7 @@ def _leading(rows: np.ndarray, count: int | None, rng: np.random.Generator) -> n
     return scores
 
 
-def score(subjects: Subjects, model: Model, split: tuple[np.ndarray, np.ndarray]) -> tuple[Scores, int]:
+def score(subjects: Cohort, model: Model, split: tuple[np.ndarray, np.ndarray]) -> tuple[Scores, int]:
     """The test subjects' scores for a split into training and test subjects, and the components used."""
     train, test = split
     rows, others = subjects.landmarks[train], subjects.landmarks[test]

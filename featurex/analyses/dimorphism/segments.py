@@ -4,7 +4,7 @@ import numpy as np
 
 from featurex.shape import Procrustes, gpa
 from featurex.shape.bilateral import symmetrised
-from featurex.stats.clustering import cluster_centres, kmeans_sweep
+from featurex.stats.clustering import cluster_centres, kmeans_sweep, spread_points
 from featurex.stats.correlation import rv_matrix
 from featurex.stats.large import MOST_NUMBERS
 from featurex.stats.pca import pca
@@ -38,7 +38,7 @@ def find_segments(
     rows, basis = shapes.reshape(count, -1), Design.of(count, covariates[chosen]).basis.astype(np.float32)
     rows -= basis @ (basis.T @ rows)
     # A dense mesh's table of all pairs would be vast, and its neighbouring columns all but equal.
-    anchors = _spread(first, ANCHORS)
+    anchors = spread_points(first, ANCHORS) if points > ANCHORS else np.arange(points)
     profiles = rv_matrix(shapes, shapes[:, anchors])
     if mirror is not None:
         profiles = (profiles + profiles[mirror]) / 2
@@ -64,14 +64,3 @@ def segment_r2(fit: Procrustes, positive: np.ndarray, segments: np.ndarray) -> n
         between = (difference**2).sum() * positive.var() * len(positive)
         r2[segment] = between / max((own.distances_from(mean) ** 2).sum(), 1e-20)
     return r2
-
-
-def _spread(points: np.ndarray, most: int) -> np.ndarray:
-    """Indices of points that cover a shape evenly."""
-    if len(points) <= most:
-        return np.arange(len(points))
-    chosen, distances, axes = [], np.full(len(points), np.inf), np.ascontiguousarray(points.T)
-    for _ in range(most):
-        chosen.append(distances.argmax())
-        distances = np.minimum(distances, ((axes - points[chosen[-1], :, None]) ** 2).sum(axis=0))
-    return np.array(chosen)

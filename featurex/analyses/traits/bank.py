@@ -12,6 +12,8 @@ from featurex.stats.folds import Fold, assign_folds, principal_scores, subject_m
 from featurex.stats.problem import Learner, Split
 
 FOLDS = 10
+# Subjects, summed over all repeats and feature sets, below which starting processes takes longer than the work.
+_WORTH_PROCESSES = 300
 
 
 class Model(NamedTuple):
@@ -75,7 +77,8 @@ def cross_validate(
         for f in feature_sets
         for repeat in zip(folds, seeds, strict=True)
     ]
-    for number, predictions in enumerate(workers.map(_run_repeat, tasks, label, least=5)):
+    worth_it = len(tasks) * len(covariates) > _WORTH_PROCESSES
+    for number, predictions in enumerate(workers.map(_run_repeat, tasks, label, worth_it=worth_it)):
         for result, block in zip(results, predictions, strict=True):
             rows = [model.features == tasks[number].features.name for model in result.models]
             result.predictions[:, :, number % repeats][:, rows] = block

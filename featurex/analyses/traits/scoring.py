@@ -9,6 +9,7 @@ import numpy as np
 
 from featurex.analyses.traits.bank import FOLDS, Model, OutOfFold
 from featurex.analyses.traits.targets import Trait
+from featurex.stats.roc import count_below
 from featurex.stats.selection import Selection, best_dimension, best_learner
 
 Row = dict[str, Any]
@@ -44,13 +45,13 @@ class ClassScores(Scores):
         # Predictions lie in [0, 1], so these offsets give each fold a stretch of the line to itself.
         offsets = 2.0 * (folds + FOLDS * np.arange(len(folds))[:, None])
         high, low = offsets[:, self.high], offsets[:, ~self.high]
-        lows_before, highs_through = _ranks(high - 0.5, low), _ranks(low + 1.5, high)
-        self.pairs = 2 * (_ranks(high + 1.5, low) - lows_before).sum()
+        lows_before, highs_through = count_below(high - 0.5, low), count_below(low + 1.5, high)
+        self.pairs = 2 * (count_below(high + 1.5, low) - lows_before).sum()
         self.wins = np.empty(self.correct.shape)
         for wins, model in zip(self.wins, predictions, strict=True):
             highs, lows = high + model[:, self.high], low + model[:, ~self.high]
-            wins[self.high] = (_ranks(highs, lows) - lows_before).sum(axis=0)
-            wins[~self.high] = (highs_through - _ranks(lows, highs)).sum(axis=0)
+            wins[self.high] = (count_below(highs, lows) - lows_before).sum(axis=0)
+            wins[~self.high] = (highs_through - count_below(lows, highs)).sum(axis=0)
 
     def merit(self, shares: np.ndarray) -> np.ndarray:
         return shares @ self.correct.T
@@ -67,12 +68,6 @@ class ClassScores(Scores):
             "auc": selection.held_out(self.wins).sum() / self.pairs if self.pairs else np.nan,
             "high_class": self.trait.high_class,
         }
-
-
-def _ranks(values: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """How many of the others lie below each value. A tie counts one half."""
-    ordered = np.sort(others, axis=None)
-    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2
 
 
 class ValueScores(Scores):

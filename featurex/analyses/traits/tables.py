@@ -11,7 +11,7 @@ from featurex.analyses.traits.bank import FOLDS, Bank, cross_validate
 from featurex.analyses.traits.features import LARGE, FeatureSet
 from featurex.analyses.traits.scoring import ClassScores, Row, Scores, ValueScores, tabulate
 from featurex.analyses.traits.targets import Trait
-from featurex.analyses.traits.verdicts import enough_permutations, permutation_test, verdict_table
+from featurex.analyses.traits.verdicts import Question, enough_permutations, verdict_table
 from featurex.errors import InputError
 from featurex.parallel import Workers
 from featurex.stats.classifiers import CLASSIFIERS
@@ -87,17 +87,15 @@ def trait_study(
     if permutations is None:
         permutations = enough_permutations(sum(len(group.traits) for group in groups.values()))
     found: dict[str, list[Row]] = {}
-    tests = []
+    questions, workers = [], workers or Workers()
     for label, group in groups.items():
         usable = [trait for trait in group.traits if not trait.problem()]
         scores = _whole_sample_scores(group) if usable else {}
-        for key, rows in (
-            _run_banks(label, group, scores, repeats, seed, workers or Workers()) if repeats else ()
-        ):
+        for key, rows in _run_banks(label, group, scores, repeats, seed, workers) if repeats else ():
             found.setdefault(key, []).extend({"group": label, **row} for row in rows)
-        for trait in group.traits if permutations else ():
-            arguments = (trait, list(scores.values()), group.covariates, permutations, seed)
-            tests.append((label, trait, None if trait.problem() else permutation_test(*arguments)))
+        questions += [
+            Question(label, trait, list(scores.values()), group.covariates) for trait in group.traits
+        ]
 
     def table(key: str, *columns: str, learner: str = "learner") -> pd.DataFrame:
         return pd.DataFrame(found.get(key), columns=["group", "trait", *columns]).rename(
@@ -115,7 +113,7 @@ def trait_study(
         best_regressors=bank_table(_REGRESS, "winners"),
         dimensions=table("curves", "task", "features", "learner", "dimensions", "score"),
         predictions=table("predictions", "subject", "value", "predicted"),
-        verdicts=verdict_table(tests),
+        verdicts=verdict_table(questions if permutations else [], permutations, seed, workers),
         permutations=permutations,
         large_groups=[label for label, group in groups.items() if group.is_large],
     )

@@ -1,6 +1,7 @@
 """From a list such as `16pf,iq:75,age` and a table, to the traits' values and classes."""
 
 import re
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -49,6 +50,10 @@ class Trait:
 
     def take(self, subjects: np.ndarray) -> "Trait":
         return replace(self, values=self.values[subjects])
+
+    def rng(self, seed: int) -> np.random.Generator:
+        """Its own, so that its test does not depend on the other traits."""
+        return np.random.default_rng([seed, zlib.crc32(self.name.casefold().encode())])
 
     @property
     def known(self) -> np.ndarray:

@@ -1,16 +1,21 @@
 """For each group and trait: whether the features carry information about it."""
 
-import zlib
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from featurex.analyses.traits.targets import Trait
-from featurex.stats.association import POWER, Association, association
+from featurex.parallel import Workers
+from featurex.stats.association import POWER, association
 from featurex.stats.fdr import LEVEL, benjamini_hochberg
 
 PERMUTATIONS = 9999
+# Below this many multiplications, starting processes takes longer than the work.
+_WORTH_PROCESSES = 5e9
 
 
 def enough_permutations(tests: int) -> int:
@@ -18,42 +23,47 @@ def enough_permutations(tests: int) -> int:
     return max(PERMUTATIONS, round(10 * tests / LEVEL) - 1)
 
 
-def permutation_test(
-    trait: Trait, scores: Sequence[np.ndarray], covariates: np.ndarray, permutations: int, seed: int
-) -> Association:
-    """`scores` holds each feature set's (subjects, components)."""
-    known, rng = trait.known, np.random.default_rng([seed, zlib.crc32(trait.name.casefold().encode())])
-    return association(
-        [rows[known] for rows in scores], trait.values[known], covariates[known], permutations, rng
-    )
+@dataclass(frozen=True)
+class Question:
+    """One group's trait. `scores` holds each feature set's (subjects, components)."""
+
+    group: str
+    trait: Trait
+    scores: Sequence[np.ndarray]
+    covariates: np.ndarray
 
 
-def verdict_table(tests: Sequence[tuple[str, Trait, Association | None]]) -> pd.DataFrame:
-    """One row for each (group, trait, test), corrected across them all.
-
-    A trait with a problem has no test.
-    """
-    q_values = benjamini_hochberg([test.p if test else np.nan for _, _, test in tests])
+def verdict_table(
+    questions: Sequence[Question], permutations: int, seed: int, workers: Workers
+) -> pd.DataFrame:
+    """One row for each question, corrected across them all. A trait with a problem has no test."""
+    tested = np.array([not question.trait.problem() for question in questions], bool)
+    tasks, results = list(compress(questions, tested)), np.full((len(questions), 2), np.nan)
     # What a trait must reach if it is the table's only real effect.
-    level = LEVEL / max(np.isfinite(q_values).sum(), 1)
+    test = partial(_test, permutations, seed, LEVEL / max(len(tasks), 1))
+    work = permutations * sum(rows.size for question in tasks for rows in question.scores)
+    found = workers.map(test, tasks, "Permuting", worth_it=work > _WORTH_PROCESSES)
+    results[tested] = np.reshape(list(found), (-1, 2))
     rows = []
-    for (group, trait, test), q in zip(tests, q_values, strict=True):
-        smallest = test.detectable(level) if test else np.nan
+    for question, (p, smallest), q in zip(questions, results, benjamini_hochberg(results[:, 0]), strict=True):
+        trait = question.trait
+        verdict = f"Not tested. {trait.problem()}" if trait.problem() else _sentence(trait, q, smallest)
         rows.append(
-            {
-                "group": group,
-                "trait": trait.name,
-                "n": int(trait.known.sum()),
-                "p": test.p if test else np.nan,
-                "q": q,
-                "evidence": bool(q < LEVEL),
-                "smallest_effect": smallest,
-                "verdict": _sentence(trait, q, smallest) if test else f"Not tested. {trait.problem()}",
-            }
+            (question.group, trait.name, int(trait.known.sum()), p, q, bool(q < LEVEL), smallest, verdict)
         )
     return pd.DataFrame(
         rows, columns=["group", "trait", "n", "p", "q", "evidence", "smallest_effect", "verdict"]
     )
+
+
+def _test(permutations: int, seed: int, level: float, question: Question) -> tuple[float, float]:
+    """The p value, and the smallest effect that would have reached `level`."""
+    trait, known = question.trait, question.trait.known
+    scores = [rows[known] for rows in question.scores]
+    found = association(
+        scores, trait.values[known], question.covariates[known], permutations, trait.rng(seed)
+    )
+    return found.p, found.detectable(level)
 
 
 def _sentence(trait: Trait, q: float, smallest: float) -> str:

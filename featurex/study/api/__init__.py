@@ -5,6 +5,7 @@ from typing import Any
 
 from featurex.study.api.inputs import InputMethods
 from featurex.study.api.prints import PrintMethods
+from featurex.study.api.questionnaires import QuestionnaireMethods
 from featurex.study.api.scans import ScanMethods
 from featurex.study.api.shape import ShapeMethods
 from featurex.study.api.taxonomy import TaxonomyMethods, taxonomy_settings
@@ -16,7 +17,14 @@ from featurex.study.subjects import Subjects
 
 
 class Study(
-    InputMethods, ScanMethods, PrintMethods, TaxonomyMethods, TraitMethods, ShapeMethods, UpkeepMethods
+    InputMethods,
+    ScanMethods,
+    PrintMethods,
+    QuestionnaireMethods,
+    TaxonomyMethods,
+    TraitMethods,
+    ShapeMethods,
+    UpkeepMethods,
 ):
     """A study folder, which the first input creates. `jobs` is the number of processes (None: all cores).
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from featurex.study.api.base import StudyBase
-from featurex.study.options import Linking
+from featurex.study.options import Linking, whole_path
 from featurex.study.results import Result
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class InputMethods(StudyBase):
         from featurex.landmarks import DEFAULT_DETECTOR
         from featurex.study.inputs.photos import Extraction, PhotoSettings
 
-        files, model = (str(Path(path).resolve()) if path else None for path in (landmarks, dlib_model))
+        files, model = whole_path(landmarks), whole_path(dlib_model)
         settings = PhotoSettings(
             files, detector or DEFAULT_DETECTOR, model, pupil_distance, crop_size, levels, mean_shape
         )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from featurex.errors import InputError, check_choice, check_range
 from featurex.study.api.base import StudyBase
-from featurex.study.options import Linking, Names, split
+from featurex.study.options import Linking, Names, split, whole_path
 from featurex.study.results import Result
 from featurex.study.subjects import Subjects
 
@@ -47,8 +47,8 @@ class TaxonomyMethods(StudyBase):
         If the taxonomy has groups, `subjects` tells each face's group. Without it, each is coded in every group.
         """
         from featurex.formats.tables import read_table, write_table
+        from featurex.study.saved_faces import saved_faces
         from featurex.study.taxonomy.assign import assign
-        from featurex.study.taxonomy.faces import saved_faces
         from featurex.study.taxonomy.portable import Portable
         from featurex.study.taxonomy.saved import SavedTaxonomy
 
@@ -67,9 +67,7 @@ class TaxonomyMethods(StudyBase):
         else:
             taxonomy = Portable.load(self.path)
         target = None if output is None else self._free_path(output, ".csv", table)
-        files, model = (
-            str(Path(path).expanduser().resolve()) if path else None for path in (landmarks, dlib_model)
-        )
+        files, model = whole_path(landmarks), whole_path(dlib_model)
         coded = assign(
             taxonomy, Path(photos).expanduser(), files, model, subjects, group, known, self._workers
         )

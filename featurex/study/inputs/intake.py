@@ -22,7 +22,7 @@ from featurex.formats.files import (
     write_arrays,
     write_atomic,
 )
-from featurex.parallel import Workers
+from featurex.parallel import Workers, steady_opencv
 from featurex.study.folder import Folder, checksums, stamp
 from featurex.study.inputs.index import DAMAGE, Entry, Index, Stacks, pack, read_arrays, record_name, unpack
 
@@ -240,6 +240,7 @@ def _read(path: Path) -> tuple[bytes, str]:
 def _attempt(
     recipe: Recipe, source: Source, data: bytes, digest: str, old: Mapping[str, np.ndarray]
 ) -> tuple[Made, str]:
+    steady_opencv()
     try:
         return recipe.make(source, data, digest, old), ""
     except InputError as error:

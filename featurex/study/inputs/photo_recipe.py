@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
-import cv2
 import numpy as np
 
 from featurex.descriptors import TEXTURES, describe, structural
@@ -62,9 +61,6 @@ class PhotoRecipe:
         )
 
     def make(self, source: Source, data: bytes, digest: str, old: Mapping[str, np.ndarray]) -> Made:
-        cv2.setNumThreads(1)
-        # Intel's routines round by the arrays' place in memory, so two runs would differ.
-        cv2.ipp.setUseIPP(False)
         photo, scheme = Photo.from_bytes(data), SCHEMES[self.scheme]
         found = self._detect(photo, old, required=source.given is None)
         placed, origin = self._placed(photo, source, found)

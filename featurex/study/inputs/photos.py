@@ -217,12 +217,10 @@ def _methods(state: dict[str, Any]) -> str:
     }[settings["detector"]]
     return (
         f"In each photo, {size} landmarks were {'read from files' if settings['landmarks'] else found}. "
-        "Faces were "
-        f"aligned on the pupils, {settings['pupil_distance']} px apart. For appearance descriptors they were "
-        "warped by 21 points to "
-        f"{'the sample’s mean' if settings['mean_shape'] == 'sample' else 'a fixed reference'} "
-        f"shape and cut to {settings['crop_size']} px, with a pyramid of {settings['levels']} levels "
-        "(factor 1.5)."
+        f"Faces were aligned on the pupils, {settings['pupil_distance']} px apart. For appearance "
+        "descriptors they were warped by 21 points to "
+        f"{'the sample’s mean' if settings['mean_shape'] == 'sample' else 'a fixed reference'} shape and "
+        f"cut to {settings['crop_size']} px, with a pyramid of {settings['levels']} levels (factor 1.5)."
     )
 
 

@@ -17,7 +17,7 @@ from featurex.study.inputs.intake import Made, Source, gather, take_in
 from featurex.study.inputs.kinds import Assessment, Kind
 
 # Raise it when the same print would give another record.
-_REVISION = 1
+_REVISION = 2
 _CLEAR = 0.45
 
 
@@ -37,7 +37,6 @@ class PrintRecipe:
         from featurex.descriptors.minutiae.overlay import overlay
         from featurex.formats.photos import decode, encode
 
-        cv2.setNumThreads(1)
         grey = cv2.cvtColor(decode(data), cv2.COLOR_RGB2GRAY)
         found = find_minutiae(grey)
         try:
@@ -119,8 +118,7 @@ def _methods(state: dict[str, Any]) -> str:
         "Each fingerprint was scaled to a common ridge period, segmented and enhanced with oriented Gabor "
         "filters. Minutiae were located as spirals of the ridge phase, and those at the border, in unclear "
         "areas or in close opposed pairs were dropped. The 16 nearest the core, in clockwise order, each "
-        "gave "
-        "a position, in ridge periods from the core, and a direction. The centroid stood in for a "
+        "gave a position, in ridge periods from the core, and a direction. The centroid stood in for a "
         "missing core."
     )
 

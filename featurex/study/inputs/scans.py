@@ -162,11 +162,10 @@ def _methods(state: dict[str, Any]) -> str:
     )
     return (
         f"Scans were registered to {origin} ({atlas['vertices']:,} vertices). Guide points were "
-        f"{'read from files where given, and otherwise ' if state['guides'] else ''}found with "
-        "MediaPipe's face "
-        "networks on shaded views. A scaled rigid fit was followed by a non-rigid fit under a "
-        "Gaussian-process "
-        "prior. The fit was repeated on the mirrored scan, and the two were averaged for the symmetric shape."
+        f"{'read from files where given, and otherwise ' if state['guides'] else ''}found with MediaPipe's "
+        "face networks on shaded views. A scaled rigid fit was followed by a non-rigid fit under a "
+        "Gaussian-process prior. The fit was repeated on the mirrored scan, and the two were averaged for "
+        "the symmetric shape."
     )
 
 

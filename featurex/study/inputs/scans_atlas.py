@@ -15,7 +15,7 @@ import numpy as np
 from featurex.errors import InputError
 from featurex.formats.files import read_bytes, write_arrays
 from featurex.formats.meshes import Mesh, decode_mesh, write_mesh
-from featurex.parallel import Workers
+from featurex.parallel import Workers, steady_opencv
 from featurex.study.inputs.index import DAMAGE, pack, read_arrays, unpack
 from featurex.study.inputs.intake import MAX_INPUT_MEGABYTES, Source
 from featurex.study.inputs.scans_recipe import ScanRecipe, read_scan
@@ -81,6 +81,7 @@ def given_atlas(path: Path, kept: StoredAtlas | None) -> StoredAtlas:
         return kept
     from featurex.scans.atlas import Atlas
 
+    steady_opencv()
     mesh = decode_mesh(data, path, colours=True)
     try:
         return StoredAtlas.of(Atlas.of(mesh), file=str(path), digest=digest)
@@ -98,6 +99,7 @@ def built_atlas(sources: Sequence[Source], workers: Workers) -> StoredAtlas | No
     guided = [(s.path, s.given.guides) for s in sources if isinstance(s.given.guides, np.ndarray)]
     if not (donors := _donors(found, workers) or _donors(guided, workers)):
         return None
+    steady_opencv()
     try:
         return StoredAtlas.of(build_atlas(donors), scans=len(donors))
     except InputError:
@@ -118,6 +120,7 @@ def _donor(task: tuple[Path, np.ndarray | None]) -> "Donor | None":
     from featurex.scans.own_atlas import Donor
 
     path, guides = task
+    steady_opencv()
     try:
         return Donor.of(read_scan(path, read_bytes(path, MAX_INPUT_MEGABYTES), guides))
     except (OSError, MemoryError):

@@ -78,11 +78,8 @@ def picture_name(id: str) -> str:
 
 
 def read_scan(path: Path, data: bytes, guides: np.ndarray | None) -> "Scan":
-    import cv2
-
     from featurex.scans.scan import Scan
 
-    cv2.setNumThreads(1)
     try:
         mesh = decode_mesh(data, path, colours=True)
     except InputError as error:

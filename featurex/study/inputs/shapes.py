@@ -108,8 +108,7 @@ def _fault(id: str, points: np.ndarray) -> str:
         missing = np.flatnonzero(np.isnan(points).any(axis=1))
         return (
             f"These points of {id!r} are missing (counted from 1): {listing(missing + 1)}. Place them, or "
-            "drop them "
-            "from every file."
+            "drop them from every file."
         )
     return "" if (points != points[0]).any() else "All its points are in one place."
 

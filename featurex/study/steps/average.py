@@ -15,15 +15,17 @@ from featurex.analyses.averages import (
     slope_weights,
     subjects_behind,
 )
-from featurex.analyses.traits.targets import Trait, read_traits
+from featurex.analyses.traits.targets import Trait
 from featurex.errors import InputError, listing
 from featurex.formats.tables import fold
 from featurex.report.averages import Transforms, averages_section
 from featurex.report.plates import stems
-from featurex.study.context import Context, Sample
+from featurex.study.context import Context
 from featurex.study.results import Output
-from featurex.study.steps.anatomy import Anatomy, equal_weights
-from featurex.study.steps.blending import Face, PhotoBlender, ShapeBlender
+from featurex.study.sample import Sample
+from featurex.study.selection import asked_traits
+from featurex.study.shapes.anatomy import Anatomy, equal_weights
+from featurex.study.shapes.blending import Face, PhotoBlender, ShapeBlender
 
 
 @dataclass(frozen=True)
@@ -166,8 +168,7 @@ def _averages(
 
 
 def _traits(context: Context, subjects: list[str], names: list[str], flag: str) -> list[Trait]:
-    traits = read_traits(context.table(subjects, flag, names), names)
-    context.columns.update(column for trait in traits for column in trait.columns)
+    traits = asked_traits(context, subjects, names, flag=flag)
     for trait in traits:
         if trait.fault:
             raise InputError(f"{flag} cannot use {trait.name}. {trait.fault}")

@@ -7,15 +7,16 @@ import pandas as pd
 
 from featurex.analyses.dimorphism.analysis import FEWEST_OF_A_SEX, Dimorphism, study_dimorphism
 from featurex.analyses.dimorphism.columns import Sex, read_heights, read_sex
-from featurex.analyses.dimorphism.scoring import INCLUDED, Model, Subjects
+from featurex.analyses.dimorphism.scoring import INCLUDED, Cohort, Model
 from featurex.errors import InputError, listing
 from featurex.formats.files import encode_arrays
-from featurex.report.dimorphism import Drawn, Settings, dimorphism_section
+from featurex.report.dimorphism.inputs import Drawn, Settings
+from featurex.report.dimorphism.section import dimorphism_section
 from featurex.report.plates import morph_files, stems
 from featurex.study.context import Context
 from featurex.study.results import Output
-from featurex.study.steps.anatomy import Anatomy
-from featurex.study.steps.drawing import artist_for
+from featurex.study.shapes.anatomy import Anatomy
+from featurex.study.shapes.drawing import artist_for
 
 log = logging.getLogger("featurex")
 
@@ -62,7 +63,7 @@ def run(
             problems.append(f"{label}: {problem}")
             context.leave_out(members, f"the dimorphism of {label}", problem)
             continue
-        sample = Subjects(anatomy.of_subjects(members, symmetric), is_positive[rows], own_heights, own_ages)
+        sample = Cohort(anatomy.of_subjects(members, symmetric), is_positive[rows], own_heights, own_ages)
         found = study_dimorphism(
             sample, model, permutations, (sexes.column, height or ""), anatomy.mirror, context.workers
         )

@@ -9,7 +9,7 @@ from featurex.shape import gpa
 from featurex.shape.measures import MEASURES
 from featurex.study.context import Context
 from featurex.study.results import Output
-from featurex.study.steps.anatomy import Anatomy, averageness
+from featurex.study.shapes.anatomy import Anatomy, averageness
 
 
 def run(context: Context, group: str | None, source: str | None) -> Output:

@@ -3,16 +3,15 @@
 import numpy as np
 
 from featurex.analyses.signature import DEVIATIONS, GroupSignatures, find_signatures, signature_tables
-from featurex.analyses.traits.targets import read_traits
 from featurex.errors import InputError
 from featurex.formats.files import encode_arrays
 from featurex.report.plates import morph_files, stems
-from featurex.report.signature import Drawn, signature_section
+from featurex.report.signature.section import Drawn, signature_section
 from featurex.study.context import Context
 from featurex.study.results import Output
-from featurex.study.steps.anatomy import Anatomy
-from featurex.study.steps.drawing import artist_for
-from featurex.study.steps.traits import check_covariates, complete_subjects
+from featurex.study.selection import asked_traits, complete_subjects
+from featurex.study.shapes.anatomy import Anatomy
+from featurex.study.shapes.drawing import artist_for
 
 
 def run(
@@ -28,9 +27,7 @@ def run(
 ) -> Output:
     anatomy = Anatomy(context.shapes(source))
     subjects = complete_subjects(context, [anatomy.sample], covariates)
-    wanted = read_traits(context.table(subjects, "--traits", traits), traits)
-    context.columns.update(column for trait in wanted for column in trait.columns)
-    check_covariates(context, subjects, wanted, covariates)
+    wanted = asked_traits(context, subjects, traits, covariates)
     design, groups, found = context.covariates(subjects, covariates), context.groups(subjects, group), {}
     for trait in wanted:
         if not trait.fault:

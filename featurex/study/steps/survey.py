@@ -14,8 +14,9 @@ from featurex.faces.parts import PARTS
 from featurex.report.survey import question_set, survey_page, survey_section
 from featurex.study.context import Context
 from featurex.study.results import Output
+from featurex.study.saved_faces import saved_faces
 from featurex.study.taxonomy.answers import FORMAT, KEPT, VERSION, Answers, Panels, panels_of
-from featurex.study.taxonomy.faces import part_pictures, saved_faces
+from featurex.study.taxonomy.parts import part_pictures
 from featurex.study.taxonomy.saved import SavedTaxonomy
 
 

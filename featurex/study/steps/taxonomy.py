@@ -10,14 +10,15 @@ from featurex.analyses.taxonomy import OUTLIER, Stability, Taxonomy, find_types,
 from featurex.analyses.taxonomy.tables import Checked
 from featurex.analyses.taxonomy.types import FEWEST_FACES, PartTypes
 from featurex.errors import InputError, counted
-from featurex.report.taxonomy import taxonomy_section
-from featurex.report.taxonomy_sheets import MOST_MEMBERS, Pictures
+from featurex.report.taxonomy.section import taxonomy_section
+from featurex.report.taxonomy.sheets import MOST_MEMBERS, Pictures
 from featurex.study.context import Context
 from featurex.study.folder import stamp
 from featurex.study.results import Output, retire
+from featurex.study.saved_faces import SavedFace, saved_faces
 from featurex.study.taxonomy import portable
 from featurex.study.taxonomy.composites import report_composites
-from featurex.study.taxonomy.faces import SavedFace, describe_faces, part_pictures, saved_faces
+from featurex.study.taxonomy.parts import describe_faces, part_pictures
 from featurex.study.taxonomy.portable import Portable
 from featurex.study.taxonomy.saved import SCORES, scores_file
 
@@ -44,9 +45,8 @@ def run(
         pictures.append(Pictures(members, report_composites(taxonomies[-1], faces)))
     if not taxonomies:
         raise InputError(
-            f"No group has the {needed} subjects that this taxonomy needs. Add photos, or use larger "
-            "groups or "
-            "a smaller --k."
+            f"No group has the {needed} subjects that this taxonomy needs. Add photos, or use larger groups "
+            "or a smaller --k."
         )
 
     tasks = [

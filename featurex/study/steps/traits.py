@@ -10,15 +10,17 @@ import pandas as pd
 
 from featurex.analyses.traits.features import FEATURE_SETS, FeatureSet, feature_names, feature_sets
 from featurex.analyses.traits.tables import Group, trait_study
-from featurex.analyses.traits.targets import FEWEST_SUBJECTS, Trait, read_traits
+from featurex.analyses.traits.targets import Trait
 from featurex.descriptors import describe, sift_at
-from featurex.errors import InputError, listing
+from featurex.errors import InputError
 from featurex.faces import VARIANTS, pyramid
-from featurex.formats.publish import latex, workbook
-from featurex.report.trait_tables import page_wide, paper_tables, summary_tables
-from featurex.report.traits import traits_section
-from featurex.study.context import Context, Sample
+from featurex.formats.tables.publish import latex, workbook
+from featurex.report.traits.section import traits_section
+from featurex.report.traits.tables import page_wide, paper_tables, summary_tables
+from featurex.study.context import Context
 from featurex.study.results import Output
+from featurex.study.sample import Sample
+from featurex.study.selection import asked_traits, complete_subjects
 
 log = logging.getLogger("featurex")
 MOST_ROWS = 20_000
@@ -43,18 +45,15 @@ def run(
     # Unless the user names the features, the verdicts see the photos' dense shape too.
     extra_shape = not features and "photos" in samples
     subjects = complete_subjects(context, list(samples.values()), covariates)
-    wanted = read_traits(context.table(subjects, "--traits", traits), traits)
-    context.columns.update(column for trait in wanted for column in trait.columns)
+    wanted = asked_traits(context, subjects, traits, covariates)
     design = context.covariates(subjects, covariates)
-    check_covariates(context, subjects, wanted, covariates)
 
     places, groups = {subject: place for place, subject in enumerate(subjects)}, {}
     for label, members in context.groups(subjects, group).items():
         rows = np.array([places[subject] for subject in members])
         own = [trait.take(rows) for trait in wanted]
-        if (
-            removed := np.linalg.matrix_rank(design[rows] - design[rows].mean(axis=0)) if design.size else 0
-        ) > len(rows) / 3:
+        removed = np.linalg.matrix_rank(design[rows] - design[rows].mean(axis=0)) if design.size else 0
+        if removed > len(rows) / 3:
             fault = f"The covariates take {removed} columns, which is too many for {len(rows)} subjects."
             own = [replace(trait, fault=trait.problem() or fault) for trait in own]
         _announce(context, label, members, own)
@@ -93,33 +92,6 @@ def _default_features(context: Context, source: str | None) -> list[str]:
     return _DEFAULTS.get(kind, ["shape"])
 
 
-def complete_subjects(context: Context, samples: Sequence[Sample], covariates: Sequence[str]) -> list[str]:
-    """Those with every kind of input that is needed, a row in the table, and every covariate."""
-    subjects = sorted({subject for sample in samples for subject in sample.subjects})
-    demands = {f"no usable {sample.kind}": set(sample.subjects) for sample in samples}
-    demands["no row in the table"] = set(context.joined.rows if context.joined.table else subjects)
-    complete = ~np.isnan(context.covariates(subjects, covariates)).any(axis=1)
-    demands["a covariate is missing"] = {
-        subject for subject, known in zip(subjects, complete, strict=True) if known
-    }
-    for reason, met in demands.items():
-        context.leave_out([subject for subject in subjects if subject not in met], "every trait", reason)
-        subjects = [subject for subject in subjects if subject in met]
-    if len(subjects) < FEWEST_SUBJECTS:
-        raise InputError(
-            f"Only {len(subjects)} subjects have all that is needed, and a trait needs {FEWEST_SUBJECTS}."
-        )
-    return subjects
-
-
-def check_covariates(
-    context: Context, subjects: Sequence[str], traits: Sequence[Trait], names: Sequence[str]
-) -> None:
-    columns = {context.column(subjects, name, "--covariates")[1] for name in names}
-    if both := [trait.name for trait in traits if columns.intersection(trait.columns)]:
-        raise InputError(f"{listing(both)} cannot be both a trait and a covariate. Take it out of one list.")
-
-
 def _announce(context: Context, label: str, subjects: Sequence[str], traits: Sequence[Trait]) -> None:
     for trait in traits:
         if problem := trait.problem(as_classes=True):
@@ -156,7 +128,4 @@ def _rows(sample: Sample, name: str) -> Iterable[np.ndarray]:
         size = sample.state["settings"]["crop_size"]
         points = VARIANTS["segmented"].place(np.reshape(sample.state["mean"], (-1, 2)), size)
         return (sift_at(image, points, size / 32).ravel() for image in _rows(sample, "segmented"))
-    return (
-        replace(sample, ids=[id], rows=row[None]).array(name)[0]
-        for id, row in zip(sample.ids, sample.rows, strict=True)
-    )
+    return (sample.take([place]).array(name)[0] for place in range(len(sample.ids)))

@@ -14,8 +14,9 @@ from featurex.parallel import Workers
 from featurex.study.folder import Folder
 from featurex.study.inputs.photos import Extraction, PhotoSettings
 from featurex.study.inputs.roster import Row
+from featurex.study.saved_faces import SavedFace, saved_faces
 from featurex.study.subjects import Subjects
-from featurex.study.taxonomy.faces import SavedFace, describe_faces, saved_faces
+from featurex.study.taxonomy.parts import describe_faces
 from featurex.study.taxonomy.portable import Portable
 from featurex.study.upkeep import settle
 
@@ -71,8 +72,7 @@ def _levels(
     if not set(levels) & set(taxonomy.prefixes):
         raise InputError(
             f"{table.source}: no photo's {column} is one of the taxonomy's groups "
-            f"({listing(taxonomy.prefixes)}). "
-            "Name the groups alike, or give --group another column."
+            f"({listing(taxonomy.prefixes)}). Name the groups alike, or give --group another column."
         )
     return dict(zip(ids, levels, strict=True))
 

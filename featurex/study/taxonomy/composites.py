@@ -10,10 +10,10 @@ from featurex.analyses.averages import FEWEST_SHOWN
 from featurex.analyses.taxonomy import Taxonomy
 from featurex.analyses.taxonomy.codes import face_code, read_code
 from featurex.faces.alignment import AlignedFace
-from featurex.faces.average import Portrait, as_bytes, blend
+from featurex.faces.average import as_bytes, blend
 from featurex.faces.composite import composite
 from featurex.study.context import Context
-from featurex.study.taxonomy.faces import SavedFace, saved_faces
+from featurex.study.saved_faces import SavedFace, saved_faces
 from featurex.study.taxonomy.saved import SavedTaxonomy
 
 # More subjects than these would not change the average.
@@ -31,9 +31,7 @@ class _Group:
         rows = np.unique(self.subjects, return_index=True)[1]
         rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_AVERAGED), dtype=int)]
         shape = np.mean([self.faces[row].points for row in rows], axis=0)
-        portraits = (
-            Portrait(face.pixels, face.landmarks) for face in (self.faces[row].load() for row in rows)
-        )
+        portraits = (self.faces[row].portrait() for row in rows)
         pixels = as_bytes(blend(portraits, [1 / len(rows)] * len(rows), shape))
         return replace(self.faces[0].load(), pixels=pixels, landmarks=shape)
 

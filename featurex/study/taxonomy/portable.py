@@ -79,8 +79,7 @@ class Portable:
                 if about["version"] > VERSION:
                     raise InputError(
                         f"{path} is from a newer featurex: its format is version {about['version']}, and "
-                        "this "
-                        f"one reads up to {VERSION}. Upgrade featurex."
+                        f"this one reads up to {VERSION}. Upgrade featurex."
                     )
                 return cls._checked(about, np.lib.npyio.NpzFile(io.BytesIO(data)))
         except InputError:

@@ -1,4 +1,4 @@
-"""The taxonomy's part of the report."""
+"""The findings, the order of the figures and tables, and the methods."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -21,11 +21,10 @@ from featurex.analyses.taxonomy.stability import (
 )
 from featurex.analyses.taxonomy.tables import Checked
 from featurex.errors import counted
-from featurex.report import taxonomy_figures as figures
-from featurex.report import taxonomy_sheets as sheets
-from featurex.report.formatting import fixed, percent
+from featurex.report.formatting import fixed, percent, with_and
 from featurex.report.section import Block, Figure, Heading, Listing, Section
-from featurex.report.taxonomy_sheets import Pictures
+from featurex.report.taxonomy import figures, sheets
+from featurex.report.taxonomy.sheets import Pictures
 
 _VERDICTS = {
     "clustered": "{parts} form distinct clusters, which come out again when subjects are resampled.",
@@ -39,8 +38,7 @@ _VERDICTS = {
 _RECIPES = {
     "even": "Each was weighted by a soft window around its outline, and a quadratic surface was subtracted from "
     "its log intensity to remove lighting and the level of the skin. Eyes were centred on their corners, "
-    "with "
-    "the iris moved to look ahead; parts on the midline were averaged with their mirror image.",
+    "with the iris moved to look ahead; parts on the midline were averaged with their mirror image.",
     "paper": "Each was masked by its grown outline and centred on its centroid.",
 }
 
@@ -50,16 +48,16 @@ def taxonomy_section(
 ) -> Section:
     cases = [(checked, part) for checked in groups for part in checked.taxonomy.parts]
     trust = (
-        f"How far to trust them. Jaccard is a type’s mean overlap with its best match after resampling the "
+        "How far to trust them. Jaccard is a type’s mean overlap with its best match after resampling the "
         f"subjects: from {STABLE} it is stable, and up to {DISSOLVED} it dissolves. Seeds is the adjusted "
-        "Rand "
-        "index between runs. The silhouette, of one part a subject, stands beside that of Gaussian data with "
-        "the same covariance. A small p alone shows that the data are not Gaussian, not that they have gaps."
+        "Rand index between runs. The silhouette, of one part a subject, stands beside that of Gaussian "
+        "data with the same covariance. A small p alone shows that the data are not Gaussian, not that "
+        "they have gaps."
     )
     tone = (
         "Whether the types merely sort by skin tone (the grey of the cheeks) or exposure (that of the "
-        "whites of "
-        "the eyes). A type can predict tone through shape alone, where the two go together in the sample."
+        "whites of the eyes). A type can predict tone through shape alone, where the two go together in "
+        "the sample."
     )
     blocks: list[Block] = [
         Listing("The types found for each group and part.", pd.DataFrame(_overview(*case) for case in cases)),
@@ -93,9 +91,8 @@ def _findings(checked: Checked) -> list[str]:
         f"Stable under resampling: {stable} of the {sum(row['types'] for row in rows.values())} types."
     )
     verdicts.append(
-        f"Skin tone accounts for {_span(row['due_to_tone'] for row in rows.values())} of the spread "
-        "between types, "
-        f"and a part’s type predicts {_span(row['tone_explained'] for row in rows.values())} of the "
+        f"Skin tone accounts for {_span(row['due_to_tone'] for row in rows.values())} of the spread between "
+        f"types, and a part’s type predicts {_span(row['tone_explained'] for row in rows.values())} of the "
         "variance in tone."
     )
     return [first, f"{taxonomy.group}: {' '.join(verdicts)}"]
@@ -109,7 +106,7 @@ def _span(shares: Iterable[float]) -> str:
 
 
 def _plural(parts: Sequence[str]) -> str:
-    return " and ".join(", ".join(f"{part}s" for part in parts).rsplit(", ", 1))
+    return with_and([f"{part}s" for part in parts])
 
 
 def _overview(checked: Checked, part: str) -> dict[str, object]:
@@ -233,22 +230,18 @@ def _methods(taxonomy: Taxonomy, k: int | None, recipe: str, seed: int) -> str:
         f"with K fixed at {k}"
         if k
         else f"for K from {method.FEWEST_CLUSTERS} to {method.MOST_CLUSTERS} (at most half the number of subjects). "
-        "The K with the highest Dunn index among those with at most two single-element clusters was "
-        "kept, and "
-        "those clusters were removed as outliers; a cluster of one subject counted as single-element"
+        "The K with the highest Dunn index among those with at most two single-element clusters was kept, "
+        "and those clusters were removed as outliers; a cluster of one subject counted as single-element"
     )
     return (
-        f"{_plural(list(taxonomy.parts)).capitalize()} were cut from the aligned grey faces, and left "
-        "parts were "
-        f"mirrored. {_RECIPES[recipe]} Within each group, each part was described by at most "
+        f"{_plural(list(taxonomy.parts)).capitalize()} were cut from the aligned grey faces, and left parts "
+        f"were mirrored. {_RECIPES[recipe]} Within each group, each part was described by at most "
         f"{method.EIGENFEATURES} principal components (eigenfeatures) and clustered by k-means "
-        f"({method.STARTS} "
-        f"starts, seed {seed}) {choice}. Stability was measured by the Jaccard index over {RESAMPLES} "
-        "bootstrap "
-        f"samples of subjects (Hennig, 2007) and the adjusted Rand index between {SEEDS} seeds. The mean "
-        f"silhouette was compared with that of {NULL_DRAWS} Gaussian samples of the same covariance; a part "
-        f"counted as clustered at p ≤ 0.05, {LEAST_EXCESS} times the Gaussian silhouette and a mean Jaccard "
-        f"index of {STABLE}, and as weakly clustered if it lacked only the last and its silhouette was "
-        f"over {SLIGHT}. "
-        f"Groups of fewer than {FEWEST_SUBJECTS} subjects were not judged."
+        f"({method.STARTS} starts, seed {seed}) {choice}. Stability was measured by the Jaccard index over "
+        f"{RESAMPLES} bootstrap samples of subjects (Hennig, 2007) and the adjusted Rand index between "
+        f"{SEEDS} seeds. The mean silhouette was compared with that of {NULL_DRAWS} Gaussian samples of the "
+        f"same covariance; a part counted as clustered at p ≤ 0.05, {LEAST_EXCESS} times the Gaussian "
+        f"silhouette and a mean Jaccard index of {STABLE}, and as weakly clustered if it lacked only the "
+        f"last and its silhouette was over {SLIGHT}. Groups of fewer than {FEWEST_SUBJECTS} subjects were "
+        "not judged."
     )

@@ -8,23 +8,24 @@ import pandas as pd
 from featurex.analyses.traits.tables import TraitStudy
 from featurex.report.formatting import MISSING, fixed, percent, probability, significant
 
+# Each one's name in a table, and in a sentence. A learner that is not listed goes by its key.
 LEARNERS = {
-    "parzen": "Parzen",
-    "tree": "Tree",
-    "knn": "5-NN",
-    "naive_bayes": "Naive Bayes",
-    "forest": "Forest",
-    "linear": "Linear",
-    "ridge": "Ridge",
-    "lasso": "Lasso",
-    "pinv": "Pseudo-inverse",
-    "svr": "SVR",
+    "parzen": ("Parzen", "Parzen windows"),
+    "tree": ("Tree", "a decision tree"),
+    "knn": ("5-NN", "5-nearest neighbours"),
+    "naive_bayes": ("Naive Bayes", "naive Bayes"),
+    "forest": ("Forest", "a random forest"),
+    "linear": ("Linear", "linear regression"),
+    "ridge": ("Ridge", "ridge regression"),
+    "lasso": ("Lasso", "the lasso"),
+    "pinv": ("Pseudo-inverse", "the pseudo-inverse"),
+    "svr": ("SVR", "support vector regression"),
 }
 _TRAITS_ACROSS = 7
 
 
 def learner_name(name: str) -> str:
-    return LEARNERS.get(name, name)
+    return LEARNERS[name][0] if name in LEARNERS else name
 
 
 def paper_tables(study: TraitStudy, group: str | None = None) -> dict[str, pd.DataFrame]:
@@ -38,8 +39,7 @@ def paper_tables(study: TraitStudy, group: str | None = None) -> dict[str, pd.Da
         for (label, features), rows in chosen.groupby(["group", "features"], sort=False):
             caption = (
                 f"{label}, {features} features: {measure} (1.96σ/√N over repeats), not corrected for the "
-                "choice "
-                "of dimensions. * The best learner, by Algorithm 2."
+                "choice of dimensions. * The best learner, by Algorithm 2."
             )
             tables[caption] = _paper_block(rows, learner, shown)
     return tables

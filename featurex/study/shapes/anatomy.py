@@ -1,6 +1,6 @@
 """What a sample's points mean, whatever its kind of input: which to analyse, their names and mirror pairs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,7 @@ from featurex.shape.bilateral import symmetrised
 from featurex.shape.measures import proportions, widest_points
 from featurex.shape.space import mean_shape
 from featurex.stats.large import MOST_NUMBERS
-from featurex.study.context import Sample
+from featurex.study.sample import Sample
 
 MOST_SUBJECTS = 20_000
 # Mirror pairs are trusted when this share of the mean's points has a certain partner.
@@ -49,7 +49,7 @@ class Anatomy:
             return scheme.on_face.searchsorted(scheme.mirror[scheme.on_face])
         from featurex.scans.mirror import find_mirror
 
-        shapes = replace(sample, rows=sample.rows[:: 1 + len(sample.rows) // _ENOUGH_FOR_A_MEAN]).shapes
+        shapes = sample.take(range(0, len(sample.ids), 1 + len(sample.ids) // _ENOUGH_FOR_A_MEAN)).shapes
         if shapes.shape[1] < 4:
             return None
         found = find_mirror(mean_shape(shapes), sample.triangles)
@@ -79,8 +79,8 @@ class Anatomy:
         """(subjects, points, dims): the shapes that analyses take."""
         if len(subjects) > MOST_SUBJECTS:
             raise InputError(
-                f"A group has {len(subjects):,} subjects, and this analysis takes "
-                f"{MOST_SUBJECTS:,}. Split it with --group."
+                f"A group has {len(subjects):,} subjects, and this analysis takes {MOST_SUBJECTS:,}. Split "
+                "it with --group."
             )
         sample = self.sample.of(subjects)
         if sample.index.arrays["landmarks"].shape[1] < 3:
@@ -100,7 +100,7 @@ class Anatomy:
 
         # One owner at a time, so that a large sample is copied only once.
         def shape_of(places: np.ndarray) -> np.ndarray:
-            own = replace(sample, rows=sample.rows[places], ids=[sample.ids[place] for place in places])
+            own = sample.take(places)
             shapes = self._symmetric(own) if self.is_symmetric(symmetric) else own.shapes
             return shapes[0] if len(shapes) == 1 else mean_shape(shapes)
 
@@ -124,8 +124,8 @@ class Anatomy:
         return (
             f"{'Symmetrised shapes' if self.is_symmetric(symmetric) else 'Shapes'} of "
             f"{len(scheme.on_face) if scheme else points:,} points in "
-            f"{dims}D{', averaged for each subject,' if repeats else ''} "
-            "were aligned by generalised Procrustes analysis and projected on the tangent space."
+            f"{dims}D{', averaged for each subject,' if repeats else ''} were aligned by generalised "
+            "Procrustes analysis and projected on the tangent space."
         )
 
     def measures(self) -> dict[str, np.ndarray]:

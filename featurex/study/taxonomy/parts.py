@@ -1,57 +1,18 @@
 """Parts, cut on demand from the aligned faces that a study has saved."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from featurex.errors import InputError
-from featurex.faces.alignment import AlignedFace, frame_size, levelled, to_frame
 from featurex.faces.parts import PARTS, pieces_of
 from featurex.faces.recipes import describe_parts, image_shape, part_picture, tone_and_exposure
-from featurex.formats.photos import decode
-from featurex.parallel import Workers
-from featurex.schemes import SCHEMES
-from featurex.study.context import Context
+from featurex.parallel import Workers, steady_opencv
+from featurex.study.saved_faces import SavedFace
 
 # Faces a task, and the fewest tasks that repay starting processes.
 _BATCH, _LEAST_PARALLEL = 50, 12
-
-
-@dataclass(frozen=True)
-class SavedFace:
-    path: Path
-    digest: str  # of its photo
-    landmarks: np.ndarray  # in its photo
-    scheme: str
-    pupil_distance: int
-
-    @property
-    def points(self) -> np.ndarray:
-        """The landmarks in the aligned face."""
-        return to_frame(levelled(self.landmarks, SCHEMES[self.scheme]), self.pupil_distance)
-
-    def load(self) -> AlignedFace:
-        try:
-            pixels = decode(self.path.read_bytes())
-        except (FileNotFoundError, InputError):
-            pixels = None
-        if pixels is None or pixels.shape[1::-1] != frame_size(self.pupil_distance):
-            raise InputError(f"{self.path} is missing or damaged. Run `featurex extract` again.")
-        return AlignedFace(pixels, self.points, SCHEMES[self.scheme], self.pupil_distance)
-
-
-def saved_faces(context: Context) -> dict[str, SavedFace]:
-    """By id, every photo that has landmarks."""
-    index, state = context.indexes["photos"], context.folder.state["inputs"]["photos"]
-    folder, pupil_distance = context.folder.path.resolve() / "faces", state["settings"]["pupil_distance"]
-    return {
-        entry.id: SavedFace(folder / f"{entry.id}.jpg", entry.digest, points, state["scheme"], pupil_distance)
-        for entry, points in zip(index.made, index.arrays["landmarks"], strict=True)
-    }
 
 
 def describe_faces(
@@ -86,7 +47,7 @@ def part_pictures(
 def _describe(
     parts: Sequence[str], recipe: str, faces: Sequence[SavedFace]
 ) -> list[tuple[dict[str, np.ndarray], tuple[float, float]]]:
-    cv2.setNumThreads(1)
+    steady_opencv()
     return [
         (describe_parts(face, parts, recipe), tone_and_exposure(face)) for face in map(SavedFace.load, faces)
     ]

@@ -1,4 +1,4 @@
-"""The signatures' part of the report."""
+"""The findings, the order of the figures and tables, and the methods."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,14 +11,13 @@ from featurex.analyses.averages import FEWEST_SHOWN, subjects_behind
 from featurex.analyses.signature import DEVIATIONS, GroupSignatures, Signature
 from featurex.errors import counted, listing
 from featurex.report import plates
-from featurex.report import signature_figures as figures
 from featurex.report.artists import Artist
-from featurex.report.formatting import fixed, percent, probability
+from featurex.report.formatting import fixed, percent, probability, reduction
 from featurex.report.plates import titled
 from featurex.report.section import Block, Figure, Heading, Listing, Section
-from featurex.stats.large import MOST_ROWS, PRINCIPAL
+from featurex.report.signature import figures
+from featurex.stats.large import MOST_ROWS
 from featurex.stats.pls import FOLDS
-from featurex.stats.tall import SKETCH_COLUMNS
 
 _SPELT_OUT, _MOST_PANELS, _MOST_COMPONENTS_SHOWN = 6, 30, 6
 _STEPS = {f"{count:+} SD".replace("-", "−"): count / DEVIATIONS for count in (-DEVIATIONS, -2, 2, DEVIATIONS)}
@@ -58,15 +57,6 @@ def signature_section(
     if reduced := [label for label, group in groups.items() if group.found.reduced]:
         methods += " " + reduction(reduced)
     return Section("Signatures", _findings(tested, tables["pcs"], len(summary)), blocks, methods, notes)
-
-
-def reduction(groups: Sequence[str]) -> str:
-    """The methods' sentence on groups whose space of shapes was reduced."""
-    return (
-        f"With over {MOST_ROWS:,} subjects ({listing(groups, 50)}), the shapes were first reduced to "
-        f"{PRINCIPAL} "
-        f"randomised principal components and a {SKETCH_COLUMNS}-column random sketch of the rest."
-    )
 
 
 def _findings(tested: pd.DataFrame, pcs: pd.DataFrame, asked: int) -> list[str]:
@@ -186,10 +176,8 @@ def _faces(artist: Artist, signature: Signature, stem: str, row: Any) -> list[Bl
     towards = f", towards {signature.trait.levels[1]}" if signature.trait.levels else ""
     caption = (
         f"The signature of {row.trait}: the mean face moved {DEVIATIONS} standard deviations of the faces "
-        "along each "
-        f"direction (+ is higher{towards}). The two directions are {fixed(row.angle, 0)}° apart; CPLSC "
-        "leans towards "
-        f"the ways in which faces vary most.{doubt}"
+        f"along each direction (+ is higher{towards}). The two directions are {fixed(row.angle, 0)}° apart; "
+        f"CPLSC leans towards the ways in which faces vary most.{doubt}"
     )
     return [
         plates.block(
@@ -252,8 +240,7 @@ def _methods(
 ) -> str:
     given = (
         f" Each fold first removed {listing(covariates, 50)} from both shape and trait, the trait’s "
-        "residuals were "
-        "permuted, and the components’ correlations were judged as partial correlations."
+        "residuals were permuted, and the components’ correlations were judged as partial correlations."
     )
     large = f"{FOLDS}-fold cross-validation"
     validation = {
@@ -265,17 +252,12 @@ def _methods(
     )
     return (
         f"{shapes} Each trait was predicted from shape by partial least squares with 1 to "
-        f"{tables['curves'].components.max()} components, {validation}, and the best positive R² "
-        "fixed the number of components. The correlation of predicted with observed values was tested by "
+        f"{tables['curves'].components.max()} components, {validation}, and the best positive R² fixed the "
+        "number of components. The correlation of predicted with observed values was tested by "
         f"{permutations:,} permutations (seed {seed}), each of which chose its own number of components, "
-        "with a "
-        "Benjamini–Hochberg correction across traits and groups. As a cross-check, each trait was "
-        "regressed on up to "
-        f"{tables['pcs'].pc.max()} principal components of each fold and tested by the "
-        "same permutations, which also gave "
-        "the false discovery rate of the correlations between single components and "
-        f"traits.{given if covariates else ''} "
-        "The composite PLS component (CPLSC) is the sum of the unit loadings, each weighted by the "
-        "faces’ standard "
-        "deviation along it."
+        "with a Benjamini–Hochberg correction across traits and groups. As a cross-check, each trait was "
+        f"regressed on up to {tables['pcs'].pc.max()} principal components of each fold and tested by the "
+        "same permutations, which also gave the false discovery rate of the correlations between single "
+        f"components and traits.{given if covariates else ''} The composite PLS component (CPLSC) is the "
+        "sum of the unit loadings, each weighted by the faces’ standard deviation along it."
     )

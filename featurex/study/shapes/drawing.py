@@ -3,20 +3,17 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 
 from featurex.errors import InputError
-from featurex.faces.alignment import levelled, to_frame
 from featurex.faces.average import Portrait, blend
-from featurex.formats.files import read_bytes
-from featurex.formats.photos import decode
 from featurex.parallel import Workers
 from featurex.report.artists import Artist, MeshArtist, PhotoArtist
 from featurex.shape.measures import face_axes
-from featurex.study.context import Sample
-from featurex.study.steps.anatomy import Anatomy, equal_weights
+from featurex.study.sample import Sample
+from featurex.study.saved_faces import SavedFace, faces_of
+from featurex.study.shapes.anatomy import Anatomy, equal_weights
 
 _BATCH, _LEAST_BATCHES = 50, 8
 # More faces than these would not change the colours on which morphs are drawn.
@@ -28,40 +25,29 @@ _MOST_JOINED = 300
 class Photos:
     """A sample's aligned photos, and all their (photos, k, 2) points in them."""
 
-    files: list[Path]
+    faces: list[SavedFace]
     points: np.ndarray
 
     @classmethod
     def of(cls, sample: Sample) -> "Photos":
-        assert sample.scheme
-        points = to_frame(
-            levelled(sample.array("landmarks"), sample.scheme), sample.state["settings"]["pupil_distance"]
-        )
-        return cls([sample.study / f"faces/{id}.jpg" for id in sample.ids], points)
-
-    def portrait(self, row: int) -> Portrait:
-        try:
-            return Portrait(decode(read_bytes(self.files[row]), 1), self.points[row])
-        except InputError as error:
-            raise InputError(
-                f"{self.files[row]} is damaged or missing. Run `featurex extract` again."
-            ) from error
+        faces = faces_of(sample)
+        return cls(faces, np.array([face.points for face in faces]))
 
     def blended(self, weights: np.ndarray, workers: Workers, target: np.ndarray | None = None) -> Portrait:
         """The weighted sum of the photos, at the target or at the weighted sum of their points."""
         target = np.tensordot(weights, self.points, 1) if target is None else target
         rows = np.flatnonzero(weights)
         tasks = [
-            (Photos([self.files[row] for row in some], self.points[some]), weights[some], target)
+            ([self.faces[row] for row in some], weights[some], target)
             for some in np.split(rows, range(_BATCH, len(rows), _BATCH))
         ]
         shown = workers if len(tasks) >= _LEAST_BATCHES else Workers()
         return Portrait(np.asarray(sum(shown.map(_blend, tasks, "Averaging"))), target)
 
 
-def _blend(task: tuple[Photos, np.ndarray, np.ndarray]) -> np.ndarray:
-    photos, weights, target = task
-    return blend(map(photos.portrait, range(len(weights))), weights, target)
+def _blend(task: tuple[list[SavedFace], np.ndarray, np.ndarray]) -> np.ndarray:
+    faces, weights, target = task
+    return blend(map(SavedFace.portrait, faces), weights, target)
 
 
 def artist_for(

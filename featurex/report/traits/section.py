@@ -1,6 +1,6 @@
-"""The trait study's part of the report."""
+"""The findings, the order of the figures and tables, and the methods."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,10 +11,11 @@ from featurex.analyses.traits.bank import FOLDS
 from featurex.analyses.traits.features import FEATURE_SETS, LARGE
 from featurex.analyses.traits.tables import LARGE_REPEATS, TraitStudy
 from featurex.errors import counted, listing
-from featurex.report import trait_figures as figures
-from featurex.report.formatting import fixed, percent, probability
+from featurex.report.formatting import fixed, percent, probability, with_and
 from featurex.report.section import Block, Figure, Heading, Listing, Section
-from featurex.report.trait_tables import (
+from featurex.report.traits import figures
+from featurex.report.traits.tables import (
+    LEARNERS,
     class_measures,
     model_table,
     paper_tables,
@@ -22,7 +23,9 @@ from featurex.report.trait_tables import (
     traits_down,
     value_measures,
 )
+from featurex.stats.classifiers import CLASSIFIERS
 from featurex.stats.problem import MOST_PAIRED
+from featurex.stats.regressors import REGRESSORS
 from featurex.stats.selection import RESAMPLES
 from featurex.stats.tall import SKETCH_COLUMNS
 
@@ -137,10 +140,9 @@ def _group_blocks(study: TraitStudy, group: str, prefix: str) -> list[Block]:
     if len(winners):
         evident = list(verdicts.trait[verdicts.evidence]) if len(verdicts) else []
         caption = (
-            "Each trait’s best classifier over all features, learners and dimensions, corrected for "
-            "having been "
-            "chosen. An interval that includes the baseline shows no advantage over guessing the larger "
-            "class."
+            "Each trait’s best classifier over all features, learners and dimensions, corrected for having "
+            "been chosen. An interval that includes the baseline shows no advantage over guessing the "
+            "larger class."
         )
         blocks.append(
             Figure(
@@ -208,6 +210,10 @@ def _pages(rows: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
     return [(f" ({number + 1})" if number else "", some) for number, some in lots]
 
 
+def _learners(names: Iterable[str]) -> str:
+    return with_and([LEARNERS[name][1] if name in LEARNERS else name for name in names])
+
+
 def _methods(
     study: TraitStudy,
     features: Sequence[str],
@@ -226,43 +232,34 @@ def _methods(
     if (curves.task == "classification").any():
         sentences.append(
             "Traits with more than two values were cut at their stated value (5.5 for stens) or at the "
-            "group’s median, "
-            "and classified by Parzen windows, a decision tree, 5-nearest neighbours, naive Bayes and a "
-            "random forest."
+            f"group’s median, and classified by {_learners(CLASSIFIERS)}."
         )
     if (curves.task == "regression").any():
-        sentences.append(
-            "Their values were predicted by linear, ridge, lasso, pseudo-inverse, 5-nearest-neighbour "
-            "and support vector regression."
-        )
+        sentences.append(f"Their values were predicted by {_learners(REGRESSORS)}.")
     removal = f", the removal of {listing(covariates, 50)} from the features" if covariates else ""
     sentences += [
         f"Subjects were split into {FOLDS} folds, {counted(repeats, 'time')} (seed {seed}), with all of a "
-        "subject’s photos "
-        f"in one fold. Scaling{removal}, principal components and tuning used the training folds only.",
-        "Each learner’s number of dimensions was chosen by Algorithm 1 of Qin et al., and the best "
-        "learner by their "
-        "Algorithm 2. Scores were corrected for the choice of model, and intervals found, by repeating "
-        f"that choice in {RESAMPLES} "
-        "bootstrap samples of subjects and scoring the subjects left out.",
+        f"subject’s photos in one fold. Scaling{removal}, principal components and tuning used the training "
+        "folds only.",
+        "Each learner’s number of dimensions was chosen by Algorithm 1 of Qin et al., and the best learner "
+        "by their Algorithm 2. Scores were corrected for the choice of model, and intervals found, by "
+        f"repeating that choice in {RESAMPLES} bootstrap samples of subjects and scoring the subjects left "
+        "out.",
     ]
     if study.large_groups:
         sentences.append(
-            f"In the groups of over {LARGE:,} inputs ({listing(study.large_groups, 50)}), there were at most "
-            f"{LARGE_REPEATS} repeats, descriptors and shapes were first reduced to {SKETCH_COLUMNS} "
-            "columns by a fixed "
-            "random sketch, one Procrustes fit served all folds, and Parzen windows and support vectors "
-            "were "
-            f"fitted on {MOST_PAIRED:,} random training rows."
+            f"In the groups of over {LARGE:,} inputs ({listing(study.large_groups, 50)}), there were at "
+            f"most {LARGE_REPEATS} repeats, descriptors and shapes were first reduced to {SKETCH_COLUMNS} "
+            "columns by a fixed random sketch, one Procrustes fit served all folds, and Parzen windows and "
+            f"support vectors were fitted on {MOST_PAIRED:,} random training rows."
         )
     if study.permutations:
         seen = listing([*features, *(["shape (Procrustes coordinates)"] if extra_shape else [])], 50)
         sentences.append(
-            f"Each verdict is a permutation test ({study.permutations:,} permutations of subjects"
-            f"{', after removing the covariates' if covariates else ''}) of the variance in the trait’s "
-            "normal scores that a "
-            f"ridge regression fits, at its largest over two penalties and the feature sets {seen}. "
-            f"The {counted(int(study.verdicts.p.count()), 'test')} had a Benjamini–Hochberg correction; "
-            "evidence means q < 0.05."
+            f"Each verdict is a permutation test ({study.permutations:,} permutations of "
+            f"subjects{', after removing the covariates' if covariates else ''}) of the variance in the "
+            "trait’s normal scores that a ridge regression fits, at its largest over two penalties and the "
+            f"feature sets {seen}. The {counted(int(study.verdicts.p.count()), 'test')} had a "
+            "Benjamini–Hochberg correction; evidence means q < 0.05."
         )
     return " ".join(sentences)

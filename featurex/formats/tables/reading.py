@@ -1,23 +1,21 @@
-"""Tables as people save them, to cells of text; and tidy CSV files."""
+"""Tables as people save them, to cells of text."""
 
 import csv
 import io
 import re
-import unicodedata
 import warnings
 import zipfile
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from featurex.errors import InputError, listing
-from featurex.formats.files import read_bytes, read_text, write_atomic
-from featurex.formats.headers import header_and_data, names_subjects
+from featurex.errors import InputError
+from featurex.formats.files import read_bytes, read_text
+from featurex.formats.tables.headers import header_and_data, names_subjects
+from featurex.formats.tables.table import Table, fold
+from featurex.formats.tables.writing import unguarded
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,76 +24,8 @@ MAX_MEGABYTES, MAX_CELLS = 50, 6_000_000
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", ".", "-"}
 _INVISIBLE = " \0\u200b\ufeff"
 _DELIMITERS = ",;\t|"
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?", re.IGNORECASE | re.ASCII)
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
-_FORMULA = re.compile(r"[=+\-@\t\r]")
-
-
-def fold(text: str) -> str:
-    """What is left of a name without its letter case and spacing."""
-    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", text)).strip().casefold()
-
-
-def is_number(text: str) -> bool:
-    return bool(_NUMBER.fullmatch(text))
-
-
-@dataclass(frozen=True)
-class Table:
-    """Columns of text, where a missing value is empty. `rows` holds each row's number in the file."""
-
-    source: str
-    columns: dict[str, list[str]]
-    rows: list[int]
-
-    def find(self, name: str) -> str | None:
-        """The table's own spelling of a column's name."""
-        return next((column for column in self.columns if fold(column) == fold(name)), None)
-
-    def require(self, name: str, flag: str) -> str:
-        if (column := self.find(name)) is None:
-            raise InputError(
-                f"{self.source} has no column {name!r}. Give {flag} one of: {listing(self.columns, 40)}."
-            )
-        return column
-
-    def numbers(self, column: str) -> np.ndarray:
-        """A column as floats, with NaN where it is missing."""
-        cells = self.columns[column]
-        bad = [
-            (row, cell) for row, cell in zip(self.rows, cells, strict=True) if cell and not is_number(cell)
-        ]
-        if bad:
-            places = listing((f"row {row} holds {cell!r}" for row, cell in bad), 4)
-            raise InputError(
-                f"{self.source}: column {column!r} must hold numbers, but {places}. "
-                "Write plain numbers such as 1234.5, and leave missing values empty."
-            )
-        return np.array([float(cell) if cell else np.nan for cell in cells])
-
-    def take(self, rows: Sequence[int | None]) -> "Table":
-        """These rows, by position. None gives an empty row."""
-        columns = {
-            name: ["" if row is None else cells[row] for row in rows] for name, cells in self.columns.items()
-        }
-        return Table(self.source, columns, [0 if row is None else self.rows[row] for row in rows])
-
-    def is_numeric(self, column: str) -> bool:
-        """Whether most of a column's values are numbers, so that any text in it is a slip."""
-        cells = [cell for cell in self.columns[column] if cell]
-        return 2 * sum(is_number(cell.replace(",", ".")) for cell in cells) > len(cells)
-
-    def levels(self, column: str) -> list[str]:
-        """A column as categories. Values that differ in case or spacing take their commonest spelling."""
-        spellings: dict[str | float, str] = {}
-
-        def key(cell: str) -> str | float:
-            return float(cell) if is_number(cell) else fold(cell)
-
-        for cell, _ in Counter(self.columns[column]).most_common():
-            spellings.setdefault(key(cell), cell)
-        return [spellings[key(cell)] for cell in self.columns[column]]
 
 
 def read_table(source: "Path | str | pd.DataFrame") -> Table:
@@ -103,7 +33,7 @@ def read_table(source: "Path | str | pd.DataFrame") -> Table:
     if not isinstance(source, Path | str):
         frame = source.reset_index() if any(source.index.names) else source
         return _tidy("The table", list(csv.reader(io.StringIO(frame.to_csv(index=False)))), ",")
-    path = Path(source)
+    path = Path(source).expanduser()
     if path.suffix.lower() in (".xls", ".ods", ".sav", ".numbers"):
         raise InputError(f"{path} is in a format that featurex does not read. Save it as .xlsx or .csv.")
     if path.suffix.lower() in (".xlsx", ".xlsm"):
@@ -114,44 +44,6 @@ def read_table(source: "Path | str | pd.DataFrame") -> Table:
         return _tidy(path.name, _closed_rows(path, text, delimiter), delimiter)
     except csv.Error as error:
         raise InputError(f"{path} is not a table ({error}). Save it as .csv or .xlsx.") from error
-
-
-def write_table(path: Path, columns: "Mapping[str, Iterable[Any]] | pd.DataFrame") -> None:
-    """Write UTF-8 CSV that R and Excel open."""
-    buffer = io.StringIO()
-    writer = csv.writer(buffer, lineterminator="\n")
-    writer.writerow(map(_written, columns))
-    writer.writerows(zip(*(map(_written, cells) for _, cells in columns.items()), strict=True))
-    text = buffer.getvalue()
-    # Without a byte-order mark, Excel misreads anything but ASCII.
-    write_atomic(path, text if text.isascii() else "\ufeff" + text)
-
-
-def read_written(content: bytes, texts: Collection[str]) -> "pd.DataFrame":
-    """The content of a file of `write_table`, whose `texts` columns stay text."""
-    import pandas as pd
-
-    types = dict.fromkeys(map(_written, texts), str)
-    frame = pd.read_csv(io.BytesIO(content), dtype=types, keep_default_na=False, na_values=[""]).rename(
-        columns=_unguarded
-    )
-    for name in texts:
-        frame[name] = frame[name].fillna("").map(_unguarded)
-    return frame
-
-
-def _written(value: object) -> str:
-    if isinstance(value, bool | np.bool_):
-        return str(value).lower()
-    if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else f"{value:.10g}"
-    text = "" if value is None else str(value)
-    # The apostrophe keeps a spreadsheet from running the cell as a formula.
-    return "'" + text if _FORMULA.match(text) and not is_number(text) else text
-
-
-def _unguarded(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
 
 
 def sheet_rows(path: Path) -> list[list[str]]:
@@ -246,7 +138,7 @@ def _tidy(source: str, raw: list[list[str]], delimiter: str) -> Table:
 def _cell(text: str) -> str:
     if text.casefold() in _MISSING:
         return ""
-    return _unguarded(text.replace("\u2212", "-"))
+    return unguarded(text.replace("\u2212", "-"))
 
 
 def _with_decimal_points(columns: dict[str, list[str]], delimiter: str) -> dict[str, list[str]]:

@@ -11,8 +11,8 @@ from featurex.formats.shapes import Placed
 from featurex.formats.shapes.registry import SPECIMEN_ENCODERS
 from featurex.parallel import Workers
 from featurex.shape import gpa
-from featurex.study.steps.anatomy import Anatomy, equal_weights
-from featurex.study.steps.drawing import Photos, artist_for
+from featurex.study.shapes.anatomy import Anatomy, equal_weights
+from featurex.study.shapes.drawing import Photos, artist_for
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from featurex.report.style import BLUE, COLOURS, GREY, RED, new_figure, panels, short, wrapped
-from featurex.report.trait_tables import learner_name
+from featurex.report.traits.tables import learner_name
 
 _BASELINE = {
     "marker": "|",

@@ -1,0 +1,1 @@
+"""The dimorphism study's part of the report."""

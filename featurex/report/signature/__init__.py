@@ -1,0 +1,1 @@
+"""The signatures' part of the report."""

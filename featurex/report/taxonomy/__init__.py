@@ -1,0 +1,1 @@
+"""The taxonomy's part of the report."""

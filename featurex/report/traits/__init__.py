@@ -1,0 +1,1 @@
+"""The trait study's part of the report."""
