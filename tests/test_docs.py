@@ -2,30 +2,76 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+from PIL import Image
+
+from benchmarks.minutiae import spiral_print
+from benchmarks.simulated_scans import ScanModel, write_scans
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = {
-    page.name: re.findall(r"```(sh|python)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    page.name: re.findall(r"```(sh|python|r)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
     for page in PAGES
 }
 
 
-@pytest.mark.parametrize("name", [name for name, examples in EXAMPLES.items() if examples])
-def test_a_pages_examples_run(name, sample, command, tmp_path, monkeypatch):
-    shutil.copytree(sample, tmp_path / "sample_images")
+@pytest.fixture
+def user_files(sample, shared, tmp_path, monkeypatch):
+    """Makes those of a user's files that some code names, in a working folder of its own."""
     monkeypatch.chdir(tmp_path)
+    rng, table = np.random.default_rng(0), pd.read_csv(sample / "subjects.csv")
+    table = table.assign(age=rng.integers(18, 60, len(table)), height=rng.normal(170, 8, len(table)))
+
+    def make(code):
+        is_new = table.id.str[1:].astype(int) > 47
+        for folder, ids in (
+            ("photos", table.id[table.id.str[1:].astype(int) <= 20]),
+            ("new_photos", table.id[is_new]),
+        ):
+            Path(folder).mkdir()
+            for id in ids:
+                shutil.copy(sample / f"{id}.jpg", folder)
+        shutil.copytree(sample, "sample_images")
+        table[~is_new].to_excel("subjects.xlsx", index=False)
+        table[is_new].to_csv("new_subjects.csv", index=False)
+        answers = pd.DataFrame(rng.integers(1, 6, (12, 44)), columns=[f"BFI{n}" for n in range(1, 45)])
+        answers.assign(age=table.age, sex=["f", "m"] * 6).to_csv("answers.csv", index_label="id")
+        if "register scans" in code:
+            count = len(answers) if "answers.csv" in code else 2
+            write_scans(
+                ScanModel(shared("data/ict_facekit/ict_face.npz")), Path("scans"), count, 3, spacing=3
+            )
+        if "fingerprints prints" in code:
+            Path("prints").mkdir()
+            for seed, id in enumerate(table.id[:12]):
+                Image.fromarray(spiral_print(seed)[0]).save(f"prints/{id}.png")
+
+    return make
+
+
+@pytest.mark.parametrize("name", [name for name, examples in EXAMPLES.items() if examples])
+def test_a_pages_examples_run(name, user_files, command):
+    user_files("".join(code for _, code in EXAMPLES[name]))
     names = {}
     for language, code in EXAMPLES[name]:
         if language == "python":
             exec(code, names)
-            continue
-        for line in code.splitlines():
-            status, printed = command(*shlex.split(line)[1:])
-            assert status == 0, printed
+        elif language == "r":
+            if not shutil.which("Rscript"):
+                pytest.skip("needs Rscript on the PATH")
+            Path("example.R").write_text(code, encoding="utf-8")
+            ran = subprocess.run(["Rscript", "example.R"], capture_output=True, text=True)
+            assert (ran.returncode, ran.stderr, "smallest_effect" in ran.stdout) == (0, "", True)
+        else:
+            for line in code.splitlines():
+                status, printed = command(*shlex.split(line)[1:])
+                assert status == 0, printed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=os.path.basename)
