@@ -205,14 +205,12 @@ def _give_up(task: object) -> Any:
 
 
 def _with_bar(results: Iterator[Result], total: int, label: str) -> Iterator[Result]:
-    from rich import progress
-    from rich.console import Console
+    # Plain text shows in a notebook too, where Rich's bars need widgets that may not be installed.
+    from tqdm import tqdm
 
-    columns = (
-        progress.TextColumn("{task.description:<24}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(elapsed_when_finished=True),
-    )
-    with progress.Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bar:
-        yield from bar.track(results, total, description=label)
+    layout = "{desc:<22} {bar:20} {n_fmt}/{total_fmt}  {elapsed}, {remaining} to go"
+    # A terminal that reports no size would otherwise show nothing.
+    with tqdm(
+        results, label, total, ncols=79, nrows=24, mininterval=0.5, smoothing=0.05, bar_format=layout
+    ) as bar:
+        yield from bar

@@ -6,12 +6,14 @@ laid over the median map and fitted to each scan. The mean of those fits, made s
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 import cv2
 import numpy as np
 
 from featurex.errors import InputError
 from featurex.formats.meshes import Mesh
+from featurex.parallel import Workers
 from featurex.scans.atlas import Atlas
 from featurex.scans.cloud import Cloud
 from featurex.scans.fitting import Fitter, one_thread
@@ -47,7 +49,7 @@ class Donor:
 
 
 @one_thread()
-def build_atlas(donors: Sequence[Donor]) -> Atlas:
+def build_atlas(donors: Sequence[Donor], workers: Workers | None = None) -> Atlas:
     maps = np.array([side for donor in donors for side in (donor.distances, donor.distances[:, ::-1])])
     median = cv2.GaussianBlur(
         filled(np.ma.median(np.ma.masked_invalid(maps), axis=0).filled(np.nan)), (0, 0), 1
@@ -56,8 +58,10 @@ def build_atlas(donors: Sequence[Donor]) -> Atlas:
     directions = _evened(disc * _outline(maps, disc)[:, None], triangles, median)
     draft = _symmetric(_surface(directions, median), mirror)
 
-    fitter = Fitter(draft, triangles)
-    fits = [fitter.fit(donor.cloud) for donor in donors]
+    fit_to = partial(_fit, draft.tobytes())
+    fits = list(
+        (workers or Workers()).map(fit_to, [donor.cloud for donor in donors], "Refining the atlas", 8)
+    )
     aligned = np.array([Pose.between(fit, draft)(fit) for fit in fits])
     # A fit that went astray is much further from the draft than the others.
     distances = np.linalg.norm(aligned - draft, axis=2).mean(axis=1)
@@ -69,6 +73,16 @@ def build_atlas(donors: Sequence[Donor]) -> Atlas:
     return Atlas.named(
         Mesh(_symmetric(aligned[good].mean(axis=0), mirror), triangles, colours), mirror, built=True
     )
+
+
+def _fit(draft: bytes, cloud: Cloud) -> np.ndarray:
+    return _fitter(draft).fit(cloud)
+
+
+@lru_cache(maxsize=1)
+def _fitter(draft: bytes) -> Fitter:
+    """Each process prepares the draft once. Its vertices come as bytes, which a cache can compare."""
+    return Fitter(np.frombuffer(draft).reshape(-1, 3), _disc()[1])
 
 
 def _symmetric(vertices: np.ndarray, mirror: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from featurex.study.options import Linking
 
 _FILE = "subjects.json"
+_USUAL_PATTERNS = ("^([^_]+)_", "^([^-]+)-", "^([^ ]+) ", "^([^/]+)/", ".*_([^_]+)", "([0-9]+)")
 
 
 @dataclass(frozen=True)
@@ -106,14 +107,30 @@ class Subjects:
             example = next((cell for cell in cells if cell), "")
             raise InputError(
                 f"No id in column {column!r} of {self.table.source}, such as {example!r}, matches a file's "
-                f"subject, such as {names[0]!r}. Give --id-pattern to take the subject from the file name "
-                r"('^(\d+)_' takes 001 from 001_03.jpg), or --id-column to use another column."
+                f"subject, such as {names[0]!r}. {self._remedy(names, cells)}"
             )
         _check_repeats(self.table, column, rows)
         taken = {row for each in rows.values() for row in each}
         spare = [cell for row, cell in enumerate(cells) if cell and row not in taken]
         first = {name: each[0] for name, each in rows.items()}
         return Joined(self.table, first, [name for name in names if name not in rows], spare)
+
+    def _remedy(self, names: Sequence[str], cells: Sequence[str]) -> str:
+        """A pattern that fits these very files, if a usual one does."""
+        listed = set(map(_loose, cells))
+        counts = {
+            pattern: sum(_loose(subject) in listed for subject in Subjects(id_pattern=pattern).of(names))
+            for pattern in _USUAL_PATTERNS
+        }
+        best = max(counts, key=counts.__getitem__)
+        if not self.id_pattern and 2 * counts[best] > len(names):
+            return (
+                f'Add --id-pattern "{best}", with which {counts[best]:,} of the {len(names):,} names match.'
+            )
+        return (
+            r"Give --id-pattern to take the subject from the file name ('^(\d+)_' takes 001 from 001_03.jpg), "
+            "or --id-column to use another column."
+        )
 
     def _column(self, table: Table, names: list[str]) -> str:
         if self.id_column:

@@ -59,3 +59,12 @@ def test_repeated_rows_must_agree():
     assert join(["a"], id=["a", "a"], sex=["m", "M"]).rows == {"a": 0}
     with pytest.raises(InputError, match=r"rows 2, 4 are all subject 'a' but differ in 'age'"):
         join(["a"], id=["a", "b", "a"], age=[1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    "names", [["P1_a", "P2_a"], ["P1-b_c", "P2-b_c"], ["P1/front", "P2/front"], ["scan_a_P1", "scan_a_P2"]]
+)
+def test_the_suggested_pattern_works(names):
+    with pytest.raises(InputError, match="2 of the 2") as raised:
+        join(names, id=["P1", "P2"], x=[1, 2])
+    assert Subjects(id_pattern=str(raised.value).split('"')[1]).of(names) == ["P1", "P2"]

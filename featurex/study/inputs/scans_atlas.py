@@ -101,7 +101,7 @@ def built_atlas(sources: Sequence[Source], workers: Workers) -> StoredAtlas | No
         return None
     steady_opencv()
     try:
-        return StoredAtlas.of(build_atlas(donors), scans=len(donors))
+        return StoredAtlas.of(build_atlas(donors, workers), scans=len(donors))
     except InputError:
         return None
 
