@@ -51,10 +51,8 @@ def averages_section(
     if transforms:
         changed = "shape" if transforms.shape_only or not photos else "shape and colour"
         methods += f" Transforms added multiples of {transforms.direction}, in {changed}."
-        findings.append(
-            f"The average and {counted(transforms.faces, 'individual face')} were transformed: see "
-            "average/transforms.csv."
-        )
+        others = f" and {counted(transforms.faces, 'individual face')} were" if transforms.faces else " was"
+        findings.append(f"The average{others} transformed: see average/transforms.csv.")
         if transforms.hidden:
             notes.append(
                 f"The report leaves out {counted(transforms.hidden, 'transform')} of the average, in which "

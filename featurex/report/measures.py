@@ -51,7 +51,12 @@ def measures_section(
     blocks: list[Block] = []
     if len(shown):
         blocks += [
-            Figure("measures", "Each subject’s measures.", partial(_distributions, shown, unit)),
+            Figure(
+                "measures",
+                "A dot for each subject, and a box for each group’s quartiles. The methods define the "
+                "measures.",
+                partial(_distributions, shown, unit),
+            ),
             Listing("The measures’ means and standard deviations.", pd.DataFrame(cells)),
         ]
     if len(subjects) > 2:

@@ -19,6 +19,7 @@ from featurex.report.artists import Artist, MeshArtist
 from featurex.report.section import Figure as Block
 from featurex.report.style import DPI, WIDTH, short, wrapped
 
+CHANGE = "“Change” maps how far each place moves towards the last morph."
 # In inches.
 _LINE, _GAP, _MARGIN, _TITLE, _BAR = 0.15, 0.04, 0.15, 0.28, 0.55
 _WIDEST = 1.7, 1.4  # of a picture in one row, and in several
@@ -107,10 +108,6 @@ def _pasted(figure: Figure, placed: Iterable[tuple[float, float, np.ndarray]], w
 def block(name: str, caption: str, draw: Callable[[], bytes], folded: bool = False) -> Block:
     """A plate, as a part of a section."""
     return Block(name, caption, draw, folded, ".jpg")
-
-
-def titled(title: str, group: str) -> str:
-    return title if group == "all" else f"{title}: {group}"
 
 
 def sixth(artist: Artist) -> Artist:

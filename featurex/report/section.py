@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from featurex.formats.files import safe_name
 from featurex.parallel import Workers
+from featurex.report.groups import ALL
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -39,9 +40,11 @@ class Listing:
     folded: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        rows = [list(map(str, row)) for row in self.cells.itertuples(index=False)]
+        lone = [name for name, column in self.cells.items() if name == "Group" and (column == ALL).all()]
+        cells = self.cells.drop(columns=lone)
+        rows = [list(map(str, row)) for row in cells.itertuples(index=False)]
         return {
-            "header": list(map(str, self.cells)),
+            "header": list(map(str, cells)),
             "rows": rows,
             "caption": self.caption,
             "folded": self.folded,
@@ -57,6 +60,10 @@ class Heading:
 
 
 Block = Figure | Listing | Heading
+
+
+def heading(group: str) -> list[Block]:
+    return [] if group == ALL else [Heading(group)]
 
 
 @dataclass(frozen=True)

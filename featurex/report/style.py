@@ -18,6 +18,7 @@ GREY = "#767676"
 _STYLE = {
     "font.size": 7.5,
     "axes.titlesize": 8,
+    "axes.titley": 1,  # Finding a title's place takes a sixth of the time of a figure of many panels.
     "figure.titlesize": 9,
     "figure.titleweight": "bold",
     "figure.labelsize": 8,
@@ -51,6 +52,10 @@ def panels(
     figure = new_figure((2.0 if down == 1 else height * down) + 0.7, title)
     grid = figure.add_gridspec(down, max(across, 2))
     axes = [figure.add_subplot(grid[divmod(place, across)]) for place in range(count)]
+    for each in axes:
+        # Panels share the figure's labels, so their own empty ones need not be placed.
+        each.xaxis.set_label_coords(0.5, 0)
+        each.yaxis.set_label_coords(0, 0.5)
     for each in axes[:-across] if shared_x else ():
         each.tick_params(labelbottom=False)
     return figure, axes

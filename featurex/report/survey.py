@@ -13,6 +13,7 @@ from featurex.analyses.taxonomy.survey import NEAR_RANKS
 from featurex.errors import counted
 from featurex.formats.photos import encode
 from featurex.report.formatting import MISSING, fixed, percent
+from featurex.report.groups import opened, tagged, titled
 from featurex.report.pages import render
 from featurex.report.section import Block, Figure, Listing, Section
 
@@ -51,7 +52,7 @@ def survey_section(sets: Sequence[Questions], tables: Mapping[str, pd.DataFrame]
         targets = sum(len(each["targets"]) for each in sets)
         finding = (
             f"Send the study’s survey/survey.html to raters: {counted(targets, 'target')}, about "
-            f"{counted(_minutes(sets), 'minute')}. `featurex survey STUDY --answers FILE...` tabulates "
+            f"{counted(_minutes(sets), 'minute')}. Then “featurex survey STUDY --answers FILE…” tabulates "
             "what they save."
         )
         return Section("Survey", [finding], [], methods)
@@ -66,7 +67,9 @@ def survey_section(sets: Sequence[Questions], tables: Mapping[str, pd.DataFrame]
     ]
     for group, rows in ranks.groupby("group", sort=False):
         blocks.append(
-            Listing(f"{group}: the types that raters chose, by closeness to the expected one.", _wide(rows))
+            Listing(
+                opened(group, "The types that raters chose, by closeness to the expected one."), _wide(rows)
+            )
         )
     return Section("Survey", list(map(_finding, summary.itertuples())), blocks, methods)
 
@@ -79,8 +82,8 @@ def _minutes(sets: Sequence[Questions]) -> int:
 def _finding(row: Any) -> str:
     between = "" if np.isnan(row.kappa) else f" Between raters, κ = {fixed(row.kappa)}."
     return (
-        f"{row.group}, {row.part}s: {counted(row.raters, 'rater')} chose the expected type in "
-        f"{row.expected:.0%} of {counted(row.answers, 'answer')} (95% interval "
+        f"{tagged(f'{row.part.capitalize()}s', row.group)}: {counted(row.raters, 'rater')} chose the "
+        f"expected type in {row.expected:.0%} of {counted(row.answers, 'answer')} (95% interval "
         f"{percent(row.ci_low, 0)}–{row.ci_high:.0%}; chance {row.chance:.0%}).{between}"
     )
 
@@ -127,7 +130,7 @@ def _curves(ranks: pd.DataFrame) -> "matplotlib.figure.Figure":
     for axes, ((group, part), rows) in zip(grid, cases, strict=True):
         axes.plot(rows["rank"], rows.chance_cumulative, ":", color=GREY)
         axes.plot(rows["rank"], rows.cumulative, "o-", color=BLUE, markersize=2.5, clip_on=False)
-        axes.set(title=f"{short(group)}: {part}s", ylim=(0, 1))
+        axes.set(title=titled(f"{part.capitalize()}s", short(group)), ylim=(0, 1))
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     figure.supxlabel("Closest types counted")

@@ -10,6 +10,7 @@ import numpy as np
 from featurex.errors import InputError, check_choice, counted, listing
 from featurex.formats.tables import Table, fold
 from featurex.parallel import Workers
+from featurex.report.groups import ALL
 from featurex.shape.measures import MEASURES
 from featurex.study.folder import Folder, stamp
 from featurex.study.inputs.index import Index
@@ -19,7 +20,6 @@ from featurex.study.sample import Sample
 from featurex.study.subjects import Joined
 
 log = logging.getLogger("featurex")
-ALL = "all"
 _MEASURE_NAMES = {fold(name): name for name in MEASURES}
 
 

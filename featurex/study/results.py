@@ -77,6 +77,13 @@ class Result:
         )
 
 
+class Results(dict[str, Result]):
+    """Several results by name, which a notebook shows in turn."""
+
+    def _repr_html_(self) -> str:
+        return "".join(f"<h3>{name}</h3>{result._repr_html_()}" for name, result in self.items())
+
+
 def analyse(context: Context, name: str, settings: dict[str, Any]) -> Result:
     """Run an analysis, unless its saved result is for the same inputs and settings."""
     folder = context.folder

@@ -182,7 +182,7 @@ def test_the_report_shows_no_morph_that_is_one_persons_face(model, imported, und
     assert "allometry_all" in study.dimorphism("sex", height="height", permutations=19).figures
     result = study.dimorphism("sex", height="odd", permutations=19)
     assert "allometry_all" not in result.figures
-    assert any("height (all) rest mostly on one or two" in note for note in result.section["notes"])
+    assert any("height rest mostly on one or two" in note for note in result.section["notes"])
 
     shapes[0] += model.rng.normal(0, 30, shapes[0].shape)
     assert "pc1" in study_dimorphism(Cohort(shapes, np.arange(40) % 2 == 1), permutations=9).dominated

@@ -134,3 +134,9 @@ def test_inputs_and_other_files_are_never_overwritten(name, tmp_path):
         with pytest.raises(InputError, match="would be overwritten"):
             Study.score(source, key, tmp_path / "out.csv")
     assert answers.read_text() == text
+
+
+def test_scores_show_as_tables_in_a_notebook():
+    answers = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (8, 44)), columns=range(1, 45))
+    page = Study.score(answers.assign(id="<b>x</b>"), "bfi44")._repr_html_()
+    assert page.count("<table") == 2 and "<b>x" not in page

@@ -15,8 +15,9 @@ from featurex.report.dimorphism import figures
 from featurex.report.dimorphism.figures import METHOD_NAMES
 from featurex.report.dimorphism.inputs import Drawn, Settings
 from featurex.report.formatting import fixed, percent
-from featurex.report.plates import titled
+from featurex.report.groups import opened, tagged, titled
 from featurex.report.section import Block, Listing
+from featurex.stats.fdr import LEVEL
 
 _TO_SCALE = (
     f"Each morph is a Procrustes distance of {MORPH_DISTANCE} from the mean, so it shows direction and "
@@ -29,12 +30,14 @@ def face_blocks(label: str, group: Drawn, settings: Settings, notes: list[str]) 
     found = group.found
     known = True if found.height is None else ~np.isnan(found.height)
     if np.bincount(found.positive[known & (found.sets != "test")]).min() < FEWEST_SHOWN:
-        notes.append(f"One sex has under ten subjects ({label}), so its faces are only in dimorphism/morphs.")
+        notes.append(
+            opened(label, "One sex has under ten subjects, so its faces are only in dimorphism/morphs.")
+        )
         return []
     if hidden := sorted(found.dominated & found.changes.keys()):
         notes.append(
-            f"The morphs of {listing(hidden)} ({label}) rest mostly on one or two subjects, so they are only "
-            "in dimorphism/morphs."
+            f"The morphs of {tagged(listing(hidden), label)} rest mostly on one or two subjects, so they "
+            "are only in dimorphism/morphs."
         )
     return [
         *_morphs(label, group, settings),
@@ -59,7 +62,9 @@ def _morphs(label: str, group: Drawn, settings: Settings) -> list[Block]:
         steps = {ends[0]: -1, "Mean": 0, ends[1]: 1}
         draw = partial(plates.morphs, group.artist, moves, steps, titled(title, label), signed=True)
         if moves:
-            blocks.append(plates.block(f"{name}_{group.stem}", f"{caption} {_TO_SCALE}", draw, folded))
+            blocks.append(
+                plates.block(f"{name}_{group.stem}", f"{caption} {_TO_SCALE} {plates.CHANGE}", draw, folded)
+            )
 
     kinds = {INCLUDED: "Total"} | ({} if found.height is None else {REMOVED: "Height removed"})
     axes = {
@@ -69,7 +74,9 @@ def _morphs(label: str, group: Drawn, settings: Settings) -> list[Block]:
     caption = "The difference of the sexes’ means, multiplied as shown."
     add("sex", "The axis between the sexes", caption, axes, towards, folded=False)
     if found.height is not None:
-        caption = "The change with height within the sexes."
+        p = found.tables["anova_adjusted"].p[1]
+        doubt = "" if p < LEVEL else f" There is no evidence for it ({figures.p_is(p)}), so it may be noise."
+        caption = f"The change with height within the sexes.{doubt}"
         add("allometry", "Allometry", caption, {"height": ""}, ("Shorter", "Taller"), folded=True)
     for kind, rows in found.tables["summary"].groupby("allometry", sort=False):
         effects = {
@@ -91,7 +98,7 @@ def _morphs(label: str, group: Drawn, settings: Settings) -> list[Block]:
 
 def _segments(label: str, group: Drawn, notes: list[str]) -> list[Block]:
     if group.found.segments is None:
-        notes.append(f"The shapes have too few points to divide into segments ({label}).")
+        notes.append(opened(label, "The shapes have too few points to divide into segments."))
         return []
     table, title = group.found.tables["segments"], titled("Where the sexes differ", label)
     draw = partial(figures.segment_maps, group.artist, group.found.segments, table.r2.to_numpy(), title)
@@ -114,7 +121,7 @@ def _components(label: str, group: Drawn, settings: Settings) -> list[Block]:
         changes[name] = np.copysign(3, row.r) * found.component_changes[row.pc - 1]
     caption = (
         f"The principal components that correlate most with sex, at 3 SD towards {settings.level_names[1]}. "
-        "Any that rests mostly on one or two subjects is passed over."
+        "Below, how far each place moves. Any that rests mostly on one or two subjects is passed over."
     )
     draw = partial(plates.differences, group.artist, changes, titled("Components and sex", label))
     return [plates.block(f"components_{group.stem}", caption, draw, folded=True)] if changes else []
@@ -128,8 +135,8 @@ def _quadrants(label: str, group: Drawn, notes: list[str]) -> list[Block]:
     }
     if small := len(group.found.quadrants) - len(changes):
         notes.append(
-            f"The mean shape of {counted(small, 'quadrant')} ({label}) with under ten subjects is only in "
-            "dimorphism/quadrants."
+            f"The mean shape of {tagged(counted(small, 'quadrant'), label)} with under ten subjects is only "
+            "in dimorphism/quadrants."
         )
     caption = (
         "The mean shapes of the subjects on whom the two scores agree, and differ, and "

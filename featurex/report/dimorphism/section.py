@@ -14,8 +14,14 @@ from featurex.report.dimorphism.figures import p_is, score_name
 from featurex.report.dimorphism.inputs import Drawn, Settings
 from featurex.report.dimorphism.methods import methods, variance_used
 from featurex.report.formatting import MISSING, fixed, percent, probability, significant
-from featurex.report.plates import titled
-from featurex.report.section import Block, Figure, Heading, Listing, Section
+from featurex.report.groups import opened, titled
+from featurex.report.section import Block, Figure, Listing, Section, heading
+
+_TERMS = (
+    "A regression score is a face’s place along the difference of the sexes’ means. A CVA score, from "
+    "canonical variate analysis, is its place along the direction that best separates them. The AUC is the "
+    "chance that a score orders two faces of different sex rightly, and 0.5 is guessing."
+)
 
 
 def dimorphism_section(groups: Mapping[str, Drawn], settings: Settings, suspect_heights: int) -> Section:
@@ -30,11 +36,11 @@ def dimorphism_section(groups: Mapping[str, Drawn], settings: Settings, suspect_
         )
     ]
     blocks: list[Block] = []
-    notes: list[str] = []
+    notes = [_TERMS]
     for label, group in groups.items():
-        findings += [f"{label}: {finding}" for finding in _findings(group.found, settings)]
+        findings += [opened(label, finding) for finding in _findings(group.found, settings)]
         blocks += [
-            Heading(label),
+            *heading(label),
             *_scores(label, group, settings),
             *face_blocks(label, group, settings, notes),
         ]

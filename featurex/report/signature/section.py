@@ -13,13 +13,19 @@ from featurex.errors import counted, listing
 from featurex.report import plates
 from featurex.report.artists import Artist
 from featurex.report.formatting import fixed, percent, probability, reduction
-from featurex.report.plates import titled
-from featurex.report.section import Block, Figure, Heading, Listing, Section
+from featurex.report.groups import opened, tagged, titled
+from featurex.report.section import Block, Figure, Listing, Section, heading
 from featurex.report.signature import figures
 from featurex.stats.large import MOST_ROWS
 from featurex.stats.pls import FOLDS
 
 _SPELT_OUT, _MOST_PANELS, _MOST_COMPONENTS_SHOWN = 6, 30, 6
+_SUMMARY = (
+    "Cross-validated prediction of each trait from shape, by partial least squares (PLS) and, as a "
+    "cross-check, from principal components (PCs). An R² below 0 is worse than predicting the mean. q is p "
+    "corrected for the number of tests. CPLSC is the direction that the PLS components make together; the "
+    "angle lies between it and the regression of shape on the trait."
+)
 _STEPS = {f"{count:+} SD".replace("-", "−"): count / DEVIATIONS for count in (-DEVIATIONS, -2, 2, DEVIATIONS)}
 
 
@@ -45,11 +51,11 @@ def signature_section(
     summary = tables["summary"]
     tested = summary[summary.reason == ""]
     notes = [
-        f"{row.trait} ({row.group}) was not tested. {row.reason}"
+        f"{tagged(row.trait, row.group)} was not tested. {row.reason}"
         for row in summary.itertuples()
         if row.reason
     ]
-    blocks: list[Block] = [Listing("Cross-validated prediction of each trait from shape.", _cells(tested))]
+    blocks: list[Block] = [Listing(_SUMMARY, _cells(tested))]
     for label, group in groups.items():
         own = {name: table[table.group == label] for name, table in {**tables, "summary": tested}.items()}
         blocks += _group_blocks(label, group, own, notes)
@@ -61,12 +67,12 @@ def signature_section(
 
 def _findings(tested: pd.DataFrame, pcs: pd.DataFrame, asked: int) -> list[str]:
     shown = tested if len(tested) <= _SPELT_OUT else tested[tested.evidence]
-    findings = [f"{row.group}: {_verdict(row)}" for row in shown.itertuples()]
+    findings = [opened(row.group, _verdict(row)) for row in shown.itertuples()]
     if rest := len(tested) - len(shown):
         findings.append(
             f"No evidence for {'the other' if findings else 'any of the'} {rest} pairs of trait and group."
         )
-    found = [f"PC{row.pc} with {row.trait} ({row.group})" for row in pcs[pcs.evidence].itertuples()]
+    found = [tagged(f"PC{row.pc} with {row.trait}", row.group) for row in pcs[pcs.evidence].itertuples()]
     findings.append(
         f"{len(found)} of {len(pcs)} correlations of a principal component with a trait passed the false "
         f"discovery rate of 5%{': ' if found else ''}{listing(found, 6)}."
@@ -112,7 +118,7 @@ def _group_blocks(
     label: str, group: Drawn, tables: Mapping[str, pd.DataFrame], notes: list[str]
 ) -> list[Block]:
     found, pcs = group.found, tables["pcs"]
-    blocks: list[Block] = [Heading(label)]
+    blocks = heading(label)
     for signature, stem, row in zip(
         found.signatures, group.stems, tables["summary"].itertuples(), strict=True
     ):
@@ -123,7 +129,7 @@ def _group_blocks(
             blocks += _faces(group.artist, signature, stem, row)
         else:
             notes.append(
-                f"The morphs of {row.trait} ({label}) rest mostly on under ten subjects, so "
+                f"The morphs of {tagged(row.trait, label)} rest mostly on under ten subjects, so "
                 "they are only in signature/morphs."
             )
     for page, start in enumerate(range(0, len(found.signatures), _MOST_PANELS)):
@@ -177,7 +183,7 @@ def _faces(artist: Artist, signature: Signature, stem: str, row: Any) -> list[Bl
     caption = (
         f"The signature of {row.trait}: the mean face moved {DEVIATIONS} standard deviations of the faces "
         f"along each direction (+ is higher{towards}). The two directions are {fixed(row.angle, 0)}° apart; "
-        f"CPLSC leans towards the ways in which faces vary most.{doubt}"
+        f"CPLSC leans towards the ways in which faces vary most. {plates.CHANGE}{doubt}"
     )
     return [
         plates.block(
@@ -208,7 +214,7 @@ def _component_blocks(label: str, group: Drawn, evident: pd.DataFrame, notes: li
     ]
     if hidden := sorted(group.found.dominated.intersection(evident.pc)):
         notes.append(
-            f"The morphs of {listing(f'PC{pc}' for pc in hidden)} ({label}) rest mostly on one or two "
+            f"The morphs of {tagged(listing(f'PC{pc}' for pc in hidden), label)} rest mostly on one or two "
             "subjects, so they are only in signature/morphs."
         )
     evident = evident[~evident.pc.isin(hidden)]
@@ -227,7 +233,7 @@ def _component_blocks(label: str, group: Drawn, evident: pd.DataFrame, notes: li
         blocks.append(
             plates.block(
                 f"morphs_{group.stem}_{'_'.join(names)}",
-                f"Morphs along {' and '.join(names)}.",
+                f"The mean face moved along {' and '.join(names)}. {plates.CHANGE}",
                 draw,
                 folded=True,
             )

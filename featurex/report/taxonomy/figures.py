@@ -10,6 +10,7 @@ from featurex.analyses.taxonomy import OUTLIER, PartTypes, Stability, Taxonomy
 from featurex.analyses.taxonomy.stability import DISSOLVED, SLIGHT, STABLE
 from featurex.analyses.taxonomy.tables import Checked
 from featurex.analyses.taxonomy.types import MOST_SINGLES
+from featurex.report.groups import titled
 from featurex.report.style import BLUE, GREY, RED, new_figure
 
 _MOST_DOTS = 3000
@@ -18,7 +19,7 @@ _PALE = "#b5b5b5"
 
 def trust(checked: Checked) -> Figure:
     taxonomy = checked.taxonomy
-    figure = new_figure(5.2, f"How far the types can be trusted: {taxonomy.group}")
+    figure = new_figure(5.2, titled("How far the types can be trusted", taxonomy.group))
     grid = figure.subplots(3, len(taxonomy.parts), height_ratios=(5, 3, 2.4), squeeze=False)
     for (cloud, bars, null), (part, types) in zip(grid.T, taxonomy.parts.items(), strict=True):
         found = checked.stabilities[part]
@@ -40,7 +41,7 @@ def trust(checked: Checked) -> Figure:
 
 def tones(checked: Checked) -> Figure:
     taxonomy = checked.taxonomy
-    figure = new_figure(2.3, f"Skin tone by type: {taxonomy.group}")
+    figure = new_figure(2.3, titled("Skin tone by type", taxonomy.group))
     grid = figure.subplots(1, len(taxonomy.parts), sharey=True, squeeze=False)[0]
     for axes, (part, types) in zip(grid, taxonomy.parts.items(), strict=True):
         labels = types.placement.face_labels
@@ -57,7 +58,7 @@ def tones(checked: Checked) -> Figure:
 
 
 def dunn_curves(taxonomy: Taxonomy) -> Figure:
-    figure = new_figure(2.7, f"Choosing the number of clusters: {taxonomy.group}")
+    figure = new_figure(2.7, titled("Choosing the number of clusters", taxonomy.group))
     grid = figure.subplots(2, len(taxonomy.parts), sharex=True, height_ratios=(3, 1), squeeze=False)
     for (curve, bars), (part, types) in zip(grid.T, taxonomy.parts.items(), strict=True):
         k, dunn, singles, chosen = vars(types.sweep).values()

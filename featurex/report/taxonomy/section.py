@@ -22,6 +22,7 @@ from featurex.analyses.taxonomy.stability import (
 from featurex.analyses.taxonomy.tables import Checked
 from featurex.errors import counted
 from featurex.report.formatting import fixed, percent, with_and
+from featurex.report.groups import opened
 from featurex.report.section import Block, Figure, Heading, Listing, Section
 from featurex.report.taxonomy import figures, sheets
 from featurex.report.taxonomy.sheets import Pictures
@@ -59,8 +60,12 @@ def taxonomy_section(
         "whites of the eyes). A type can predict tone through shape alone, where the two go together in "
         "the sample."
     )
+    found = (
+        "The types found for each group and part. Eigenfeatures are the principal components of the part’s "
+        "images. K is the number of clusters, of which those with a single element are set aside as outliers."
+    )
     blocks: list[Block] = [
-        Listing("The types found for each group and part.", pd.DataFrame(_overview(*case) for case in cases)),
+        Listing(found, pd.DataFrame(_overview(*case) for case in cases)),
         Listing(trust, pd.DataFrame(_trust(*case) for case in cases)),
         Listing(tone, pd.DataFrame(_tone(*case) for case in cases)),
     ]
@@ -74,8 +79,8 @@ def taxonomy_section(
 def _findings(checked: Checked) -> list[str]:
     taxonomy = checked.taxonomy
     rows = {part: checked.summary(part) for part in taxonomy.parts}
-    counts = ", ".join(counted(row["types"], f"{part} type") for part, row in rows.items())
-    first = f"{taxonomy.group} ({counted(len(taxonomy.ids), 'photo')}): {counts}."
+    counts = with_and([counted(row["types"], f"{part} type") for part, row in rows.items()])
+    first = f"{counted(len(taxonomy.ids), 'photo')} give {counts}."
     if eyes := rows.get("eye"):
         first += (
             f" Both eyes share a type in {eyes['sides_agree']:.0%} of photos "
@@ -95,7 +100,7 @@ def _findings(checked: Checked) -> list[str]:
         f"types, and a part’s type predicts {_span(row['tone_explained'] for row in rows.values())} of the "
         "variance in tone."
     )
-    return [first, f"{taxonomy.group}: {' '.join(verdicts)}"]
+    return [opened(taxonomy.group, line) for line in (first, " ".join(verdicts))]
 
 
 def _span(shares: Iterable[float]) -> str:
@@ -159,22 +164,19 @@ def _notes(taxonomy: Taxonomy, k: int | None) -> list[str]:
     if (fewest := min(len(types.codebook.axes) for types in taxonomy.parts.values())) < method.EIGENFEATURES:
         limits.append(f"there were as few as {fewest} eigenfeatures")
     if limits:
-        notes.append(f"{taxonomy.group} is a small group, so {' and '.join(limits)}.")
+        notes.append(f"The sample is small, so {' and '.join(limits)}.")
     if len(set(taxonomy.subjects)) > MOST_SUBJECTS:
         notes.append(
-            f"{taxonomy.group}: stability was measured on {MOST_SUBJECTS:,} subjects drawn at random, which "
+            f"Stability was measured on {MOST_SUBJECTS:,} subjects drawn at random, which "
             "understates that of the whole group."
         )
     for part, types in taxonomy.parts.items():
         singles = types.sweep.single_element_clusters[types.sweep.chosen].item()
         if k and singles:
-            notes.append(f"{taxonomy.group}: {singles} of the {k} {part} types have a single element.")
+            notes.append(f"{singles} of the {k} {part} types have a single element.")
         elif singles > method.MOST_SINGLES:
-            notes.append(
-                f"{taxonomy.group}: every K left over two single-element {part} clusters; the fewest was "
-                "taken."
-            )
-    return notes
+            notes.append(f"Every K left over two single-element {part} clusters; the fewest was taken.")
+    return [opened(taxonomy.group, note) for note in notes]
 
 
 def _group_blocks(checked: Checked, pictures: Pictures, swept: bool) -> list[Block]:
@@ -201,7 +203,7 @@ def _group_blocks(checked: Checked, pictures: Pictures, swept: bool) -> list[Blo
     tone = "Skin tone by type: a dot for each photo, and each type’s mean in red."
     rebuilt = "Representatives, and what the clustering sees of them with more and more eigenfeatures."
     blocks: list[Block] = [
-        Heading(f"{taxonomy.group} (codes start with {prefix})"),
+        Heading(opened(taxonomy.group, f"Codes that start with {prefix}")),
         Figure(f"atlas_{prefix}", atlas, partial(sheets.atlas, checked, pictures)),
     ]
     if pictures.composites:

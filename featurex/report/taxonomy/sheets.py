@@ -15,6 +15,7 @@ from PIL import Image, ImageDraw, ImageFont
 from featurex.analyses.taxonomy import PartTypes, Taxonomy
 from featurex.analyses.taxonomy.stability import STABLE
 from featurex.analyses.taxonomy.tables import Checked
+from featurex.report.groups import titled
 from featurex.report.style import DPI, WIDTH, short
 
 MOST_MEMBERS = 60
@@ -57,7 +58,7 @@ def atlas(checked: Checked, pictures: Pictures) -> bytes:
         strips.append(
             _Strip(tiles, _ACROSS[part], f"{part.capitalize()}s", captions=captions, remarks=remarks)
         )
-    return _sheet(strips, f"Types: {taxonomy.group}")
+    return _sheet(strips, titled("Types", taxonomy.group))
 
 
 def members(taxonomy: Taxonomy, part: str, pictures: Sequence[np.ndarray]) -> bytes:
@@ -67,7 +68,7 @@ def members(taxonomy: Taxonomy, part: str, pictures: Sequence[np.ndarray]) -> by
         for label, tiles in zip(labels, pictures, strict=True)
         if len(tiles)
     ]
-    return _sheet(strips, f"{part.capitalize()}s of each type: {taxonomy.group}", margin=0.6)
+    return _sheet(strips, titled(f"{part.capitalize()}s of each type", taxonomy.group), margin=0.6)
 
 
 def reconstructions(taxonomy: Taxonomy, pictures: Pictures) -> bytes:
@@ -79,12 +80,12 @@ def reconstructions(taxonomy: Taxonomy, pictures: Pictures) -> bytes:
         most = len(types.codebook.axes)
         for count in sorted({min(count, most) for count in (5, 15, most)}):
             strips.append(_Strip(_rebuilt(types, count)[:across], across, label=f"From {count}"))
-    return _sheet(strips, f"Reconstructions: {taxonomy.group}", margin=0.6)
+    return _sheet(strips, titled("Reconstructions", taxonomy.group), margin=0.6)
 
 
 def composites(taxonomy: Taxonomy, pictures: Pictures) -> bytes:
     strip = _Strip(list(pictures.composites.values()), 4, captions=list(pictures.composites))
-    return _sheet([strip], f"Composite faces: {taxonomy.group}")
+    return _sheet([strip], titled("Composite faces", taxonomy.group))
 
 
 def _rebuilt(types: PartTypes, count: int) -> list[np.ndarray]:

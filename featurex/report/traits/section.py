@@ -12,7 +12,8 @@ from featurex.analyses.traits.features import FEATURE_SETS, LARGE
 from featurex.analyses.traits.tables import LARGE_REPEATS, TraitStudy
 from featurex.errors import counted, listing
 from featurex.report.formatting import fixed, percent, probability, with_and
-from featurex.report.section import Block, Figure, Heading, Listing, Section
+from featurex.report.groups import opened, tagged, titled
+from featurex.report.section import Block, Figure, Listing, Section, heading
 from featurex.report.traits import figures
 from featurex.report.traits.tables import (
     LEARNERS,
@@ -32,6 +33,12 @@ from featurex.stats.tall import SKETCH_COLUMNS
 # With more rows than this, the findings name only what stands out.
 _SPELT_OUT = 6
 _MOST_PANELS = 30
+_TERMS = (
+    "Balanced accuracy is the mean of the two classes’ accuracies. The AUC is the chance that a high "
+    "scorer is ranked above a low one. The RMSE is a regressor’s typical error, and its baseline that of "
+    "predicting the mean. q is p corrected for the number of tests. Algorithm 2 picks the learner that "
+    "wins on most traits."
+)
 
 
 def traits_section(
@@ -52,8 +59,9 @@ def traits_section(
         "An accuracy means something only beside its baseline, which is what always guessing the larger "
         "class scores. "
         "The verdict, not the best accuracy, says whether there is an effect.",
+        _TERMS,
         *(
-            f"{row.trait} ({row.group}) has no accuracy. {row.reason}"
+            f"{tagged(row.trait, row.group)} has no accuracy. {row.reason}"
             for row in winners.itertuples()
             if row.reason
         ),
@@ -75,11 +83,8 @@ def _findings(study: TraitStudy) -> list[str]:
         verdict = verdicts.get((row.group, row.trait))
         notable = verdict.evidence if verdict else row.ci_low > row.baseline
         if len(rows) <= _SPELT_OUT or notable:
-            findings.append(
-                " ".join(
-                    filter(None, (f"{row.group}:", verdict and verdict.verdict, _accuracy(row, verdict)))
-                )
-            )
+            sentences = filter(None, (verdict and verdict.verdict, _accuracy(row, verdict)))
+            findings.append(opened(row.group, " ".join(sentences)))
         else:
             quiet.append(row)
     tested = [
@@ -102,7 +107,7 @@ def _findings(study: TraitStudy) -> list[str]:
         (row for row in tested if row.accuracy >= 0.75 and row.ci_low <= row.baseline),
         key=lambda row: -row.accuracy,
     )
-    findings += [f"{row.group}: {_accuracy(row, None)}" for row in lopsided[:4]]
+    findings += [opened(row.group, _accuracy(row, None)) for row in lopsided[:4]]
     if untested := len(quiet) - len(tested):
         findings.append(
             f"{counted(untested, 'pair')} of trait and group could not be tested; the notes give the reasons."
@@ -136,7 +141,7 @@ def _group_blocks(study: TraitStudy, group: str, prefix: str) -> list[Block]:
         own(study.verdicts),
         own(study.classification),
     )
-    blocks: list[Block] = [Heading(group)]
+    blocks = heading(group)
     if len(winners):
         evident = list(verdicts.trait[verdicts.evidence]) if len(verdicts) else []
         caption = (
@@ -148,7 +153,7 @@ def _group_blocks(study: TraitStudy, group: str, prefix: str) -> list[Block]:
             Figure(
                 f"accuracy_{prefix}",
                 caption,
-                partial(figures.accuracies, winners, evident, f"Accuracy: {group}"),
+                partial(figures.accuracies, winners, evident, titled("Accuracy", group)),
             )
         )
     blocks += [Listing(caption, table) for caption, table in summary_tables(study, group).items()]
@@ -158,7 +163,9 @@ def _group_blocks(study: TraitStudy, group: str, prefix: str) -> list[Block]:
             Listing("The verdict on each trait.", pd.DataFrame(cells), folded=len(verdicts) > _SPELT_OUT)
         )
     if classifiers.features.nunique() > 1:
-        draw = partial(figures.feature_comparison, classifiers[classifiers.best], f"Feature sets: {group}")
+        draw = partial(
+            figures.feature_comparison, classifiers[classifiers.best], titled("Feature sets", group)
+        )
         blocks.append(
             Figure(
                 f"features_{prefix}",
@@ -175,18 +182,18 @@ def _group_blocks(study: TraitStudy, group: str, prefix: str) -> list[Block]:
                 figures.accuracy_by_dimension,
                 some,
                 baselines,
-                f"Accuracy by dimension, {name} features: {group}",
+                titled(f"Accuracy by dimension, {name} features", group),
             )
             caption = (
                 f"Uncorrected accuracy by the number of principal components of the {name} features{page}."
             )
             blocks.append(Figure(f"dimensions_{prefix}_{name}{page}", caption, draw, folded=True))
     for page, some in _pages(own(study.predictions)):
-        draw = partial(figures.residuals, some.drop(columns="subject"), f"Residuals: {group}")
+        draw = partial(figures.residuals, some.drop(columns="subject"), titled("Residuals", group))
         blocks.append(
             Figure(
                 f"residuals_{prefix}{page}",
-                f"Residuals of each trait’s best regressor{page}.",
+                f"Residuals of each trait’s best regressor{page}: a dot for each subject.",
                 draw,
                 folded=True,
             )
@@ -199,7 +206,9 @@ def _group_blocks(study: TraitStudy, group: str, prefix: str) -> list[Block]:
         (classifiers, "classifier", class_measures),
         (own(study.regression), "regressor", value_measures),
     ):
-        caption = f"{group}: every {learner} beside its baseline, corrected for the choice of dimensions."
+        caption = opened(
+            group, f"Every {learner} beside its baseline, corrected for the choice of dimensions."
+        )
         blocks.append(Listing(caption, model_table(rows, learner, measures), folded=True))
     return blocks
 

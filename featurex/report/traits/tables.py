@@ -7,6 +7,7 @@ import pandas as pd
 
 from featurex.analyses.traits.tables import TraitStudy
 from featurex.report.formatting import MISSING, fixed, percent, probability, significant
+from featurex.report.groups import opened
 
 # Each one's name in a table, and in a sentence. A learner that is not listed goes by its key.
 LEARNERS = {
@@ -37,9 +38,10 @@ def paper_tables(study: TraitStudy, group: str | None = None) -> dict[str, pd.Da
     ):
         chosen = frame[(frame.reason == "") & ((frame.group == group) | (group is None))]
         for (label, features), rows in chosen.groupby(["group", "features"], sort=False):
-            caption = (
-                f"{label}, {features} features: {measure} (1.96σ/√N over repeats), not corrected for the "
-                "choice of dimensions. * The best learner, by Algorithm 2."
+            caption = opened(
+                label,
+                f"{features.capitalize()} features: {measure} (1.96σ/√N over repeats), not corrected for the "
+                "choice of dimensions. * The best learner, by Algorithm 2.",
             )
             tables[caption] = _paper_block(rows, learner, shown)
     return tables
@@ -88,7 +90,7 @@ def summary_tables(study: TraitStudy, group: str | None = None) -> dict[str, pd.
             )
         for label, rows in frame.groupby("group", sort=False):
             if group in (None, label):
-                caption = f"{label}: the best {what} for each trait, corrected for having been chosen."
+                caption = opened(label, f"The best {what} for each trait, corrected for having been chosen.")
                 tables[caption] = model_table(rows, what, measures)
     return tables
 

@@ -12,7 +12,7 @@ from featurex.study.api.taxonomy import TaxonomyMethods, taxonomy_settings
 from featurex.study.api.traits import TraitMethods, traits_settings
 from featurex.study.api.upkeep import UpkeepMethods
 from featurex.study.options import Names
-from featurex.study.results import Result
+from featurex.study.results import Results
 from featurex.study.subjects import Subjects
 
 
@@ -47,7 +47,7 @@ class Study(
         permutations: int | None = None,
         seed: int = 0,
         **extraction: Any,
-    ) -> dict[str, Result]:
+    ) -> Results:
         """The main job: `extract`, whose arguments it also takes, `taxonomy`, and `traits` if any are named."""
         from featurex.study.checks import check_ahead
 
@@ -60,5 +60,6 @@ class Study(
         check_ahead(
             self._folder, Subjects.load(self._folder, {"subjects": extraction.get("subjects")}), analyses
         )
-        results = {"extract": self.extract(photos, **extraction)}
-        return results | {name: self._analyse(name, settings, {}) for name, settings in analyses.items()}
+        results = Results(extract=self.extract(photos, **extraction))
+        results.update({name: self._analyse(name, settings, {}) for name, settings in analyses.items()})
+        return results

@@ -4,7 +4,7 @@ from featurex.errors import InputError, listing
 from featurex.study.api.base import StudyBase
 from featurex.study.decisions import Decisions
 from featurex.study.options import Names, split
-from featurex.study.results import Result, is_reusable
+from featurex.study.results import Results, is_reusable
 from featurex.study.subjects import Subjects
 from featurex.study.upkeep import settle
 
@@ -29,16 +29,16 @@ class UpkeepMethods(StudyBase):
             decisions.save(self.path)
             settle(self._folder, Subjects.load(self._folder), self._workers)
 
-    def review(self, port: int = 0, browser: bool = True) -> dict[str, Result]:
+    def review(self, port: int = 0, browser: bool = True) -> Results:
         """Check and correct the landmarks in a browser. When that ends, `update` runs."""
         from featurex.study.review.server import serve
 
         serve(self._folder, self._workers, port, browser)
         return self.update()
 
-    def update(self) -> dict[str, Result]:
+    def update(self) -> Results:
         """Run again, with their earlier settings, the analyses whose inputs have changed."""
-        results = {}
+        results = Results()
         with self._settled() as context:
             for name, saved in list(self._folder.state["analyses"].items()):
                 if not is_reusable(context, self._folder.state["analyses"][name]):

@@ -11,7 +11,8 @@ import pandas as pd
 from featurex.analyses.questionnaires import Item, Key, keyed, reliability, scale_scores
 from featurex.errors import InputError, check_range, counted, listing
 from featurex.formats.tables import Table, fold, is_number, read_table, write_table
-from featurex.study.context import ALL
+from featurex.report.groups import ALL, tagged
+from featurex.report.pages import render_sections
 from featurex.study.scoring.columns import item_columns
 from featurex.study.scoring.keys import Range, read_key
 
@@ -26,6 +27,10 @@ class Scores:
     items: pd.DataFrame  # one row for each group, scale and item
     findings: list[str]
     files: list[Path]
+
+    def _repr_html_(self) -> str:
+        tables = (table.to_html(max_rows=10) for table in (self.reliability, self.scores))
+        return render_sections([(Path(), {"findings": self.findings})]) + "".join(tables)
 
 
 def score(
@@ -202,7 +207,7 @@ def _unscored(table: Table, scored: dict[str, np.ndarray], least_answered: float
 
 
 def _alpha_sentence(row: dict) -> str:
-    name = row["scale"] if row["group"] == ALL else f"{row['scale']} ({row['group']})"
+    name = tagged(row["scale"], row["group"])
     if np.isnan(row["alpha"]):
         return f"{name}: no alpha. It needs two items, three complete rows, and scores that vary."
     return (
@@ -216,7 +221,7 @@ def _warn_of_negative_items(items: pd.DataFrame) -> None:
         log.warning(
             "Items that correlate negatively with the rest of %s: %s. Check the key, and that the answers "
             "were not reversed already.",
-            scale if group == ALL else f"{scale} ({group})",
+            tagged(scale, group),
             listing((f"{row.item} (r = {row.item_rest_r:.2f})" for row in rows.itertuples()), 12),
         )
 

@@ -15,6 +15,7 @@ from featurex.descriptors import describe, sift_at
 from featurex.errors import InputError
 from featurex.faces import VARIANTS, pyramid
 from featurex.formats.tables.publish import latex, workbook
+from featurex.report.groups import tagged
 from featurex.report.traits.section import traits_section
 from featurex.report.traits.tables import page_wide, paper_tables, summary_tables
 from featurex.study.context import Context
@@ -96,9 +97,8 @@ def _announce(context: Context, label: str, subjects: Sequence[str], traits: Seq
     for trait in traits:
         if problem := trait.problem(as_classes=True):
             log.warning(
-                "%s (%s) is not %s. %s",
-                trait.name,
-                label,
+                "%s is not %s. %s",
+                tagged(trait.name, label),
                 "analysed" if trait.problem() else "classified",
                 f"{problem} {trait.detail}".strip(),
             )
