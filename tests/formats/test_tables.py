@@ -29,6 +29,8 @@ VARIANTS = {
     "header case and spaces": CLEAN.replace("id,group,score", " ID , Group ,SCORE ").encode(),
     "missing as words": CLEAN.replace("weiblich,", "weiblich,N/A").encode(),
     "level case": CLEAN.replace("003,männlich", "003,MÄNNLICH ").encode(),
+    "level with a full stop": CLEAN.replace("003,männlich", "003,männlich.").encode(),
+    "pasted with its fences": f"```csv\n{CLEAN}```\n".encode(),
     "typographic minus": CLEAN.replace("-", "−").encode(),
     "qualtrics": CLEAN.replace(
         "score\n", 'score\nYour id,Group?,Score?\n"{""ImportId"":""a""}",b,c\n'

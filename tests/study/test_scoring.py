@@ -140,3 +140,9 @@ def test_scores_show_as_tables_in_a_notebook():
     answers = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (8, 44)), columns=range(1, 45))
     page = Study.score(answers.assign(id="<b>x</b>"), "bfi44")._repr_html_()
     assert page.count("<table") == 2 and "<b>x" not in page
+
+
+def test_a_row_of_units_is_no_respondent(tmp_path):
+    (tmp_path / "key.csv").write_text(KEY)
+    (tmp_path / "answers.csv").write_text("id,a,b,c,height\n,-,-,-,cm\nw,1,5,1,170\nx,,,,180\n")
+    assert Study.score(tmp_path / "answers.csv", tmp_path / "key.csv").scores.id.tolist() == ["w", "x"]

@@ -109,7 +109,7 @@ def _tidy(source: str, raw: list[list[str]], delimiter: str) -> Table:
     stripped = (
         (number, [cell.strip().strip(_INVISIBLE) for cell in row]) for number, row in enumerate(raw, 1)
     )
-    rows = [(number, row) for number, row in stripped if any(row)]
+    rows = [(number, row) for number, row in stripped if any(row) and not row[0].startswith("```")]
     if len(rows) < 2:
         raise InputError(f"{source} has no rows below its header. Give a table with one row a subject.")
     top, first = header_and_data([row for _, row in rows])

@@ -68,11 +68,11 @@ class Table:
         return 2 * sum(is_number(cell.replace(",", ".")) for cell in cells) > len(cells)
 
     def levels(self, column: str) -> list[str]:
-        """A column as categories. Values that differ in case or spacing take their commonest spelling."""
+        """A column as categories. Values that differ in case, spacing or a last full stop are one."""
         spellings: dict[str | float, str] = {}
 
         def key(cell: str) -> str | float:
-            return float(cell) if is_number(cell) else fold(cell)
+            return float(cell) if is_number(cell) else fold(cell).removesuffix(".")
 
         for cell, _ in Counter(self.columns[column]).most_common():
             spellings.setdefault(key(cell), cell)

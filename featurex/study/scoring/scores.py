@@ -1,6 +1,7 @@
 """Checking the answers, scoring them, and writing the results."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -49,6 +50,7 @@ def score(
     files = [] if output is None else _destinations(Path(output).expanduser(), [responses, key])
     scales, table = read_key(key, answer_range), read_table(responses)
     columns = item_columns(table, scales, prefix)
+    table = _respondents(table, columns.values(), id_column)
     numbers = _answers(table, scales, columns)
     answers = {
         scale: keyed(np.column_stack([numbers[item.name] for item in items]), items)
@@ -94,6 +96,21 @@ def _destinations(output: Path, inputs: list[Source]) -> list[Path]:
     return files
 
 
+def _respondents(table: Table, items: Iterable[str], id_column: str | None) -> Table:
+    """A row with neither an id nor an answer, such as one of units, is no one's.
+
+    With no ids, every row is kept.
+    """
+    if (column := _id_column(table, id_column)) is None:
+        return table
+    cells = zip(*(table.columns[name] for name in (column, *items)), strict=True)
+    return table.take([place for place, row in enumerate(cells) if any(row)])
+
+
+def _id_column(table: Table, name: str | None) -> str | None:
+    return table.require(name, "--id-column") if name else table.find("id") or table.find("subject")
+
+
 def _ends(columns: dict[str, str]) -> tuple[str, str]:
     names = list(columns)
     if all(name.isdecimal() for name in names):
@@ -137,8 +154,7 @@ def _allowed(item: Item) -> str:
 def _other_columns(table: Table, items: set[str], id_column: str | None) -> dict[str, list[str]]:
     """The columns that are not items. The subject's comes first, under a name that `--subjects` finds."""
     kept = {name: cells for name, cells in table.columns.items() if name not in items}
-    usual = table.find("id") or table.find("subject")
-    column = table.require(id_column, "--id-column") if id_column else usual
+    usual, column = _id_column(table, None), _id_column(table, id_column)
     if column is None:
         if not kept:
             log.warning("%s has no id column. Add one before using the scores as --subjects.", table.source)
