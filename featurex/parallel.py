@@ -68,7 +68,7 @@ class Workers:
             results = _on_processes(jobs, function, tasks, crashed or _give_up)
         else:
             results = _here(function, tasks)
-        yield from _with_bar(results, len(tasks), label) if self.progress else results
+        yield from _with_bar(results, len(tasks), label) if self.progress and sys.stderr else results
 
 
 def steady_opencv() -> None:

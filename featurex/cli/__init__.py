@@ -37,7 +37,7 @@ def main(arguments: list[str] | None = None) -> None:
     log, handler = logging.getLogger("featurex"), _Echo()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
-    for stream in (sys.stdout, sys.stderr):
+    for stream in filter(None, (sys.stdout, sys.stderr)):
         # A Windows pipe cannot encode every name.
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

@@ -42,4 +42,4 @@ def exclude(
 def update(study: shared.StudyFolder, **flags: Any) -> None:
     """Run again the analyses whose inputs have changed."""
     if not call("update", locals()):
-        typer.echo("Every result is up to date.")
+        typer.echo("Every result is up to date with the inputs and the table that the study holds.")

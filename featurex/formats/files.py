@@ -18,6 +18,7 @@ MAX_FILE_MEGABYTES = 2000
 _UNSAFE = re.compile(
     r'[\x00-\x1f<>:"/\\|?*%]|^\.|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$)).', re.IGNORECASE
 )
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
@@ -103,6 +104,11 @@ def encode_arrays(arrays: Mapping[str, Any]) -> bytes:
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays)
     return buffer.getvalue()
+
+
+def printable(name: str) -> str:
+    """A file's name with its bytes that are not UTF-8, as from an old archive, percent-encoded."""
+    return _UNDECODED.sub(lambda match: f"%{ord(match[0]) & 255:02X}", name)
 
 
 def safe_name(text: str) -> str:

@@ -77,7 +77,10 @@ def _to_srgb(image: Image.Image) -> Image.Image:
         # Cameras keep 10 to 16 bits in these modes, and Pillow's own conversion clips at 255.
         values = np.asarray(image, dtype=np.float32)
         full_scale = 2.0 ** np.ceil(np.log2(max(values.max(), 1)))
-        image = Image.fromarray(cv2.convertScaleAbs(values, alpha=255 / full_scale))
+        grey = cv2.convertScaleAbs(values, alpha=255 / full_scale)
+        # Pillow inverts a TIFF whose zero is white only if it has 8 bits.
+        white_is_zero = getattr(image, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation) == 0
+        image = Image.fromarray(255 - grey if white_is_zero else grey)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
         image = image.convert("RGB")

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -54,6 +55,9 @@ def network(name: str, low: float = 0.0) -> Network:
 @contextmanager
 def _quiet_stderr() -> Iterator[None]:
     # LiteRT announces its delegate on the process's stderr and has no switch for that.
+    if sys.stderr is None:
+        yield
+        return
     saved = os.dup(2)
     with Path(os.devnull).open("w") as sink:
         os.dup2(sink.fileno(), 2)

@@ -1,9 +1,12 @@
 """One analysis's part of the report."""
 
+import json
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from featurex.errors import listing
 from featurex.formats.files import safe_name
 from featurex.parallel import Workers
 from featurex.report.groups import ALL
@@ -11,6 +14,8 @@ from featurex.report.groups import ALL
 if TYPE_CHECKING:
     import matplotlib.figure
     import pandas as pd
+
+log = logging.getLogger("featurex")
 
 
 @dataclass(frozen=True)
@@ -83,9 +88,23 @@ class Section:
 def render_figures(section: Section, workers: Workers) -> dict[str, bytes]:
     """Each figure's file."""
     figures = [block for block in section.blocks if isinstance(block, Figure)]
+    if figures:
+        _check_letters(section)
     # Matplotlib's settings are global, and a cluster's workers run several threads.
     images = replace(workers, scheduler=None).map(_render, figures, "Drawing figures", least=6)
     return {figure.file: image for image, figure in zip(images, figures, strict=True)}
+
+
+def _check_letters(section: Section) -> None:
+    """The labels in a section's figures are among the words of its text and tables."""
+    from featurex.report.fonts import lacking
+
+    if letters := lacking(json.dumps(section.to_json(), ensure_ascii=False)):
+        log.warning(
+            "No installed font has %s, so figures show boxes. Install one such as Noto Sans CJK and empty "
+            "Matplotlib's cache, or rename those labels.",
+            listing(sorted(letters)),
+        )
 
 
 def _render(figure: Figure) -> bytes:

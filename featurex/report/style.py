@@ -10,6 +10,8 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from featurex.report.fonts import families
+
 WIDTH, DPI = 7.2, 300
 # Okabe and Ito's colours, which readers with any colour vision can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -71,7 +73,8 @@ def wrapped(label: str, width: int) -> str:
 
 
 def to_png(draw: Callable[[], Figure | bytes]) -> bytes:
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+    with matplotlib.rc_context(_STYLE | {"font.family": families()}), warnings.catch_warnings():  # type: ignore[arg-type]
+        # `render_figures` says it once.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         drawn = draw()
         if isinstance(drawn, bytes):

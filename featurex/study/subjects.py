@@ -1,6 +1,8 @@
 """Whose each file is, and which row of the subject table is theirs."""
 
+import logging
 import re
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -9,14 +11,17 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from featurex.errors import InputError, listing
+from featurex.formats.files import read_bytes
 from featurex.formats.suffixes import without_suffix
 from featurex.formats.tables import Table, fold, read_table
 from featurex.formats.tables.headers import ID_COLUMNS
+from featurex.formats.tables.reading import MAX_MEGABYTES
 from featurex.study.folder import Folder, read_json, write_json
 
 if TYPE_CHECKING:
     from featurex.study.options import Linking
 
+log = logging.getLogger("featurex")
 _FILE = "subjects.json"
 _USUAL_PATTERNS = ("^([^_]+)_", "^([^-]+)-", "^([^ ]+) ", "^([^/]+)/", ".*_([^_]+)", "([0-9]+)")
 
@@ -29,6 +34,7 @@ class Subjects:
     id_pattern: str | None = None
     id_column: str | None = None
     file: str | None = None  # where the table came from, which no output may replace
+    checksum: int | None = None  # of that file, when it was read
 
     @classmethod
     def load(cls, folder: Folder, given: "Linking | None" = None) -> "Subjects":
@@ -42,6 +48,7 @@ class Subjects:
             changes["file"] = (
                 str(Path(source).expanduser().resolve()) if isinstance(source, str | Path) else None
             )
+            changes["checksum"] = _checksum(changes["file"])
             if subjects.id_column and not table.find(subjects.id_column):
                 changes.setdefault("id_column", None)
         return replace(subjects, **changes)
@@ -54,6 +61,12 @@ class Subjects:
         }
         folder.save()
         write_json(folder / _FILE, vars(self) | {"table": self.table and vars(self.table)}, indent=None)
+
+    def warn_if_edited(self) -> None:
+        if self.checksum is not None and _checksum(self.file) not in (None, self.checksum):
+            log.warning(
+                "%s has changed since the study read it. To use it, give --subjects again.", self.file
+            )
 
     def of(self, ids: Sequence[str]) -> list[str]:
         """Each file's subject. A file that the pattern misses is named as if there were no pattern."""
@@ -168,6 +181,13 @@ class Joined:
         if self.table is None:
             raise InputError(f"{flag} needs a table of subjects. Give one with --subjects.")
         return self.table.take([self.rows.get(subject) for subject in subjects])
+
+
+def _checksum(file: str | None) -> int | None:
+    try:
+        return zlib.crc32(read_bytes(Path(file), MAX_MEGABYTES)) if file else None
+    except InputError:
+        return None
 
 
 @lru_cache(2**16)

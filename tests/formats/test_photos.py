@@ -3,6 +3,7 @@ import io
 
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageCms
@@ -111,3 +112,9 @@ SMALL = [
 def test_damaged_files_give_pixels_or_our_error(data, place, inserted, removed):
     with contextlib.suppress(InputError):
         assert decode(data[:place] + inserted + data[place + removed :]).shape[2] == 3
+
+
+def test_a_sixteen_bit_tiff_whose_zero_is_white():
+    buffer, ramp = io.BytesIO(), np.arange(256).reshape(16, 16)
+    tifffile.imwrite(buffer, (65535 - 257 * ramp).astype(np.uint16), photometric="miniswhite")
+    assert abs(decode(buffer.getvalue())[..., 0] - ramp).max() <= 1

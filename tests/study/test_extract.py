@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import sys
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,8 @@ from PIL import Image, ImageFilter
 from featurex import InputError, Study
 from featurex.formats.shapes import Shapes, write_shapes
 from featurex.study.inputs import intake, photo_recipe
+from featurex.study.inputs.index import DAMAGE, read_arrays
+from featurex.study.inputs.sources import Source, named_like
 
 
 @pytest.fixture
@@ -256,3 +260,65 @@ def test_a_second_import_joins_the_first_and_a_mixed_study_asks_for_its_source(s
     study.extract(photos)
     with pytest.raises(InputError, match="--source"):
         study.measure()
+
+
+def test_a_second_batch_never_drops_the_first(study, photos, sample, tmp_path):
+    study.extract(photos)
+    for folder in (tmp_path / "second", photos / "third"):
+        folder.mkdir()
+        shutil.copy(sample / "m20.jpg", folder)
+    shutil.copy(photos / "f01.jpg", tmp_path / "second")
+    with pytest.raises(InputError, match="inside the study's folder"):
+        study.extract(photos / "third")
+    shutil.rmtree(photos / "third")
+
+    moved = photos.rename(tmp_path / "unplugged")
+    (tmp_path / "second/f01.jpg").rename(tmp_path / "f01.jpg")
+    with pytest.raises(InputError, match="no longer in"):
+        study.extract(tmp_path / "second")
+    (tmp_path / "f01.jpg").rename(tmp_path / "second/f01.jpg")
+    moved.rename(photos)
+    assert len(study.extract(tmp_path / "second").photos) == len(study.extract(photos).photos) == 13
+
+
+def test_a_folder_that_moved_and_was_renamed_inside_is_known_by_its_content(study, photos, tmp_path):
+    study.extract(photos)
+    moved = photos.rename(tmp_path / "moved")
+    for path in list(moved.iterdir()):
+        path.rename(moved / f"new {path.name}")
+    assert study.extract(moved).photos.id.str.startswith("new").all()
+
+
+def test_update_names_what_has_changed_outside_the_study(study, photos, sample, tmp_path, caplog):
+    table = shutil.copy(sample / "subjects.csv", tmp_path)
+    study.extract(photos, subjects=table)
+    caplog.clear()
+    study.update()
+    assert not caplog.text
+    shutil.copy(sample / "m20.jpg", photos / "f01.jpg")
+    (photos / "f02.jpg").unlink()
+    pd.read_csv(table).assign(gender="x").to_csv(table, index=False)
+    study.update()
+    assert "(f01.jpg, f02.jpg)" in caplog.text and "give --subjects again" in caplog.text
+
+
+def test_no_flipped_bit_in_an_arrays_header_goes_unnoticed(tmp_path):
+    np.savez(path := tmp_path / "a.npz", landmarks=np.ones((12, 189, 2)))
+    content = path.read_bytes()
+    for place in range(start := content.index(b"\x93NUMPY"), start + 80):
+        path.write_bytes(content[:place] + bytes([content[place] ^ 1]) + content[place + 1 :])
+        with pytest.raises(DAMAGE):
+            read_arrays(path)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+def test_a_name_that_is_not_utf8_and_a_process_with_no_stderr(photos, tmp_path, monkeypatch):
+    (photos / "f01.jpg").rename(photos / os.fsdecode(b"caf\xe9.jpg"))
+    monkeypatch.setattr("sys.stderr", None)
+    table = Study(tmp_path / "study", jobs=1).extract(photos).photos
+    assert table.id[0] == "caf%E9" and table.used.all()
+
+
+def test_photos_that_differ_only_in_suffix_share_a_landmark_file():
+    sources = [Source(id, None, id) for id in ("a/x.jpg", "a/x.png", "a/y", "b/y")]
+    assert named_like(sources, {"x": 1, "y": 2, "b/y": 3}) == {"a/x.jpg": 1, "a/x.png": 1, "b/y": 3}

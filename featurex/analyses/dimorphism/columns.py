@@ -8,21 +8,12 @@ import numpy as np
 from featurex.errors import InputError, listing
 from featurex.formats.tables import Table, fold, is_number
 
-_MALE = {"m", "male", "males", "man", "men", "boy", "masculine", "männlich", "homme", "hombre", "男"}
+# fmt: off
+_MALE = {"m", "male", "males", "man", "men", "boy", "masculine", "männlich", "homme", "hombre", "男", "男性"}
 _FEMALE = {
-    "f",
-    "w",
-    "female",
-    "females",
-    "woman",
-    "women",
-    "girl",
-    "feminine",
-    "weiblich",
-    "femme",
-    "mujer",
-    "女",
+    "f", "w", "female", "females", "woman", "women", "girl", "feminine", "weiblich", "femme", "mujer", "女", "女性",
 }
+# fmt: on
 # The heights that people can have, in each unit.
 _UNITS = {
     "metres": (0.5, 2.5),

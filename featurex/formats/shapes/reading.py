@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from featurex.errors import InputError, counted, listing
-from featurex.formats.files import find_files
+from featurex.formats.files import find_files, printable
 from featurex.formats.shapes.names import id_of
 from featurex.formats.shapes.registry import READERS
 from featurex.formats.shapes.specimens import NotLandmarks, Placed, Shapes, check_size, check_total
@@ -87,7 +87,7 @@ def _files(path: Path, suffixes: Collection[str]) -> dict[Path, str]:
     folder = path if path.is_dir() else path.parent
     files = find_files(path, {*suffixes, ".json"}) if path.is_dir() else [path]
     return {
-        file: id_of(file.relative_to(folder).as_posix()[: -len(suffix)])
+        file: printable(id_of(file.relative_to(folder).as_posix()[: -len(suffix)]))
         for file in files
         if (suffix := _suffix(file)) in suffixes and not file.name.startswith("~$")  # Excel's lock files.
     }

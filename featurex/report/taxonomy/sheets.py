@@ -5,16 +5,15 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import cv2
-import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from featurex.analyses.taxonomy import PartTypes, Taxonomy
 from featurex.analyses.taxonomy.stability import STABLE
 from featurex.analyses.taxonomy.tables import Checked
+from featurex.report.fonts import file_for
 from featurex.report.groups import titled
 from featurex.report.style import DPI, WIDTH, short
 
@@ -101,26 +100,26 @@ def _rebuilt(types: PartTypes, count: int) -> list[np.ndarray]:
 def _sheet(strips: Sequence[_Strip], title: str, margin: float = 0.08) -> bytes:
     """A PNG file, laid out in inches from the top left. Matplotlib would take several times as long."""
     tiles, top = [], 0.32
-    texts = [(WIDTH / 2, 0.08, short(title, 90), "ma", _font(9, bold=True))]
+    texts = [(WIDTH / 2, 0.08, short(title, 90), "ma", _font(title, 9, bold=True))]
     for strip in strips:
         if strip.heading:
-            texts.append((0.08, top + 0.05, strip.heading, "la", _font(8, bold=True)))
+            texts.append((0.08, top + 0.05, strip.heading, "la", _font(strip.heading, 8, bold=True)))
             top += _TEXT + 0.08
         pitch = (WIDTH - margin - 0.04) / strip.across
         width = pitch - _GAP
         height = width * strip.tiles[0].shape[0] / strip.tiles[0].shape[1]
         drop = height + _GAP + _TEXT * (bool(strip.captions) + bool(strip.remarks))
-        texts.append((margin - 0.05, top + height / 2, strip.label, "rm", _font(7)))
+        texts.append((margin - 0.05, top + height / 2, strip.label, "rm", _font(strip.label, 7)))
         for place, tile in enumerate(strip.tiles):
             x, y = margin + pitch * (place % strip.across), top + drop * (place // strip.across)
             tiles.append((x, y, width, height, tile))
             if strip.captions:
                 caption = strip.captions[place]
-                size = min(7, 7 * width * DPI / _font(7).getlength(caption))
-                texts.append((x + width / 2, y + height + 0.02, caption, "ma", _font(size)))
+                size = min(7, 7 * width * DPI / _font(caption, 7).getlength(caption))
+                texts.append((x + width / 2, y + height + 0.02, caption, "ma", _font(caption, size)))
             if strip.remarks:
                 remark, bold = strip.remarks[place]
-                texts.append((x + width / 2, y + height + _TEXT, remark, "ma", _font(6, bold)))
+                texts.append((x + width / 2, y + height + _TEXT, remark, "ma", _font(remark, 6, bold)))
         top += drop * math.ceil(len(strip.tiles) / strip.across) + _GAP
 
     mode = "RGB" if strips[0].tiles[0].ndim == 3 else "L"
@@ -136,8 +135,8 @@ def _sheet(strips: Sequence[_Strip], title: str, margin: float = 0.08) -> bytes:
     return buffer.getvalue()
 
 
-@cache
-def _font(points: float, bold: bool = False) -> ImageFont.FreeTypeFont:
-    """The typeface of the other figures."""
-    file = Path(matplotlib.get_data_path(), "fonts/ttf", "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf")
-    return ImageFont.truetype(file, points * DPI / 72)
+def _font(text: str, points: float, bold: bool = False) -> ImageFont.FreeTypeFont:
+    return _loaded(file_for(text, bold), points * DPI / 72)
+
+
+_loaded = cache(ImageFont.truetype)

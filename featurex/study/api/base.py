@@ -65,6 +65,7 @@ class StudyBase:
     def _analyse(self, name: str, settings: dict[str, Any], linking: Linking) -> Result:
         with self._settled() as context:
             stored, subjects = Subjects.load(self._folder), Subjects.load(self._folder, linking)
+            subjects.warn_if_edited()
             if subjects != stored:
                 context = open_context(self._folder, subjects, self._workers)
             try:

@@ -3,6 +3,8 @@
 from featurex.errors import InputError, listing
 from featurex.study.api.base import StudyBase
 from featurex.study.decisions import Decisions
+from featurex.study.inputs.kinds import kind_named
+from featurex.study.inputs.sources import warn_of_changes
 from featurex.study.options import Names, split
 from featurex.study.results import Results, is_reusable
 from featurex.study.subjects import Subjects
@@ -40,7 +42,12 @@ class UpkeepMethods(StudyBase):
         """Run again, with their earlier settings, the analyses whose inputs have changed."""
         results = Results()
         with self._settled() as context:
+            for kind, index in context.indexes.items():
+                if suffixes := kind_named(kind).suffixes:
+                    warn_of_changes(kind, self._folder.state["inputs"][kind]["folders"], index, suffixes)
             for name, saved in list(self._folder.state["analyses"].items()):
                 if not is_reusable(context, self._folder.state["analyses"][name]):
                     results[name] = self._analyse(name, saved["settings"], {})
+            if not results:
+                Subjects.load(self._folder).warn_if_edited()
         return results

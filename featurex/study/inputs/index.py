@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -95,8 +96,21 @@ def record_name(kind: str, id: str) -> str:
 
 
 def read_arrays(path: Path, names: Iterable[str] | None = None) -> dict[str, np.ndarray]:
-    with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-        return {name: archive[name] for name in (archive.files if names is None else names)}
+    """Raises one of `DAMAGE` for a file that is not as it was written."""
+    arrays = {}
+    with zipfile.ZipFile(path) as archive:
+        for name in (
+            [member.removesuffix(".npy") for member in archive.namelist()] if names is None else names
+        ):
+            with archive.open(f"{name}.npy") as member:
+                # The checksum is tested at the member's end, which a damaged header can keep NumPy from reaching.
+                try:
+                    arrays[name] = np.lib.format.read_array(member)
+                except (SyntaxError, TokenError, TypeError) as error:
+                    raise ValueError(f"{name} has a damaged header") from error
+                if member.read(1):
+                    raise ValueError(f"{name} is longer than its header says")
+    return arrays
 
 
 def pack(value: Any) -> np.ndarray:

@@ -1,22 +1,19 @@
 """Turning each input file into a record: in parallel, only where something changed, and resumably."""
 
-import filecmp
 import hashlib
 import logging
 import os
 import zlib
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
 from featurex.errors import InputError, counted, listing
 from featurex.formats.files import (
     STUDY_FILE,
-    find_files,
     read_bytes,
     remove_partial_files,
     write_arrays,
@@ -25,20 +22,10 @@ from featurex.formats.files import (
 from featurex.parallel import Workers, steady_opencv
 from featurex.study.folder import Folder, checksums, stamp
 from featurex.study.inputs.index import DAMAGE, Entry, Index, Stacks, pack, read_arrays, record_name, unpack
+from featurex.study.inputs.sources import Source
 
 log = logging.getLogger("featurex")
 MAX_INPUT_MEGABYTES = 500
-Given = TypeVar("Given")
-
-
-@dataclass(frozen=True)
-class Source:
-    """An input file. `given` is whatever the user supplied for this file alone."""
-
-    id: str
-    path: Path
-    file: str
-    given: Any = None
 
 
 @dataclass(frozen=True)
@@ -63,62 +50,6 @@ class Recipe(Protocol):
     def make(self, source: Source, data: bytes, digest: str, old: Mapping[str, np.ndarray]) -> Made:
         """`old` is the record of the same content under other settings, if any. InputError fails the file."""
         ...
-
-
-def gather(study: Folder, kind: str, new: Path, suffixes: Collection[str]) -> tuple[list[str], list[Source]]:
-    """The study's folders of this kind of input with `new` among them, and their files.
-
-    A known folder stays, unless it is gone or `new` stands for it: lies in it or around it, or is a copy of it.
-    """
-    if new.resolve().is_relative_to(study.path.resolve()):
-        raise InputError(f"{new} is inside the study {study.path}. Give -o a folder of its own.")
-    folders = {new.resolve(): _sources(new, suffixes)}
-    ids = {source.id: source.path for source in folders[new.resolve()]}
-    if not ids:
-        raise InputError(
-            f"{new} holds no {kind}. Give a folder with files that end in {', '.join(suffixes)}."
-        )
-    for path in map(Path, study.state["inputs"].get(kind, {}).get("folders", [])):
-        if path in folders:
-            continue
-        nested = path.is_relative_to(new.resolve()) or new.resolve().is_relative_to(path)
-        sources = _sources(path, suffixes) if path.is_dir() and not nested else []
-        shared = [source for source in sources if source.id in ids]
-        if sources and not shared:
-            folders[path] = sources
-            ids |= {source.id: source.path for source in sources}
-        elif shared and np.mean([filecmp.cmp(s.path, ids[s.id], shallow=False) for s in shared[:20]]) <= 0.5:
-            raise InputError(
-                f"{new} and the study's folder {path} hold different {kind} of the same name, such as "
-                f"{shared[0].file}. "
-                "Give a folder that holds both, or give -o another study."
-            )
-        else:
-            log.warning("%s takes the place of %s in this study.", new, path)
-    return sorted(map(str, folders)), sorted(
-        (s for each in folders.values() for s in each), key=lambda s: s.id
-    )
-
-
-def named_like(sources: Sequence[Source], named: Mapping[str, Given]) -> dict[str, Given]:
-    """By id, what is named like each source: by its id, or by its file's name alone where no other shares it."""
-    stems = {source.id: source.id.rpartition("/")[2] for source in sources}
-    times = Counter(stems.values())
-    names = {id: id if id in named or times[stem] > 1 else stem for id, stem in stems.items()}
-    return {id: named[name] for id, name in names.items() if name in named}
-
-
-def _sources(folder: Path, suffixes: Collection[str]) -> list[Source]:
-    start = len(folder.parts)
-    files = {path: "/".join(path.parts[start:]) for path in find_files(folder, suffixes)}
-    stems = {path: file.rpartition(".")[0] for path, file in files.items()}
-    # Files that differ only in their suffix keep it.
-    times = Counter(stem.casefold() for stem in stems.values())
-    root = folder.resolve()
-    return [
-        Source(stems[p] if times[stems[p].casefold()] == 1 else file, root / file, file)
-        for p, file in files.items()
-    ]
 
 
 def take_in(

@@ -46,6 +46,7 @@ class Kind:
     assess: Callable[[Index, dict[str, Any]], list[Assessment]]
     picture: Callable[[Index, dict[str, Any], int, Entry], Picture]
     methods: Callable[[dict[str, Any]], str]
+    suffixes: tuple[str, ...] = ()  # of the files that it gathers from folders
 
 
 def kind_named(name: str) -> Kind:

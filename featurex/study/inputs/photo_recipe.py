@@ -14,7 +14,8 @@ from featurex.formats.photos import encode
 from featurex.landmarks import DETECTORS, Face, find_face, quality
 from featurex.schemes import PUPILS, SALIENT, SCHEMES
 from featurex.study.decisions import Corrections
-from featurex.study.inputs.intake import Made, Source
+from featurex.study.inputs.intake import Made
+from featurex.study.inputs.sources import Source
 
 # Raise it when the same photo and settings would give another record.
 _REVISION = 1

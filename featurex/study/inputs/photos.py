@@ -21,9 +21,10 @@ from featurex.schemes import REFERENCE_SHAPE, SALIENT, SCHEMES, scheme_of_size
 from featurex.study.decisions import Corrections
 from featurex.study.folder import Folder, stamp
 from featurex.study.inputs.index import Entry, Index
-from featurex.study.inputs.intake import Source, gather, named_like, take_in
+from featurex.study.inputs.intake import take_in
 from featurex.study.inputs.kinds import Assessment, Kind, check_shapes
 from featurex.study.inputs.photo_recipe import PhotoRecipe
+from featurex.study.inputs.sources import Source, gather, named_like
 
 log = logging.getLogger("featurex")
 
@@ -231,4 +232,4 @@ _COLUMNS = (
     "disagreement", "procrustes_distance",
 )
 # fmt: on
-KIND = Kind("photo", _COLUMNS, _assess, _picture, _methods)
+KIND = Kind("photo", _COLUMNS, _assess, _picture, _methods, PHOTO_SUFFIXES)

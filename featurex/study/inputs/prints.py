@@ -13,8 +13,9 @@ from featurex.parallel import Workers
 from featurex.report.quality import Picture
 from featurex.study.folder import Folder
 from featurex.study.inputs.index import Entry, Index
-from featurex.study.inputs.intake import Made, Source, gather, take_in
+from featurex.study.inputs.intake import Made, take_in
 from featurex.study.inputs.kinds import Assessment, Kind
+from featurex.study.inputs.sources import Source, gather
 
 # Raise it when the same print would give another record.
 _REVISION = 2
@@ -124,4 +125,4 @@ def _methods(state: dict[str, Any]) -> str:
 
 
 _COLUMNS = ("minutiae", "centre", "centre_x", "centre_y", "ridge_period", "clarity", "width", "height")
-KIND = Kind("print", _COLUMNS, _assess, _picture, _methods)
+KIND = Kind("print", _COLUMNS, _assess, _picture, _methods, PHOTO_SUFFIXES)

@@ -16,10 +16,11 @@ from featurex.report.quality import Picture
 from featurex.study.folder import Folder, stamp
 from featurex.study.inputs import scans_checks
 from featurex.study.inputs.index import Entry, Index, read_arrays, record_name
-from featurex.study.inputs.intake import Source, gather, named_like, take_in
+from featurex.study.inputs.intake import take_in
 from featurex.study.inputs.kinds import Kind
 from featurex.study.inputs.scans_atlas import MESH_FILE, MOST_DONORS, StoredAtlas, built_atlas, given_atlas
 from featurex.study.inputs.scans_recipe import Beside, ScanRecipe, picture_name
+from featurex.study.inputs.sources import Source, gather, named_like
 
 log = logging.getLogger("featurex")
 
@@ -170,4 +171,4 @@ def _methods(state: dict[str, Any]) -> str:
 
 
 _COLUMNS = ("unit", "guides", "textured", *scans_checks.LIMITS, "procrustes_distance")
-KIND = Kind("scan", _COLUMNS, scans_checks.assess, _picture, _methods)
+KIND = Kind("scan", _COLUMNS, scans_checks.assess, _picture, _methods, MESH_SUFFIXES)

@@ -17,8 +17,9 @@ from featurex.formats.files import read_bytes, write_arrays
 from featurex.formats.meshes import Mesh, decode_mesh, write_mesh
 from featurex.parallel import Workers, steady_opencv
 from featurex.study.inputs.index import DAMAGE, pack, read_arrays, unpack
-from featurex.study.inputs.intake import MAX_INPUT_MEGABYTES, Source
+from featurex.study.inputs.intake import MAX_INPUT_MEGABYTES
 from featurex.study.inputs.scans_recipe import ScanRecipe, read_scan
+from featurex.study.inputs.sources import Source
 
 if TYPE_CHECKING:
     from featurex.scans.atlas import Atlas

@@ -7,6 +7,8 @@ import numpy as np
 from featurex.study.inputs.index import Index
 from featurex.study.inputs.kinds import Assessment, check_shapes
 
+# To tell an unusual shape. A copy of all of a dense atlas's might not fit in memory.
+_ENOUGH_VERTICES = 8000
 # For each measure: the value above which a fit is flagged, that above which it fails, and the reason.
 LIMITS = {
     "guide_distance": (
@@ -42,5 +44,8 @@ def assess_fit(facts: dict[str, Any]) -> Assessment:
 def assess(index: Index, state: dict[str, Any]) -> list[Assessment]:
     assessments = [assess_fit(entry.facts) for entry in index.made]
     if usable := [row for row, assessment in enumerate(assessments) if not assessment.fails]:
-        check_shapes(index.arrays["landmarks"][usable], [assessments[row] for row in usable])
+        fits = index.arrays["landmarks"]
+        check_shapes(
+            fits[usable, :: 1 + fits.shape[1] // _ENOUGH_VERTICES], [assessments[row] for row in usable]
+        )
     return assessments

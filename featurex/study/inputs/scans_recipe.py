@@ -9,7 +9,8 @@ import numpy as np
 
 from featurex.errors import InputError
 from featurex.formats.meshes import decode_mesh
-from featurex.study.inputs.intake import Made, Source
+from featurex.study.inputs.intake import Made
+from featurex.study.inputs.sources import Source
 
 if TYPE_CHECKING:
     from featurex.scans.scan import Scan
@@ -54,11 +55,7 @@ class ScanRecipe:
         if self.atlas is None:
             raise InputError("No atlas could be built from these scans. Give one with --atlas.")
         found = register(scan, load_atlas(self.study, self.atlas))
-        # Single precision holds a face to well under a micrometre, and a large study in half the memory.
-        arrays = {
-            "landmarks": found.original.astype(np.float32),
-            "symmetric": found.symmetric.astype(np.float32),
-        }
+        arrays = {"landmarks": found.original, "symmetric": found.symmetric}
         if found.colours is not None:
             arrays["colours"] = found.colours
         facts = {

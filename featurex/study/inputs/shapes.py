@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from featurex.errors import InputError, listing
+from featurex.formats.files import printable
 from featurex.formats.shapes import Shapes, read_shapes
 from featurex.parallel import Workers
 from featurex.report.quality import Picture
@@ -44,7 +45,7 @@ class Import:
         mesh = b"" if shapes.triangles is None else hashlib.sha256(shapes.triangles.tobytes()).digest()
         for id, file, points in zip(shapes.ids, shapes.files, shapes.points, strict=True):
             digest = hashlib.sha256(mesh + points.tobytes()).hexdigest()
-            name = Path(file).relative_to(root).as_posix()
+            name = printable(Path(file).relative_to(root).as_posix())
             entries.append(
                 Entry(id, name, digest, digest, _fault(id, points), {"path": str(self.path.resolve())})
             )
