@@ -38,7 +38,9 @@ def lacking(text: str) -> set[str]:
 
 
 def _file(family: str, bold: bool = False) -> str:
-    return font_manager.findfont(font_manager.FontProperties([family], weight="bold" if bold else "normal"))
+    return font_manager.findfont(
+        font_manager.FontProperties(family=[family], weight="bold" if bold else "normal")
+    )
 
 
 @cache
