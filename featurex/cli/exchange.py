@@ -18,6 +18,7 @@ app = typer.Typer()
 def import_shapes(
     path: Annotated[Path, Argument(metavar="PATH", help="A landmark or mesh file, or a folder of them.")],
     study: shared.Output,
+    jobs: shared.Jobs = None,
     **flags: Any,
 ) -> None:
     """Landmark files, or meshes that share a topology."""

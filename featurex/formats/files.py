@@ -43,8 +43,10 @@ def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
             for name in folders
             if not name.startswith(".") and not Path(parent, name, STUDY_FILE).exists()
         ]
-        paths = (Path(parent, name) for name in names if not name.startswith("."))
-        found += [path for path in paths if path.suffix.lower() in suffixes]
+        here, endings = Path(parent), tuple(suffixes)
+        found += [
+            here / name for name in names if name.lower().endswith(endings) and not name.startswith(".")
+        ]
     return sorted(found, key=Path.as_posix)
 
 

@@ -34,7 +34,11 @@ def averages_section(
         for page, start in enumerate(range(0, len(items), _A_FIGURE)):
             draw = partial(plates.gallery, dict(items[start : start + _A_FIGURE]), title)
             blocks.append(
-                plates.block(stem.lower() + (f"_page_{page + 1}" if page else ""), f"{title}.", draw)
+                plates.block(
+                    stem.lower() + (f"_page_{page + 1}" if page else ""),
+                    f"{title}. Each is the mean of the n subjects that its label names.",
+                    draw,
+                )
             )
     findings, notes = [f"{counted(made, 'average')} made: see average/averages.csv."], []
     if hidden := made - sum(map(len, sets.values())):

@@ -20,6 +20,7 @@ from featurex.study.sample import Sample
 from featurex.study.subjects import Joined
 
 log = logging.getLogger("featurex")
+_MANY_COORDINATES = 100_000_000
 _MEASURE_NAMES = {fold(name): name for name in MEASURES}
 
 
@@ -67,7 +68,10 @@ class Context:
             )
         check_choice("--source", source or kinds[0], kinds)
         self.source = source
-        return self.sample(source or kinds[0])
+        sample = self.sample(source or kinds[0])
+        if (size := sample.index.arrays["landmarks"].size) > _MANY_COORDINATES:
+            log.info("Working through %s coordinates, which may take a minute.", f"{size:,}")
+        return sample
 
     def table(self, subjects: Sequence[str], flag: str, names: Sequence[str] = ()) -> Table:
         """The subject table, one row for each of these, with the measures that `names` asks for and it lacks.

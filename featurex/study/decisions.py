@@ -1,5 +1,6 @@
 """What the user decided about the inputs. Nothing but the user ever removes these."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -54,6 +55,9 @@ class Corrections:
     scheme: str
 
     def get(self, digest: str) -> np.ndarray | None:
+        # It is asked for every photo of every run, and pathlib would take ten times as long to find none.
+        if not os.path.exists(f"{self.study}/{self._name(digest)}"):  # noqa: PTH110
+            return None
         saved = read_json(self._path(digest))
         return None if saved is None else np.array(saved["landmarks"], dtype=float)
 
@@ -70,4 +74,7 @@ class Corrections:
         )
 
     def _path(self, digest: str) -> Path:
-        return self.study / f"corrections/{digest[:20]}-{self.scheme}.json"
+        return self.study / self._name(digest)
+
+    def _name(self, digest: str) -> str:
+        return f"corrections/{digest[:20]}-{self.scheme}.json"

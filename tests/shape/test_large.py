@@ -8,6 +8,7 @@ from sklearn.pipeline import make_pipeline
 from featurex import InputError
 from featurex.formats.meshes import Mesh, write_mesh
 from featurex.formats.shapes import Shapes, read_shapes, write_shapes
+from featurex.parallel import Workers
 from featurex.shape import gpa, procrustes_anova
 from featurex.shape.space import ShapeSpace
 from featurex.stats.pls import KFold, LeaveOneOut
@@ -107,3 +108,14 @@ def test_a_folder_of_meshes_is_refused_before_it_is_all_read(tmp_path, monkeypat
     (tmp_path / ("01.ply" if most == 300 else "20.ply")).write_text("never read")
     with pytest.raises(InputError, match=cause):
         read_shapes(tmp_path)
+
+
+def test_workers_read_a_folder_as_one_process_does(tmp_path, monkeypatch):
+    monkeypatch.setattr("featurex.formats.shapes.reading._WORTH_PROCESSES", 0)
+    points = np.random.default_rng(0).normal(size=(6, 3, 3))
+    for number, vertices in enumerate(points):
+        write_mesh(tmp_path / f"{number}.obj", Mesh(vertices, np.array([[0, 1, 2]])))
+    assert np.array_equal(read_shapes(tmp_path, Workers(2)).points, points)
+    (tmp_path / "3.obj").write_text("v 1 2")
+    with pytest.raises(InputError, match=r"3\.obj"):
+        read_shapes(tmp_path, Workers(2))

@@ -13,21 +13,26 @@ from featurex.formats.shapes.names import id_of
 from featurex.formats.shapes.registry import READERS
 from featurex.formats.shapes.specimens import NotLandmarks, Placed, Shapes, check_size, check_total
 from featurex.formats.suffixes import MESH_SUFFIXES, without_photo_suffix
+from featurex.parallel import Workers
 
 _LARGEST_COORDINATE = 1e30
 _ALWAYS_DOUBLE = 50_000_000  # coordinates
 # So many specimens show whether a folder holds raw scans, which need not all be read to be refused.
 _ENOUGH_TO_COMPARE = 10
+_WORTH_PROCESSES = 50_000_000  # bytes of files
 
 
-def read_shapes(path: Path) -> Shapes:
+def read_shapes(path: Path, workers: Workers | None = None) -> Shapes:
     """Every specimen in a file, or in a folder at any depth. They must have the same points and triangles."""
     found: dict[str, tuple[Path, Placed]] = {}
     triangles, coordinates, double = None, 0, False
     files = _files(path, READERS)
     meshes = sum(_suffix(file) in MESH_SUFFIXES for file in files)
-    for file, stem in files.items():
-        for specimen in _read(file, stem, in_folder=file != path):
+    slow = sum(file.stat().st_size for file in files if file.exists()) > _WORTH_PROCESSES
+    tasks = [(file, stem, file != path) for file, stem in files.items()]
+    results = (workers if workers and slow else Workers()).map(_read_task, tasks, "Reading")
+    for file, specimens in zip(files, results, strict=True):
+        for specimen in specimens:
             if specimen.name in found:
                 raise _repeated(specimen.name, found[specimen.name], (file, specimen))
             # One copy of the triangles is enough, however many meshes there are.
@@ -95,6 +100,10 @@ def _files(path: Path, suffixes: Collection[str]) -> dict[Path, str]:
 
 def _suffix(file: Path) -> str:
     return ".mrk.json" if file.name.lower().endswith(".mrk.json") else file.suffix.lower()
+
+
+def _read_task(task: tuple[Path, str, bool]) -> list[Placed]:
+    return _read(*task)
 
 
 def _read(file: Path, stem: str, in_folder: bool) -> list[Placed]:

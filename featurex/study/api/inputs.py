@@ -43,7 +43,7 @@ class InputMethods(StudyBase):
         from featurex.study.inputs.shapes import Import
 
         self._folder.load(create=True)
-        return self._add("shapes", Import.plan(Path(path).expanduser()), linking)
+        return self._add("shapes", Import.plan(Path(path).expanduser(), self._workers), linking)
 
     def landmarks(self, source: str | None = None) -> "Shapes":
         """Every input that has not failed: `.ids`, and `.points` in the input's own coordinates."""

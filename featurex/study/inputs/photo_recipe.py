@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,6 +14,7 @@ from featurex.formats.photos import encode
 from featurex.landmarks import DETECTORS, Face, find_face, quality
 from featurex.schemes import PUPILS, SALIENT, SCHEMES
 from featurex.study.decisions import Corrections
+from featurex.study.folder import stamp
 from featurex.study.inputs.intake import Made
 from featurex.study.inputs.sources import Source
 
@@ -29,7 +30,7 @@ class PhotoRecipe:
     indexed: ClassVar[tuple[str, ...]] = ("landmarks", "thumbnail")
     least_parallel: ClassVar[int] = 24
 
-    study: Path
+    corrections: Corrections
     detector: str
     dlib_model: str | None
     models: str  # stands for the detector's weights
@@ -43,29 +44,21 @@ class PhotoRecipe:
     def settings(self, source: Source, digest: str) -> Any:
         given = source.given
         placed = given.on_photo(1).tolist() if hasattr(given, "on_photo") else str(given)
-        corrected = Corrections(self.study, self.scheme).get(digest)
-        front_end = (
-            self.scheme,
-            self.expects_files,
-            self.pupil_distance,
-            self.crop_size,
-            self.levels,
-            self.mean,
-        )
-        return (
-            _REVISION,
-            list(TEXTURES),
-            self.models,
-            front_end,
-            placed,
-            None if corrected is None else corrected.tolist(),
+        corrected = self.corrections.get(digest)
+        return self._front_end, placed, None if corrected is None else corrected.tolist()
+
+    @cached_property
+    def _front_end(self) -> str:
+        sizes = self.pupil_distance, self.crop_size, self.levels
+        return stamp(
+            _REVISION, list(TEXTURES), self.models, self.scheme, self.expects_files, sizes, self.mean
         )
 
     def make(self, source: Source, data: bytes, digest: str, old: Mapping[str, np.ndarray]) -> Made:
         photo, scheme = Photo.from_bytes(data), SCHEMES[self.scheme]
         found = self._detect(photo, old, required=source.given is None)
         placed, origin = self._placed(photo, source, found)
-        corrected = Corrections(self.study, self.scheme).get(digest)
+        corrected = self.corrections.get(digest)
         landmarks = placed if corrected is None else corrected
 
         face = align(photo, landmarks, scheme, self.pupil_distance)

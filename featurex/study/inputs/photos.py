@@ -93,7 +93,7 @@ class Extraction:
             log.warning("The settings differ from the last extraction's: %s.", listing(flags))
         sample_mean = settings.mean_shape == "sample"
         recipe = PhotoRecipe(
-            study=folder.path.resolve(),
+            corrections=Corrections(folder.path.resolve(), self.scheme),
             detector=settings.detector,
             dlib_model=settings.dlib_model,
             models=stamp(settings.detector, models),
@@ -104,7 +104,7 @@ class Extraction:
             levels=settings.levels,
             mean=tuple(before["mean"] if sample_mean and before else REFERENCE_SHAPE.ravel().tolist()),
         )
-        corrections = Corrections(folder.path, self.scheme).stamp()
+        corrections = recipe.corrections.stamp()
         state: dict[str, Any] = {
             "folders": self.folders,
             "settings": asdict(settings),

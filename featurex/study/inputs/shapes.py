@@ -1,7 +1,7 @@
 """A study's imported landmarks or meshes."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +32,8 @@ class Import:
     shapes: Shapes
 
     @classmethod
-    def plan(cls, path: Path) -> "Import":
-        return cls(path, read_shapes(path))
+    def plan(cls, path: Path, workers: Workers) -> "Import":
+        return cls(path, read_shapes(path, replace(workers, scheduler=None)))
 
     @property
     def ids(self) -> list[str]:
