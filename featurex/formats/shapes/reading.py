@@ -30,8 +30,8 @@ def read_shapes(path: Path, workers: Workers | None = None) -> Shapes:
     meshes = sum(_suffix(file) in MESH_SUFFIXES for file in files)
     slow = sum(file.stat().st_size for file in files if file.exists()) > _WORTH_PROCESSES
     tasks = [(file, stem, file != path) for file, stem in files.items()]
-    results = (workers if workers and slow else Workers()).map(_read_task, tasks, "Reading")
-    for file, specimens in zip(files, results, strict=True):
+    readers = workers if workers and slow else Workers()
+    for file, specimens in zip(files, readers.map(_read_task, tasks, "Reading"), strict=True):
         for specimen in specimens:
             if specimen.name in found:
                 raise _repeated(specimen.name, found[specimen.name], (file, specimen))
