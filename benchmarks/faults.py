@@ -69,6 +69,7 @@ def killed(photos: Path, study: Path, seconds: float) -> None:
     process = start(photos, study)
     with contextlib.suppress(subprocess.TimeoutExpired):
         process.communicate(timeout=seconds)
+        print("It had ended before the kill.")
         return
     process.kill()
     process.communicate(timeout=60)
