@@ -15,7 +15,7 @@ from featurex import Study
 from featurex.inputs.changes import Scrutiny
 from featurex.inputs.registry import KINDS
 from featurex.inputs.sources import signature_of
-from featurex.store.documents import stamp
+from featurex.store.documents import json_digest
 from featurex.store.folder import Folder
 from featurex.store.index import Index
 
@@ -29,7 +29,11 @@ def repeated_study(root: Path, count: int) -> Path:
     rows = np.arange(count) % len(index.made)
     entries = [
         replace(
-            index.made[row], id=f"{number:05}", file=f"{number:05}.jpg", digest=stamp(number), contents=[]
+            index.made[row],
+            id=f"{number:05}",
+            file=f"{number:05}.jpg",
+            digest=json_digest(number),
+            contents=[],
         )
         for number, row in enumerate(rows.tolist())
     ]

@@ -21,9 +21,9 @@ from featurex.parallel import Workers
 from featurex.review.server import create_app
 from featurex.review.session import ReviewSession
 from featurex.store.corrections import Corrections
-from featurex.store.documents import stamp
+from featurex.store.documents import json_digest
 from featurex.store.folder import Folder
-from featurex.upkeep.workspace import Workspace
+from featurex.workspace.opening import Workspace
 
 FOLDER = WORK / "review"
 REAL = sorted((LONDON / "neutral").glob("*.jpg"))[:20]
@@ -43,7 +43,7 @@ def study_of(size: int) -> Path:
             fill(recipe, record, file, data, entry, old)
             return records.append(record)
         model = records[int(data) % len(records)]
-        record.contents, record.facts = [stamp(file.id)], model.facts
+        record.contents, record.facts = [json_digest(file.id)], model.facts
         record.pictures = {f"faces/{file.stem}.jpg": next(iter(model.pictures.values()))}
         # Shuffled pixels keep them from being copies of each other.
         record.arrays = {name: rng.permutation(model.arrays[name]) for name in recipe.indexed}

@@ -22,8 +22,8 @@ from featurex.analyses.signature.analysis import find_signatures
 from featurex.analyses.targets import Trait
 from featurex.analyses.traits.tables import trait_study
 from featurex.descriptors import TEXTURES, describe, structural
+from featurex.descriptors.same_person import COLUMNS, DESCRIPTORS, may_be_split, same_person
 from featurex.faces import Photo, align, crop, levelled, pyramid
-from featurex.faces.same_person import COLUMNS, DESCRIPTORS, may_be_split, same_person
 from featurex.landmarks import find_face
 from featurex.schemes import FRL, REFERENCE_SHAPE, SALIENT
 from featurex.stats.families import linked

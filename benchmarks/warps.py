@@ -17,12 +17,12 @@ from scipy.spatial import Delaunay
 from skimage.transform import PiecewiseAffineTransform, warp
 
 from featurex.faces import Photo, levelled
-from featurex.faces.average import average
-from featurex.faces.flow import flow
-from featurex.faces.morphing import SLACK, Change, transformed
-from featurex.faces.portrait import Portrait, as_bytes
 from featurex.formats.photos import decode
 from featurex.landmarks import find_face
+from featurex.pictures.average import average
+from featurex.pictures.flow import flow
+from featurex.pictures.morphing import SLACK, Change, transformed
+from featurex.pictures.portrait import Portrait, as_bytes
 from featurex.schemes import FRL
 
 SETS = {"London": LONDON / "neutral", "Canada": LONDON.parent / "canada/photos"}

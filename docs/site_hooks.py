@@ -16,7 +16,7 @@ from mkdocs.structure.pages import Page
 import featurex
 from featurex.analyses.result import Result
 from featurex.cli import app
-from featurex.study.commands import COMMANDS, Job
+from featurex.study.declaring import COMMANDS, Job
 
 ROOT = Path(__file__).resolve().parents[1]
 # Each file's page in the site.

@@ -15,7 +15,7 @@ from featurex.analyses.average import AverageSettings
 from featurex.analyses.traits import TraitSettings
 from featurex.cli.commands import click_command
 from featurex.settings import Option, integer
-from featurex.study import commands
+from featurex.study import declaring
 
 
 def test_values_from_numpy_and_pandas_are_saved_as_plain_ones(sample_study, sample, undrawn):
@@ -70,13 +70,13 @@ def test_one_new_field_is_a_flag_an_argument_and_a_default_for_stored_settings(m
         """
         return settings.inner_folds
 
-    monkeypatch.setattr(commands, "COMMANDS", {})
-    method = commands.command(Extended, commands.Job.ANALYSES)(traits)
+    monkeypatch.setattr(declaring, "COMMANDS", {})
+    method = declaring.command(Extended, commands.Job.ANALYSES)(traits)
     assert method(None, "iq", inner_folds=np.int8(5)) == 5
     assert inspect.signature(method).parameters["inner_folds"].default == 10
     assert "inner_folds : int, optional\n    Folds within `repeats`. [default: 10]" in method.__doc__
     flag = next(
-        each for each in click_command(commands.COMMANDS["traits"]).params if each.name == "inner_folds"
+        each for each in click_command(declaring.COMMANDS["traits"]).params if each.name == "inner_folds"
     )
     assert (flag.opts, flag.help) == (["--inner-folds"], "Folds within --repeats. [default: 10]")
     assert Extended.from_json(TraitSettings("iq").to_json()).inner_folds == 10

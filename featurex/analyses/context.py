@@ -7,15 +7,14 @@ import numpy as np
 
 from featurex.analyses.aliases import Aliases
 from featurex.analyses.anatomy import with_slid_points
-from featurex.analyses.standing import Standing
-from featurex.analyses.variables import design_columns, is_coded
+from featurex.analyses.variables import Variables, design_columns, is_coded
 from featurex.errors import InputError, counted, listing
 from featurex.formats.tables import Table
 from featurex.inputs.sample import Sample
-from featurex.inputs.snapshot import Snapshot
 from featurex.parallel import Workers
 from featurex.report.groups import ALL
 from featurex.store.results import Manifest, Member, Reads
+from featurex.tracking.results import ResultTracker
 
 log = logging.getLogger("featurex")
 _MANY_COORDINATES = 100_000_000
@@ -25,11 +24,12 @@ class Context:
     """`source` is the kind of input whose shapes were asked for, and `result` the folder of the analysis."""
 
     def __init__(
-        self, snapshot: Snapshot, workers: Workers, source: str | None = None, result: str | None = None
+        self, tracker: ResultTracker, workers: Workers, source: str | None = None, result: str | None = None
     ) -> None:
+        snapshot = tracker.snapshot
         self.snapshot, self.folder, self.workers = snapshot, snapshot.folder, workers
-        self._standing, self._source = Standing(snapshot), source
-        self.variables = self._standing.variables(source, result)
+        self._tracker, self._source = tracker, source
+        self.variables = Variables(tracker, source, result)
         self.aliases = Aliases(snapshot.ids)
         self.left_out: list[tuple[str, str, str]] = []  # subject, scope, reason
         self.notes: list[str] = []  # for the report, on how variables were read
@@ -61,7 +61,7 @@ class Context:
     def result(self, folder: str) -> Manifest | None:
         """Another analysis's, if it holds."""
         self._results.add(folder)
-        return self._standing.current(folder)
+        return self._tracker.current(folder)
 
     def note_file(self, path: str) -> None:
         """A file or folder that was read, by its whole path or by its path in the study."""
@@ -69,7 +69,7 @@ class Context:
 
     def note_stand_ins(self) -> None:
         """Aligned faces were read in place of originals, so the result holds only until those are back."""
-        self._sources_missed = self._standing.sources_out_of_reach()
+        self._sources_missed = self._tracker.sources_out_of_reach()
 
     def note_columns(self, names: Iterable[str]) -> None:
         """Those that were read from `table`."""
@@ -140,10 +140,10 @@ class Context:
 
     def reads(self) -> Reads:
         return Reads(
-            {kind: self.snapshot.stamps[kind] for kind in sorted(self._kinds)},
-            {name: self.variables.stamp(name, self._kinds) for name in sorted(self._columns)},
-            {name: self._standing.stamp(name) for name in sorted(self._results)},
-            {path: self._standing.file_stamp(path) or "" for path in sorted(self._files)},
+            {kind: self.snapshot.input_digests[kind] for kind in sorted(self._kinds)},
+            {name: self.variables.digest(name, self._kinds) for name in sorted(self._columns)},
+            {name: self._tracker.digest(name) for name in sorted(self._results)},
+            {path: self._tracker.file_digest(path) or "" for path in sorted(self._files)},
             self._sources_missed,
         )
 

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from featurex.faces.alignment import frame_size
-from featurex.faces.average import Blend
-from featurex.faces.finishing import Finish
-from featurex.faces.portrait import Portrait
 from featurex.inputs.photos.originals import Original
 from featurex.inputs.photos.saved_faces import SavedFace
 from featurex.parallel import Workers, opencv_on_one_thread
+from featurex.pictures.average import Blend
+from featurex.pictures.finishing import Finish
+from featurex.pictures.portrait import Portrait
 
 _BATCH = 16
 _WORTH_PROCESSES = 60_000_000  # pixels to warp

@@ -9,8 +9,8 @@ import pandas as pd
 
 from featurex.analyses.analysis import Output
 from featurex.analyses.context import Context
+from featurex.descriptors.same_person import COLUMNS, DESCRIPTORS, may_be_split, same_person
 from featurex.errors import InputError, counted, listing
-from featurex.faces.same_person import COLUMNS, DESCRIPTORS, may_be_split, same_person
 from featurex.inputs.sample import Sample
 from featurex.stats.families import linked
 from featurex.stats.folds import subject_means

@@ -10,9 +10,10 @@ from typing import Any
 from featurex.analyses import aliases
 from featurex.analyses.analysis import Analysis, Output
 from featurex.analyses.context import Context
+from featurex.analyses.registry import ANALYSES
 from featurex.analyses.result import Result
 from featurex.analyses.settings import AnalysisSettings
-from featurex.analyses.standing import Standing, has_settings
+from featurex.analyses.variables import Variables
 from featurex.errors import counted
 from featurex.formats.tables.writing import encode_table
 from featurex.inputs.snapshot import Snapshot
@@ -22,25 +23,31 @@ from featurex.store import results
 from featurex.store.documents import read_json
 from featurex.store.results import MEMBERS, PENDING, SECTION, Manifest
 from featurex.store.state import Run, result_folder
+from featurex.tracking.results import ResultTracker
 
 log = logging.getLogger("featurex")
+
+
+def track_results(snapshot: Snapshot) -> ResultTracker:
+    """Return the judge of which of this study's results are current."""
+    return ResultTracker(snapshot, ANALYSES, Variables)
 
 
 def run_analysis(
     snapshot: Snapshot, analysis: Analysis, settings: AnalysisSettings, workers: Workers
 ) -> Result:
     """Unless the study holds a whole result for the same inputs and settings, in its place or waiting for it."""
-    folder, standing, wanted = snapshot.folder, Standing(snapshot), settings.to_json()
+    folder, tracker, wanted = snapshot.folder, track_results(snapshot), settings.to_json()
     name = result_folder(analysis.name, settings.name)
-    manifest = standing.current(name)
-    if not (manifest and has_settings(manifest, wanted) and manifest.is_whole(folder / name)):
+    manifest = tracker.current(name)
+    if not (manifest and tracker.has_settings(manifest, wanted) and manifest.is_whole(folder / name)):
         manifest = results.pending(folder.path, name)
-        if not manifest or not has_settings(manifest, wanted) or standing.objections(name, manifest):
-            context = Context(snapshot, workers, wanted.get("source"), name)
+        if not manifest or not tracker.has_settings(manifest, wanted) or tracker.why_outdated(name, manifest):
+            context = Context(tracker, workers, wanted.get("source"), name)
             with context.aliases.restored_in_messages():
                 output = analysis.run(context, settings)
             manifest = _stage(context, analysis, settings, output)
-        _put_in_place(standing, name, manifest)
+        _put_in_place(tracker, name, manifest)
     section: Any = read_json(folder / name / SECTION)
     return Result(folder / name, section["findings"], manifest.tables, section)
 
@@ -89,23 +96,23 @@ def _labelled(section: dict[str, Any], analysis: str, label: str) -> dict[str, A
     return section | sentences | {"title": f"{section['title']}: {label}"}
 
 
-def _put_in_place(standing: Standing, name: str, manifest: Manifest) -> None:
-    folder = standing.snapshot.folder
+def _put_in_place(tracker: ResultTracker, name: str, manifest: Manifest) -> None:
+    folder = tracker.snapshot.folder
     folder.state.runs[name] = Run(
         manifest.analysis, manifest.name, manifest.settings, list(manifest.reads.results)
     )
     folder.save()
     if old := Manifest.load(folder / name):
-        same = has_settings(old, manifest.settings)
+        same = tracker.has_settings(old, manifest.settings)
         cause = "Its files were edited or damaged." if same else "It was run again with other settings."
-        retire(standing, name, old, standing.objections(name, old) or [cause])
+        retire(tracker, name, old, tracker.why_outdated(name, old) or [cause])
     results.install(folder.path, name, manifest)
 
 
-def retire(standing: Standing, name: str, manifest: Manifest, reasons: list[str]) -> None:
+def retire(tracker: ResultTracker, name: str, manifest: Manifest, reasons: list[str]) -> None:
     if not manifest.moved_to:
-        manifest.outdated_by, manifest.changed_inputs = reasons, standing.changed_inputs(name, manifest)
-    place = results.retire(standing.snapshot.folder.path, name, manifest)
+        manifest.outdated_by, manifest.changed_inputs = reasons, tracker.changed_inputs(name, manifest)
+    place = results.retire(tracker.snapshot.folder.path, name, manifest)
     log.warning("The last result of %s moved to %s. %s", name, place, " ".join(manifest.outdated_by))
 
 
@@ -115,21 +122,21 @@ def tidy_results(snapshot: Snapshot) -> None:
     for staged in list((folder / PENDING).glob("*")):
         try:
             if manifest := Manifest.load(staged):
-                _put_in_place(Standing(snapshot), staged.name, manifest)
+                _put_in_place(track_results(snapshot), staged.name, manifest)
             else:
                 results.discard_pending(folder.path, staged.name)
         except PermissionError as error:
             log.warning(
                 "A new result of %s is waiting. Close %s, and run any command.", staged.name, error.filename
             )
-    standing = Standing(snapshot)
+    tracker = track_results(snapshot)
     # All are judged before any moves, since one may rest on another.
-    outdated = [name for name in folder.state.runs if not standing.current(name)]
+    outdated = [name for name in folder.state.runs if not tracker.current(name)]
     for name in outdated:
         if (old := Manifest.load(folder / name)) and not results.pending(folder.path, name):
             try:
                 retire(
-                    standing, name, old, standing.objections(name, old) or ["Other settings were asked for."]
+                    tracker, name, old, tracker.why_outdated(name, old) or ["Other settings were asked for."]
                 )
             except PermissionError as error:
                 log.warning(

@@ -8,6 +8,8 @@ from featurex.inputs.subjects.settings import Linking
 from featurex.settings import Names, Option, choice, integer, names, switch, text
 
 PERMUTATIONS = 1000
+# Raise it when a measure's definition changes. That outdates every result that read a measure.
+MEASURES_REVISION = 2
 
 
 def run_name(help: str) -> Option[str | None]:

@@ -10,16 +10,17 @@ from functools import cached_property, partial
 import numpy as np
 
 from featurex.analyses.anatomy import Anatomy, with_slid_points
-from featurex.analyses.measure import MEASURE
-from featurex.analyses.measure.definitions import MEANINGS
+from featurex.analyses.measure_names import MEANINGS
+from featurex.analyses.settings import MEASURES_REVISION
+from featurex.colour.skin import COLOURS
 from featurex.errors import InputError, listing
-from featurex.faces.colour import COLOURS
 from featurex.formats.tables import Table, fold
 from featurex.inputs.places import folder_names
-from featurex.inputs.scans.naming import measures_stamp
+from featurex.inputs.scans.naming import measures_digest
 from featurex.inputs.snapshot import Snapshot
 from featurex.shape.measures import DISTANCES, MEASURES
-from featurex.store.documents import stamp
+from featurex.store.documents import json_digest
+from featurex.tracking.results import ResultTracker
 
 Values = Mapping[str, float | str | None]
 # Any few whole values may be codes, and so may more that count from 0 or 1.
@@ -48,16 +49,20 @@ class Variable:
 class Variables:
     """A table's column comes before any other variable of its name."""
 
-    snapshot: Snapshot
+    tracker: ResultTracker
     source: str | None  # the kind of input whose shapes are measured
-    of_results: Callable[[], Iterable[Variable]]
+    reader: str | None = None  # the folder of the result that reads them, and so cannot give any
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.tracker.snapshot
 
     def made(self) -> Iterator[Variable]:
         """All but the tables' columns, quickest first. A name may come again, and then counts once."""
         yield from self._checks()
         yield from self._folders()
         yield from self._measures()
-        yield from self.of_results()
+        yield from self._of_results()
 
     def find(self, name: str) -> Variable | None:
         """None for a table's column too."""
@@ -116,7 +121,7 @@ class Variables:
         """Each subject's value as a table would hold it."""
         return {subject: _cell(value) for subject, value in self.of_subjects(variable).items()}
 
-    def stamp(self, name: str, kinds: Iterable[str]) -> str:
+    def digest(self, name: str, kinds: Iterable[str]) -> str:
         """Changes with a variable's values for the subjects of these kinds of input."""
         members, joined = self.snapshot.members, self.snapshot.joined
         subjects = sorted({member.subject for kind in kinds for member in members.get(kind, ())})
@@ -124,10 +129,17 @@ class Variables:
             cells = joined.table.values(column)
             if labels := joined.table.labels.get(column):
                 cells = [f"{cell} {labels.get(cell, '')}" for cell in cells]
-            return stamp([cells[joined.rows[s]] if s in joined.rows else None for s in subjects])
+            return json_digest([cells[joined.rows[s]] if s in joined.rows else None for s in subjects])
         if (variable := self.find(name)) is None:
             return ""
-        return stamp(variable.kind, variable.method or list(map(self.cells(variable).get, subjects)))
+        return json_digest(variable.kind, variable.method or list(map(self.cells(variable).get, subjects)))
+
+    def _of_results(self) -> Iterator[Variable]:
+        for run in self.tracker.readable_by(self.reader):
+            read = self.tracker.analyses[run.analysis].variables
+            for variable in read(self.snapshot.folder / run.folder) if read else ():
+                name = f"{variable.name}_{run.name}" if run.name else variable.name
+                yield replace(variable, name=name, result=run.folder)
 
     def _checks(self) -> Iterator[Variable]:
         rosters = self.snapshot.rosters
@@ -155,9 +167,9 @@ class Variables:
         if kind is None:
             return
         # A new kind of input can change which shapes are measured.
-        method = stamp(MEASURE.revision, self.source or kinds)
+        method = json_digest(MEASURES_REVISION, self.source or kinds)
         if kind == "scans":
-            method = stamp(method, self._named_points)
+            method = json_digest(method, self._named_points)
         meanings = {name: words[0].upper() + words[1:] for name, words in MEANINGS.items()}
         for name in MEASURES | (DISTANCES if kind == "scans" else {}):
             values, unit = partial(self._measure, name), "mm" if name in DISTANCES else ""
@@ -170,7 +182,7 @@ class Variables:
 
     @cached_property
     def _named_points(self) -> str:
-        return measures_stamp(self.snapshot.indexes["scans"])
+        return measures_digest(self.snapshot.indexes["scans"])
 
     def _measure(self, name: str) -> Values:
         return self._measured.get(name, {})

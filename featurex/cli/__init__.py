@@ -10,7 +10,7 @@ from featurex.cli.commands import click_command
 from featurex.cli.messages import Echo, with_flags_named
 from featurex.errors import InputError
 from featurex.parallel import collect_garbage_rarely
-from featurex.study.commands import COMMANDS, Job
+from featurex.study.declaring import COMMANDS, Job
 
 _ABOUT = """From face photos and a table of subjects to landmarks, taxonomies and trait tables.
 

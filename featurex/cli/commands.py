@@ -9,7 +9,7 @@ from featurex.cli.messages import flag_of, show, with_flags_named
 from featurex.errors import InputError
 from featurex.settings import REQUIRED, Option
 from featurex.study import Study
-from featurex.study.commands import Command
+from featurex.study.declaring import Command
 from featurex.study.settings import Computing
 
 

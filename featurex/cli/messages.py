@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from featurex.settings import Option
-from featurex.study.commands import COMMANDS
+from featurex.study.declaring import COMMANDS
 from featurex.study.settings import Computing
 
 

@@ -15,7 +15,7 @@ from featurex.inputs.photos.settings import PhotoSettings
 from featurex.inputs.points import POINT_SUFFIXES, check_points
 from featurex.inputs.sources import Listings, files_at, list_files, listing_of
 from featurex.parallel import Workers
-from featurex.store.documents import stamp
+from featurex.store.documents import json_digest
 from featurex.store.folder import Folder
 from featurex.store.index import Entry
 from featurex.store.state import Collection, Source
@@ -79,7 +79,7 @@ def _add(folder: Folder, kind: Kind, collection: Collection, path: Path) -> Sour
         cause = f"{path} holds no {kind.name}. Give files that end in {', '.join(kind.suffixes)}."
         raise InputError(" ".join([cause, *passed_over(kind, path)]))
     keys = [source.key for source in collection.sources]
-    collection.sources.append(Source(str(whole), stamp(str(whole), keys)))
+    collection.sources.append(Source(str(whole), json_digest(str(whole), keys)))
     return collection.sources[-1]
 
 

@@ -14,7 +14,7 @@ from featurex.inputs.points import point_files
 from featurex.inputs.sources import Listings, files_at, listing_of, signature_of
 from featurex.inputs.subjects.linking import Subjects
 from featurex.parallel import Workers
-from featurex.store.documents import stamp
+from featurex.store.documents import json_digest
 from featurex.store.folder import Folder, remove_files
 from featurex.store.index import Entry, Index, compacted
 from featurex.store.state import Collection
@@ -69,7 +69,7 @@ class Scrutiny:
 
 
 def _signature(folder: Folder, kind: Kind, collection: Collection, points: Listings) -> str:
-    return stamp(
+    return json_digest(
         __version__,
         collection.settings,
         [(source.key, source.path, collection.points_for(source)) for source in collection.sources],

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from featurex.inputs.sources import Listing, Listings
-from featurex.store.documents import stamp
+from featurex.store.documents import json_digest
 from featurex.store.folder import Folder
 from featurex.store.index import Entry, entries_on_record
 from featurex.store.outputs import folded
@@ -103,6 +103,6 @@ def _with_stems(files: list[InputFile], entries: Sequence[Entry]) -> list[InputF
     taken = set()
     for file in sorted(files, key=lambda file: (not file.kept, file.id not in earlier)):
         stem = earlier.get(file.id, file.id)
-        stems[file.id] = f"{file.id}~{stamp(file.id)[:6]}" if folded(stem) in taken else stem
+        stems[file.id] = f"{file.id}~{json_digest(file.id)[:6]}" if folded(stem) in taken else stem
         taken.add(folded(stems[file.id]))
     return [replace(file, stem=stems[file.id]) for file in files]

@@ -16,7 +16,7 @@ from featurex.errors import InputError
 from featurex.formats.files import STUDY_FILE, encode_arrays, read_bytes, write_atomic
 from featurex.inputs.files import InputFile
 from featurex.parallel import Workers, opencv_on_one_thread
-from featurex.store.documents import checksum, stamp
+from featurex.store.documents import checksum, json_digest
 from featurex.store.folder import Folder, remove_files
 from featurex.store.index import Entry, Index, Stacks, outcome_of, pack, read_record, record_name
 
@@ -140,7 +140,7 @@ def _is_current(study: Path, recipe: Recipe, file: InputFile, entry: Entry | Non
 
 
 def _key(recipe: Recipe, file: InputFile, entry: Entry) -> str:
-    return stamp(entry.digest, recipe.dependencies(file, entry))
+    return json_digest(entry.digest, recipe.dependencies(file, entry))
 
 
 def _seen(paths: Sequence[Path | str]) -> list[int]:

@@ -12,7 +12,7 @@ from featurex.inputs.registry import KINDS
 from featurex.inputs.roster import Roster, Row, is_usable
 from featurex.inputs.sample import Sample
 from featurex.inputs.subjects.linking import Joined, Subjects
-from featurex.store.documents import read_json, stamp
+from featurex.store.documents import json_digest, read_json
 from featurex.store.folder import Folder
 from featurex.store.index import Index
 from featurex.store.results import Member
@@ -24,7 +24,7 @@ ROSTERS = "arrays/rosters.json"
 class SavedRosters:
     """They take a second to make for a large study, and seldom change."""
 
-    stamp: str
+    digest: str
     rows: dict[str, list[Row]]
 
 
@@ -35,7 +35,7 @@ class Snapshot:
     indexes: dict[str, Index]  # this and the next by kind
     rosters: dict[str, Roster]
     joined: Joined
-    stamp: str  # changes with the rosters
+    digest: str  # changes with the rosters
 
     @classmethod
     def of(cls, folder: Folder, subjects: Subjects) -> "Snapshot":
@@ -48,10 +48,10 @@ class Snapshot:
         entries = [
             [(e.id, e.file, e.key, e.failure, e.namesake) for e in i.entries] for i in indexes.values()
         ]
-        inputs = stamp(__version__, list(indexes), entries, owners, list(joined.rows))
+        inputs = json_digest(__version__, list(indexes), entries, owners, list(joined.rows))
 
         saved = read_json(folder / ROSTERS, SavedRosters, derived=True)
-        if saved and saved.stamp == stamp(inputs, asdict(folder.decisions)):
+        if saved and saved.digest == json_digest(inputs, asdict(folder.decisions)):
             rosters = {kind: Roster(KINDS[kind], rows) for kind, rows in saved.rows.items()}
         else:
             collections = folder.state.inputs
@@ -63,7 +63,7 @@ class Snapshot:
             }
         if (final := {row["subject"] for each in rosters.values() for row in each.rows}) != everybody:
             joined = subjects.join(final)
-        return cls(folder, subjects, indexes, rosters, joined, stamp(inputs, asdict(folder.decisions)))
+        return cls(folder, subjects, indexes, rosters, joined, json_digest(inputs, asdict(folder.decisions)))
 
     def sample(self, kind: str, parts: Sequence[str] | None = None) -> Sample:
         """The inputs of a kind that an analysis of these parts can use. None is the whole face."""
@@ -116,14 +116,14 @@ class Snapshot:
         return {*(row[name] for row in rows for name in ("id", "subject")), *self.joined.without_file}
 
     @cached_property
-    def stamps(self) -> dict[str, str]:
+    def input_digests(self) -> dict[str, str]:
         """By kind. Each changes with anything that an analysis could read of those inputs."""
-        stamps = {}
+        digests = {}
         for kind, members in self.members.items():
-            stamps[kind] = stamp([(each.id, each.subject, each.outcome) for each in members])
+            digests[kind] = json_digest([(each.id, each.subject, each.outcome) for each in members])
             if template := self.folder.state.inputs[kind].template:
-                stamps[kind] = stamp(stamps[kind], asdict(template))
-        return stamps
+                digests[kind] = json_digest(digests[kind], asdict(template))
+        return digests
 
 
 def _index(folder: Folder, kind: str) -> Index:

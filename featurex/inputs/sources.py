@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from featurex.errors import InputError
 from featurex.formats.files import printable, scan_folder
-from featurex.store.documents import stamp
+from featurex.store.documents import json_digest
 from featurex.store.state import Source
 
 
@@ -48,7 +48,7 @@ def listing_of(source: Source, suffixes: Collection[str]) -> Listing | None:
 
 
 def signature_of(files: Listing | None) -> str:
-    return stamp(None if files is None else [(name, *file[1:]) for name, file in files.items()])
+    return json_digest(None if files is None else [(name, *file[1:]) for name, file in files.items()])
 
 
 def files_at(path: str | Path, suffixes: Collection[str]) -> Listing | None:

@@ -10,11 +10,11 @@ from typing import Self
 import cv2
 import numpy as np
 
-from featurex.faces.finishing import Finish
-from featurex.faces.portrait import Portrait, as_bytes
 from featurex.faces.transforms import similarity
 from featurex.formats.meshes import Mesh, encode_mesh
 from featurex.formats.photos import encode
+from featurex.pictures.finishing import Finish
+from featurex.pictures.portrait import Portrait, as_bytes
 from featurex.scans.render import Camera, render, turn
 from featurex.scans.surface import vertex_normals
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from featurex.errors import InputError
-from featurex.store.documents import read_json, stamp
+from featurex.store.documents import json_digest, read_json
 
 HOST = "127.0.0.1"
 
@@ -48,4 +48,6 @@ def forget(study: Path) -> None:
 
 def _note(study: Path) -> Path:
     """In the user's own cache, since others may be able to read the study."""
-    return user_cache_path("featurex", appauthor=False) / "reviews" / f"{stamp(str(study.resolve()))}.json"
+    return (
+        user_cache_path("featurex", appauthor=False) / "reviews" / f"{json_digest(str(study.resolve()))}.json"
+    )

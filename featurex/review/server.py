@@ -18,7 +18,7 @@ from featurex.review.address import HOST, forget, listen
 from featurex.review.edits import ConflictError, Edit, FitRequest
 from featurex.review.session import BusyError, ReviewSession
 from featurex.review.settings import ReviewSettings
-from featurex.upkeep.workspace import Workspace
+from featurex.workspace.opening import Workspace
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",

@@ -28,7 +28,7 @@ from featurex.review.template import Template
 from featurex.store.decisions import Decisions
 from featurex.store.folder import Folder
 from featurex.store.index import Entry
-from featurex.upkeep.workspace import Workspace
+from featurex.workspace.opening import Workspace
 
 # The face on show and the neighbours that the page loads ahead.
 _OPEN_PHOTOS = 8

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from featurex.store.documents import stamp
+from featurex.store.documents import json_digest
 
 DECISIONS_FILE = "review.json"
 
@@ -35,7 +35,7 @@ class Exclusion:
 
 
 def anonymous(name: str) -> str:
-    return stamp("subject", name)
+    return json_digest("subject", name)
 
 
 @dataclass

@@ -16,7 +16,7 @@ Document = TypeVar("Document")
 DIGEST_LENGTH = 20
 
 
-def stamp(*values: Any) -> str:
+def json_digest(*values: Any) -> str:
     """A short digest of JSON values, to tell whether they have changed."""
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:DIGEST_LENGTH]
 

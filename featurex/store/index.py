@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from featurex.formats.files import write_arrays
-from featurex.store.documents import DIGEST_LENGTH, digest_of, stamp
+from featurex.store.documents import DIGEST_LENGTH, digest_of, json_digest
 
 DAMAGE = (OSError, ValueError, KeyError, EOFError, NotImplementedError, RuntimeError, zipfile.BadZipFile)
 
@@ -57,7 +57,7 @@ class Entry:
 
 def outcome_of(checksums: Sequence[int], landmarks: np.ndarray | None) -> str:
     """An input's pictures and landmarks determine all else that analyses read of it."""
-    return stamp(checksums, None if landmarks is None else digest_of(np.ascontiguousarray(landmarks)))
+    return json_digest(checksums, None if landmarks is None else digest_of(np.ascontiguousarray(landmarks)))
 
 
 @dataclass(frozen=True)

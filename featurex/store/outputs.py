@@ -16,7 +16,7 @@ from platformdirs import user_cache_path
 from featurex.errors import InputError, counted, listing
 from featurex.formats.files import move
 from featurex.formats.tables import write_table
-from featurex.store.documents import read_json, stamp, write_json
+from featurex.store.documents import json_digest, read_json, write_json
 
 log = logging.getLogger("featurex")
 
@@ -135,7 +135,7 @@ class _Ledger:
 
     def __init__(self, output: Path) -> None:
         self._path = (
-            user_cache_path("featurex", appauthor=False) / "outputs" / f"{stamp(folded(output))}.json"
+            user_cache_path("featurex", appauthor=False) / "outputs" / f"{json_digest(folded(output))}.json"
         )
         self._digests: set[str] = set()
         with suppress(OSError):
@@ -152,4 +152,4 @@ class _Ledger:
 
 def _digest(target: Path, file: Path) -> str:
     with file.open("rb") as content:
-        return stamp(folded(target), hashlib.file_digest(content, "sha256").hexdigest())
+        return json_digest(folded(target), hashlib.file_digest(content, "sha256").hexdigest())

@@ -17,6 +17,17 @@ from featurex.analyses.survey import SurveySettings
 from featurex.analyses.taxonomy import TAXONOMY
 from featurex.analyses.taxonomy.settings import AssignSettings, CompositeSettings, TaxonomySettings
 from featurex.analyses.traits import TRAITS, TraitSettings
+from featurex.commands.learn.settings import LearnSettings
+from featurex.commands.settings import (
+    AcceptSettings,
+    ExcludeSettings,
+    ExportSettings,
+    ForgetSettings,
+    LandmarkSettings,
+    RunSettings,
+)
+from featurex.commands.stimuli.settings import MorphSettings, StimulusSettings
+from featurex.commands.table.settings import TableSettings
 from featurex.inputs.photos.settings import ExtractSettings
 from featurex.inputs.prints.settings import FingerprintSettings
 from featurex.inputs.questionnaires.settings import ScoreSettings
@@ -24,32 +35,22 @@ from featurex.inputs.ratings.settings import RatingsSettings
 from featurex.inputs.scans.settings import RegisterSettings
 from featurex.inputs.shapes.settings import ImportSettings
 from featurex.inputs.subjects.settings import Linking
-from featurex.learn.settings import LearnSettings
 from featurex.review.settings import ReviewSettings
 from featurex.settings import Settings
-from featurex.stimuli.settings import MorphSettings, StimulusSettings
-from featurex.study.commands import Job, command, command_without_study
-from featurex.study.settings import Computing, RunSettings
-from featurex.table.settings import TableSettings
-from featurex.upkeep.settings import (
-    AcceptSettings,
-    ExcludeSettings,
-    ExportSettings,
-    ForgetSettings,
-    LandmarkSettings,
-)
+from featurex.study.declaring import Job, command, command_without_study
+from featurex.study.settings import Computing
 
 if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
     from featurex.analyses.result import Result, Results
+    from featurex.commands.learn.command import Learning
+    from featurex.commands.status import Status
     from featurex.formats.shapes import Shapes
     from featurex.inputs.questionnaires.scores import Scores
     from featurex.inputs.ratings.means import Ratings
-    from featurex.learn.command import Learning
-    from featurex.upkeep.status import Status
-    from featurex.upkeep.workspace import Workspace
+    from featurex.workspace.opening import Workspace
 
 
 class Study:
@@ -95,7 +96,7 @@ class Study:
 
     @property
     def _workspace(self) -> "Workspace":
-        from featurex.upkeep.workspace import Workspace
+        from featurex.workspace.opening import Workspace
 
         return Workspace(self.path, self._workers)
 
@@ -119,7 +120,7 @@ class Study:
         >>> list(Study("study").run("photos", k=2, parts="nose"))
         ['extract', 'taxonomy']
         """
-        from featurex.study.main_job import run
+        from featurex.commands.run import run
 
         return run(self._workspace, settings)
 
@@ -138,7 +139,7 @@ class Study:
         >>> int(photos.used.sum())
         12
         """
-        from featurex.upkeep.additions import add_photos
+        from featurex.commands.add import add_photos
 
         return add_photos(self._workspace, settings)
 
@@ -156,7 +157,7 @@ class Study:
         >>> Study("3d study").register("scans", guides="guides").scans.unit.tolist()
         ['mm']
         """
-        from featurex.upkeep.additions import add_scans
+        from featurex.commands.add import add_scans
 
         return add_scans(self._workspace, settings)
 
@@ -175,8 +176,8 @@ class Study:
         >>> Study("study").fingerprints("prints").prints.subject.tolist()
         ['f01']
         """
+        from featurex.commands.add import add
         from featurex.inputs.registry import KINDS
-        from featurex.upkeep.additions import add
 
         return add(self._workspace, KINDS["prints"], settings.prints, settings)
 
@@ -197,7 +198,7 @@ class Study:
         >>> len(Study("other study").import_shapes("faces.tps").shapes)
         12
         """
-        from featurex.upkeep.additions import add_shapes
+        from featurex.commands.add import add_shapes
 
         return add_shapes(self._workspace, settings)
 
@@ -217,7 +218,7 @@ class Study:
         >>> Study("study").landmarks().points.shape
         (12, 189, 2)
         """
-        from featurex.upkeep.exporting import landmarks_of
+        from featurex.commands.export import landmarks_of
 
         return landmarks_of(self._workspace.read(), settings.source, settings.with_hidden)
 
@@ -235,7 +236,7 @@ class Study:
         >>> Study("study").export("templates", "tem")[0].name
         'f01.tem'
         """
-        from featurex.upkeep.exporting import export
+        from featurex.commands.export import export
 
         return export(
             self._workspace.read(),
@@ -265,7 +266,7 @@ class Study:
         >>> table[["id", "gender", "yaw", "fwhr", "gist_511"]].shape
         (12, 5)
         """
-        from featurex.table.writing import table_of
+        from featurex.commands.table.writing import table_of
 
         if not vars(settings.part(Linking)):
             return table_of(self._workspace.read(), settings)
@@ -290,7 +291,7 @@ class Study:
         >>> len(Study.learn("photos", landmarks="digitised.tps", output="model.npz").points)
         189
         """
-        from featurex.learn.command import learn
+        from featurex.commands.learn.command import learn
 
         return learn(settings)
 
@@ -387,7 +388,7 @@ class Study:
         >>> Study("study/taxonomy/taxonomy.npz").assign("photos/f01.jpg").code[0] == faces.code[0]
         True
         """
-        from featurex.study.applying import assign_photos
+        from featurex.commands.use_taxonomy import assign_photos
 
         return assign_photos(self._workspace, settings)
 
@@ -406,7 +407,7 @@ class Study:
         >>> Study("study").composite("A-N02").shape[2]
         3
         """
-        from featurex.study.applying import compose
+        from featurex.commands.use_taxonomy import compose
 
         return compose(self._workspace, settings)
 
@@ -429,7 +430,7 @@ class Study:
         >>> (Study("study").survey(targets=5).folder / "survey.html").exists()
         True
         """
-        from featurex.study.applying import survey
+        from featurex.commands.use_taxonomy import survey
 
         return survey(self._workspace, settings)
 
@@ -597,7 +598,7 @@ class Study:
         >>> Study("study").stimuli("ovals", only="f01,m01", mask="oval", size="200x260").file.tolist()
         ['f01.png', 'm01.png']
         """
-        from featurex.stimuli.sets import make_stimuli
+        from featurex.commands.stimuli.sets import make_stimuli
 
         return make_stimuli(self._workspace.read(), settings, self._workers)
 
@@ -616,7 +617,7 @@ class Study:
         >>> Study("study").morph("f01", "m01", "continuum", steps=3).share.tolist()
         [0.0, 0.5, 1.0]
         """
-        from featurex.stimuli.morphs import make_morph
+        from featurex.commands.stimuli.morphs import make_morph
 
         return make_morph(self._workspace.read(), settings, self._workers)
 
@@ -656,7 +657,7 @@ class Study:
         --------
         >>> Study("study").accept("f01")
         """
-        from featurex.upkeep.acceptance import accept
+        from featurex.commands.accept import accept
 
         accept(self._workspace, settings)
 
@@ -677,7 +678,7 @@ class Study:
         >>> len(study.landmarks().ids)
         10
         """
-        from featurex.upkeep.exclusions import exclude
+        from featurex.commands.exclude import exclude
 
         exclude(self._workspace, settings)
 
@@ -697,7 +698,7 @@ class Study:
         >>> list(Study("study").status().sources.values())
         ['unchanged', 'unchanged']
         """
-        from featurex.upkeep.status import status_of
+        from featurex.commands.status import status_of
 
         return status_of(self.path)
 
@@ -720,7 +721,7 @@ class Study:
         >>> len(study.update()["measure"].measures)
         11
         """
-        from featurex.upkeep.updating import update
+        from featurex.commands.update import update
 
         return update(self._workspace, settings)
 
@@ -741,6 +742,6 @@ class Study:
         >>> len(study.status().sources)
         1
         """
-        from featurex.upkeep.additions import forget
+        from featurex.commands.add import forget
 
         forget(self._workspace, settings.items)

@@ -6,11 +6,11 @@ import pytest
 
 from featurex import InputError
 from featurex.faces import PARTS, Photo, align, recipes
-from featurex.faces.composite import composite
 from featurex.faces.masks import polygon_mask
 from featurex.faces.parts import part_names
 from featurex.faces.recipes import RECIPES, describe_parts, image_shape
 from featurex.landmarks import find_face
+from featurex.pictures.composite import composite
 
 
 def aligned(path, detector="refined"):

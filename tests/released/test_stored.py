@@ -18,7 +18,7 @@ from featurex.analyses.taxonomy.portable import Portable
 from featurex.landmarks import find_face
 from featurex.landmarks.networks import model_checksums
 from featurex.landmarks.refiner import FIRST
-from featurex.store.documents import stamp
+from featurex.store.documents import json_digest
 from featurex.store.index import Index, pack, read_arrays, unpack
 from tests.mishaps import add_comment, killed_at, swap
 
@@ -124,7 +124,7 @@ def test_its_decisions_follow_the_pixels_from_then_on(released, tmp_path, undraw
 def test_a_result_that_a_kill_left_stale_is_not_taken_as_current(released, tmp_path, undrawn):
     study = unpacked(released, tmp_path, False)
     state = json.loads((study.path / "study.json").read_text())
-    state["analyses"]["traits"]["stamp"] = stamp("of other inputs")
+    state["analyses"]["traits"]["stamp"] = json_digest("of other inputs")
     (study.path / "study.json").write_text(json.dumps(state))
     assert "traits" in study.update()
 

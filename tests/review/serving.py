@@ -12,7 +12,7 @@ from werkzeug.serving import make_server
 from featurex.parallel import Workers
 from featurex.review.server import create_app
 from featurex.review.session import ReviewSession
-from featurex.upkeep.workspace import Workspace
+from featurex.workspace.opening import Workspace
 
 
 class Review:

@@ -18,12 +18,12 @@ from featurex.analyses.average.pictures import (
 from featurex.analyses.average.settings import AverageSettings
 from featurex.analyses.photo_means import Mean, photo_means
 from featurex.faces.alignment import levelled
-from featurex.faces.flow import pupil_distance
-from featurex.faces.morphing import Change, symmetric_face, symmetric_shape, tinted, transformed
-from featurex.faces.portrait import Portrait
 from featurex.faces.transforms import transform
 from featurex.inputs.photos.originals import Original
 from featurex.parallel import Workers, opencv_on_one_thread
+from featurex.pictures.flow import pupil_distance
+from featurex.pictures.morphing import Change, symmetric_face, symmetric_shape, tinted, transformed
+from featurex.pictures.portrait import Portrait
 
 _IN_THE_REPORT = 600  # pixels on a picture's longer side
 _MOST_BY_DEFAULT = 500  # pixels between the pupils. A blend's memory grows with their square.

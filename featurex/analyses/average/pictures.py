@@ -8,15 +8,15 @@ from PIL import Image
 
 from featurex.analyses.average.picture_settings import PictureSettings
 from featurex.errors import InputError
-from featurex.faces.finishing import Finish
-from featurex.faces.flow import pupil_distance
-from featurex.faces.framing import Frame, Head, frame_for
-from featurex.faces.masks import whole_face
-from featurex.faces.portrait import Portrait
 from featurex.formats.pictures import encode_picture
 from featurex.formats.shapes import Specimen, tem
 from featurex.inputs.photos.originals import Original
 from featurex.parallel import Workers, opencv_on_one_thread
+from featurex.pictures.finishing import Finish
+from featurex.pictures.flow import pupil_distance
+from featurex.pictures.framing import Frame, Head, frame_for
+from featurex.pictures.masks import whole_face
+from featurex.pictures.portrait import Portrait
 from featurex.schemes import PUPILS, Scheme
 
 _WORTH_PROCESSES = 200  # photos to frame

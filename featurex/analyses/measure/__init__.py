@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from featurex.analyses.analysis import Analysis, Output
 from featurex.analyses.measure.settings import MeasureSettings
+from featurex.analyses.settings import MEASURES_REVISION
 
 if TYPE_CHECKING:
     from featurex.analyses.context import Context
@@ -15,4 +16,4 @@ def _run(context: "Context", settings: MeasureSettings) -> Output:
     return run(context, settings)
 
 
-MEASURE = Analysis("measure", MeasureSettings, revision=2, run=_run)
+MEASURE = Analysis("measure", MeasureSettings, revision=MEASURES_REVISION, run=_run)

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure as Chart
 
 from featurex.analyses.anatomy import Anatomy
-from featurex.analyses.measure.definitions import LABELS, MEANINGS
+from featurex.analyses.measure_names import LABELS, MEANINGS
 from featurex.errors import counted, listing
 from featurex.report.formatting import fixed, significant
 from featurex.report.groups import ALL

@@ -8,8 +8,8 @@ from featurex.analyses.anatomy import Anatomy, averageness
 from featurex.analyses.context import Context
 from featurex.analyses.measure.section import measures_section
 from featurex.analyses.measure.settings import MeasureSettings
+from featurex.colour.skin import COLOURS
 from featurex.errors import counted, listing
-from featurex.faces.colour import COLOURS
 from featurex.shape import gpa
 from featurex.shape.measures import DISTANCES, MEASURES
 

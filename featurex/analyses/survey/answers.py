@@ -12,7 +12,7 @@ from featurex.analyses.survey.surveyed import Surveyed
 from featurex.analyses.taxonomy.saved import SavedTaxonomy
 from featurex.errors import InputError
 from featurex.formats.files import find_files, read_text, write_atomic
-from featurex.store.documents import read_json, stamp, write_json
+from featurex.store.documents import json_digest, read_json, write_json
 from featurex.store.results import RECEIVED
 from featurex.store.state import result_folder
 
@@ -98,7 +98,7 @@ def keep_answers(context: Context, name: str | None, paths: Iterable[Path]) -> N
             unused.append(f"{path} holds no answers. Ask its rater to go on, and to save again.")
         else:
             answers.check(path, surveyed)
-            copies[f"{stamp(answers.text)}.json"] = answers.text
+            copies[f"{json_digest(answers.text)}.json"] = answers.text
             if surveyed is not current:
                 which = "an earlier taxonomy" if surveyed.name == name else "a taxonomy of another `name`"
                 notices.append(f"{path} answers the survey of {which}, and counts for that one.")

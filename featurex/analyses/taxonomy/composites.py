@@ -13,9 +13,9 @@ from featurex.analyses.taxonomy.saved import SavedTaxonomy
 from featurex.analyses.taxonomy.types import Taxonomy
 from featurex.analyses.weights import FEWEST_SHOWN
 from featurex.faces.alignment import AlignedFace
-from featurex.faces.composite import composite
 from featurex.inputs.photos.saved_faces import SavedFace, saved_faces
 from featurex.parallel import Workers
+from featurex.pictures.composite import composite
 
 # More subjects than these would not change the average.
 _MOST_AVERAGED = 100

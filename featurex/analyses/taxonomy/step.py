@@ -27,7 +27,7 @@ from featurex.errors import InputError, counted
 from featurex.inputs.photos.saved_faces import SavedFace, saved_faces
 from featurex.landmarks.refiner import NEWEST
 from featurex.parallel import Workers
-from featurex.store.documents import stamp
+from featurex.store.documents import json_digest
 
 log = logging.getLogger("featurex")
 
@@ -67,7 +67,7 @@ def run(context: Context, settings: TaxonomySettings) -> Output:
     joined = {name: pd.concat([each[name] for each in tables]) for name in tables[0]}
     digests = [saved[id].digest for taxonomy in taxonomies for id in taxonomy.ids]
     file = Portable(
-        id=stamp(
+        id=json_digest(
             recipe, digests, joined["members"].cluster.tolist(), joined["clusters"].representative.tolist()
         ),
         recipe=recipe,

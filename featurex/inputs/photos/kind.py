@@ -7,9 +7,9 @@ from typing import Any
 
 import cv2
 
+from featurex.colour.skin import skin_patches
 from featurex.errors import InputError
 from featurex.faces.alignment import frame_size, levelled, to_frame
-from featurex.faces.colour import skin_patches
 from featurex.formats.files import read_bytes, write_atomic
 from featurex.formats.photos import decode
 from featurex.formats.suffixes import PHOTO_SUFFIXES
@@ -36,7 +36,7 @@ from featurex.schemes import REFERENCE_SHAPE, SALIENT
 from featurex.schemes.own import mirror_pairs
 from featurex.store import corrections
 from featurex.store.corrections import Corrections
-from featurex.store.documents import digest_of, stamp
+from featurex.store.documents import digest_of, json_digest
 from featurex.store.folder import Folder
 from featurex.store.index import Entry, Index
 from featurex.store.state import Collection
@@ -146,7 +146,7 @@ class Extraction:
         return PhotoRecipe(
             Corrections.load(folder.path, scheme.name),
             self.settings,
-            stamp(self.settings.finder, collection.models),
+            json_digest(self.settings.finder, collection.models),
             scheme,
             tuple(collection.mean),
             self.refiner,

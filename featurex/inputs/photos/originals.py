@@ -8,10 +8,7 @@ import numpy as np
 
 from featurex.errors import InputError, counted, listing
 from featurex.faces.alignment import frame_size
-from featurex.faces.flow import pupil_distance
-from featurex.faces.framing import Head, head_outline
 from featurex.faces.photo import Photo
-from featurex.faces.portrait import Portrait
 from featurex.formats.files import read_bytes
 from featurex.formats.photos import decode, photo_size
 from featurex.formats.shapes import Specimen, tem
@@ -23,6 +20,9 @@ from featurex.inputs.photos.saved_faces import SavedFace, faces_of
 from featurex.inputs.sample import Sample
 from featurex.inputs.sources import listing_of
 from featurex.landmarks import DETECTORS, find_face
+from featurex.pictures.flow import pupil_distance
+from featurex.pictures.framing import Head, head_outline
+from featurex.pictures.portrait import Portrait
 from featurex.schemes import Scheme
 
 _SEARCHED_PUPIL_DISTANCE = 25  # the least, in pixels, at which hair is looked for

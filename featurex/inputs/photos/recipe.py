@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from featurex.colour.skin import colour_measures
 from featurex.errors import InputError, check_range, counted, listing
 from featurex.faces import PIECES, VARIANTS, AlignedFace, Photo, align, crop, cut_part
-from featurex.faces.colour import colour_measures
 from featurex.faces.features import face_features
 from featurex.formats.photos import decode, encode
 from featurex.inputs.files import InputFile
@@ -27,7 +27,7 @@ from featurex.landmarks.guided import face_at, is_same_face, rough_pupils
 from featurex.landmarks.occlusion import Appearance
 from featurex.schemes import PUPILS, Scheme
 from featurex.store.corrections import Corrections
-from featurex.store.documents import digest_of, stamp
+from featurex.store.documents import digest_of, json_digest
 from featurex.store.index import Entry
 
 # Raise it when the same photo and settings would give another record.
@@ -61,7 +61,7 @@ class PhotoRecipe:
     def _front_end(self) -> str:
         sizes = self.settings.pupil_distance, self.settings.crop_size, self.settings.levels
         learnt = [self.model.digest] if self.model else []
-        return stamp(REVISION, self.models, self.scheme.name, sizes, self.mean, *learnt)
+        return json_digest(REVISION, self.models, self.scheme.name, sizes, self.mean, *learnt)
 
     def contents(self, file: InputFile, data: bytes) -> list[str]:
         return [pixel_digest(Photo.from_bytes(data))]

@@ -8,11 +8,11 @@ import numpy as np
 from featurex.errors import InputError
 from featurex.faces.alignment import AlignedFace, frame_size, levelled, to_frame
 from featurex.faces.masks import polygon_mask
-from featurex.faces.portrait import Portrait
 from featurex.faces.transforms import similarity, transform
 from featurex.formats.photos import decode
 from featurex.inputs.photos.settings import PhotoSettings
 from featurex.inputs.sample import Sample
+from featurex.pictures.portrait import Portrait
 from featurex.schemes import Scheme
 from featurex.store.folder import Folder
 from featurex.store.index import Index

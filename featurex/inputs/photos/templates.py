@@ -19,7 +19,7 @@ from featurex.landmarks import DETECTORS
 from featurex.landmarks.template import MOST_MEGABYTES, LearntTemplate
 from featurex.schemes import OwnTemplate, Scheme, scheme_like, scheme_of_size
 from featurex.shape import gpa
-from featurex.store.documents import stamp
+from featurex.store.documents import json_digest
 from featurex.store.folder import Folder
 
 log = logging.getLogger("featurex")
@@ -105,7 +105,7 @@ def template_of(given: Sequence[Specimen | InputError]) -> Scheme | OwnTemplate:
         raise InputError("Every specimen in the landmark files lacks some points. Place them.")
     mean = np.median(gpa(whole).aligned, axis=0).round(4).tolist()
     lines = Counter(each.lines for each in specimens if len(each.points) == size).most_common(1)[0][0]
-    return OwnTemplate(f"own{size}_{stamp(mean)[:6]}", tuple(map(tuple, mean)), lines or ())
+    return OwnTemplate(f"own{size}_{json_digest(mean)[:6]}", tuple(map(tuple, mean)), lines or ())
 
 
 def _alike(one: OwnTemplate | None, other: OwnTemplate) -> bool:

@@ -27,7 +27,7 @@ from featurex.landmarks.networks import model_checksums
 from featurex.parallel import Workers
 from featurex.report.quality import Picture
 from featurex.shape.anchors import Anchors
-from featurex.store.documents import DIGEST_LENGTH, stamp
+from featurex.store.documents import DIGEST_LENGTH, json_digest
 from featurex.store.folder import Folder
 from featurex.store.index import Entry, Index
 from featurex.store.state import Collection
@@ -147,7 +147,9 @@ class Registering:
         if atlas:
             _advise(atlas, len(self.files), is_new=self.atlas is None)
 
-        recipe = ScanRecipe(folder.path.resolve(), atlas.origin.stamp if atlas else None, stamp(_networks()))
+        recipe = ScanRecipe(
+            folder.path.resolve(), atlas.origin.stamp if atlas else None, json_digest(_networks())
+        )
         old = folder.index("scans")
         index, processed = take_in(folder, recipe, self.files, workers, "Registering", old)
         if atlas:

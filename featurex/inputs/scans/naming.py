@@ -20,7 +20,7 @@ from featurex.inputs.scans.checks import assess_fit
 from featurex.inputs.scans.reading import decode_scan
 from featurex.parallel import opencv_on_one_thread
 from featurex.shape.anchors import Anchors
-from featurex.store.documents import digest_of, stamp
+from featurex.store.documents import digest_of, json_digest
 from featurex.store.folder import Folder
 from featurex.store.index import Entry, Index, read_arrays
 
@@ -43,7 +43,7 @@ def with_names(
     ]
     common = {name: array for name, array in atlas.arrays.items() if name != "vertices"}
     common |= _mean_colours(folder, [index.made[row] for row in rows])
-    basis = stamp(REVISION, atlas.origin.stamp, [index.made[row].outcome for row in rows])
+    basis = json_digest(REVISION, atlas.origin.stamp, [index.made[row].outcome for row in rows])
     found = Anchors.stored(earlier, "found") if str(earlier.get("found_from")) == basis else None
     if found is None:
         fits = [index.arrays["landmarks"][row] for row in rows]
@@ -59,10 +59,10 @@ def named_points(common: Mapping[str, np.ndarray]) -> Anchors | None:
     return found.with_others(own) if found and own else found
 
 
-def measures_stamp(index: Index) -> str:
+def measures_digest(index: Index) -> str:
     """Changes with the named points and the widths, which the outcome of no scan does."""
     points, widths = named_points(index.common), [entry.facts.get("widths") for entry in index.made]
-    return stamp(points and [points.names, digest_of(points.corners, points.weights)], widths)
+    return json_digest(points and [points.names, digest_of(points.corners, points.weights)], widths)
 
 
 def _mean_colours(folder: Folder, entries: Sequence[Entry]) -> dict[str, np.ndarray]:

@@ -73,14 +73,14 @@ class ImportedShapes(Kind):
         collection.settings = {
             "erased": len(erased),
             "photo_sizes": sizes,
-            "tables": subjects.naming_stamp,
+            "tables": subjects.naming_digest,
             "template": collection.settings.get("template", {}),
             "estimated": estimate,
         }
         return Import(turned_back(index, scheme), read)
 
     def may_be_misnamed(self, index: Index, collection: Collection, subjects: Subjects) -> bool:
-        if not subjects.tables or collection.settings.get("tables") in (None, subjects.naming_stamp):
+        if not subjects.tables or collection.settings.get("tables") in (None, subjects.naming_digest):
             return False
         return any(
             e.file.lower().endswith(_WITH_FIELDS) and not subjects.has_row(e.id) for e in index.entries

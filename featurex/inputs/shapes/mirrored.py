@@ -9,7 +9,7 @@ from featurex.errors import counted, listing
 from featurex.inputs.assessment import Assessment
 from featurex.schemes import PUPILS, Scheme
 from featurex.shape.handedness import handedness, is_mirrored_face
-from featurex.store.documents import DIGEST_LENGTH, stamp
+from featurex.store.documents import DIGEST_LENGTH, json_digest
 from featurex.store.index import Entry, Index
 
 log = logging.getLogger("featurex")
@@ -79,5 +79,5 @@ def _are_inverted(landmarks: np.ndarray, scheme: Scheme) -> np.ndarray:
 def _turned(entry: Entry, axis: str) -> Entry:
     """A later wave may outvote an earlier one, which is then turned again."""
     axes = "".join(sorted(set(entry.facts.get(TURNED, "")) ^ {axis}))
-    key = stamp(entry.digest, axes) if axes else entry.digest
+    key = json_digest(entry.digest, axes) if axes else entry.digest
     return replace(entry, facts=entry.facts | {TURNED: axes}, key=key, outcome=key[:DIGEST_LENGTH])

@@ -24,7 +24,7 @@ from featurex.inputs.subjects.matching import (
 from featurex.inputs.subjects.naming import subjects_of, suggestion
 from featurex.inputs.subjects.settings import Linking
 from featurex.store.decisions import Decisions
-from featurex.store.documents import digest_of, read_json, stamp, write_json
+from featurex.store.documents import digest_of, json_digest, read_json, write_json
 from featurex.store.folder import Folder
 
 SUBJECTS_FILE = "subjects.json"
@@ -165,9 +165,9 @@ class Subjects:
         return not self._loosely_listed.isdisjoint(map(loose, [id, *subjects_of([id], self.id_pattern)]))
 
     @property
-    def naming_stamp(self) -> str:
+    def naming_digest(self) -> str:
         """Changes with what `has_row` tells."""
-        return stamp(sorted(self._loosely_listed), self.id_pattern)
+        return json_digest(sorted(self._loosely_listed), self.id_pattern)
 
     @cached_property
     def _loosely_listed(self) -> set[str]:

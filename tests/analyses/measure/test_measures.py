@@ -7,7 +7,7 @@ from PIL import Image
 
 from featurex import InputError, Study
 from featurex.analyses.anatomy import Anatomy
-from featurex.faces.colour import COLOURS
+from featurex.colour.skin import COLOURS
 from featurex.inputs.sample import Sample
 from featurex.scans.render import turn
 from featurex.schemes import DLIB, FRL

@@ -1,0 +1,36 @@
+"""What each measure is, in the words of the report and the codebook."""
+
+from featurex.colour.skin import COLOURS
+from featurex.shape.measures import DISTANCES, MEASURES
+
+LABELS = MEASURES | DISTANCES | COLOURS
+_CONTRASTS = {
+    "l": "Michelson’s ratio of the L* of the skin around the {0} and of the {0}; above 0, the {0} are darker",
+    "a": "the a* of the {0} less that of the skin around them; above 0, the {0} are redder",
+    "b": "the b* of the {0} less that of the skin around them; above 0, the {0} are yellower",
+}
+MEANINGS = {
+    "fwhr": "the face’s greatest width over the height from the upper eyelids to the top of the upper lip",
+    "lower_face_ratio": "the height from subnasale to chin over that from the nose’s root to the chin",
+    "eye_mouth_eye_angle": "the angle at the middle of the mouth, between the pupils",
+    "cheekbone_prominence": "the face’s greatest width over the jaw’s width",
+    "asymmetry": "the Procrustes distance between a face and its mirror image, less any turn of the head in a photo",
+    "fluctuating_asymmetry": "asymmetry without the part that all subjects share",
+    "averageness": "minus the Procrustes distance from the mean of all subjects",
+    "centroid_size": "the root of the summed squared distances of the points from their centre",
+    "outer_eye_width": "the distance between the outer corners of the eyes",
+    "inner_eye_width": "the distance between the inner corners of the eyes",
+    "nose_width": "the distance between the outermost points of the nose’s wings",
+    "mouth_width": "the distance between the corners of the mouth",
+    "face_width": "the face’s greatest width across the cheekbones",
+    "nose_height": "the distance from the nose’s root to subnasale",
+    "face_height": "the distance from the nose’s root to the chin",
+    "skin_l": "the CIELab lightness of the cheeks and forehead",
+    "skin_a": "the CIELab redness of the cheeks and forehead",
+    "skin_b": "the CIELab yellowness of the cheeks and forehead",
+    **{
+        f"{feature}_contrast_{channel}": words.format(f"{feature}s")
+        for feature in ("eye", "brow", "lip")
+        for channel, words in _CONTRASTS.items()
+    },
+}

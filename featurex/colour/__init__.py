@@ -1,0 +1,1 @@
+"""Measures of the colour of a face."""

@@ -1,0 +1,145 @@
+"""`featurex export`: landmarks for other programs."""
+
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from featurex.errors import InputError, counted, listing
+from featurex.formats.shapes import PhotoLink, Shapes, write_shapes
+from featurex.formats.shapes.images import PhotoFinder, from_top
+from featurex.formats.shapes.names import path_of
+from featurex.formats.shapes.registry import SPECIMEN_ENCODERS
+from featurex.inputs.scans.naming import named_points
+from featurex.inputs.shapes.reading import curves_of, photo_of
+from featurex.inputs.snapshot import Snapshot
+from featurex.schemes import SCHEMES
+from featurex.store.index import Entry
+from featurex.store.state import Collection
+from featurex.workspace.kept_outputs import delivering_faces
+from featurex.workspace.output_guard import check_output
+
+log = logging.getLogger("featurex")
+
+
+def landmarks_of(
+    snapshot: Snapshot, source: str | None, with_hidden: bool = False, apart: bool = False
+) -> Shapes:
+    """Of the inputs that have not failed, in their own coordinates.
+
+    Scans of several units are given in millimetres, so that their sizes compare, unless each is to stand `apart`.
+    """
+    sample = snapshot.sample(snapshot.shape_kind(source), parts=())
+    kept = _ids_to_give(snapshot.rosters[sample.kind].rows, with_hidden)
+    entries = [entry for entry in sample.index.made if entry.id in kept]
+    points = sample.index.arrays["landmarks"][[entry.id in kept for entry in sample.index.made]]
+    lines = None
+    if sample.collection.own_template:
+        points, lines = (
+            sample.collection.point_scheme.shown_points(points),
+            sample.collection.own_template.lines,
+        )
+    units_mm = np.array([entry.facts.get("unit_mm", 1) for entry in entries])
+    if apart or len(set(units_mm)) <= 1:
+        points /= units_mm[:, None, None]
+    else:
+        units = listing(sorted({entry.facts["unit"] for entry in entries}))
+        log.info("The scans are in several units (%s), so all are given in millimetres.", units)
+    ids, files = [entry.id for entry in entries], [entry.file for entry in entries]
+    photos = _photo_links(snapshot, sample.kind, entries)
+    return from_top(Shapes(ids, points, sample.triangles, files, curves_of(sample.index), photos, lines))
+
+
+def _ids_to_give(rows: Sequence[Mapping], with_hidden: bool) -> set[str]:
+    """Another program could not tell a hidden part's points from real ones."""
+    ids = {row["id"] for row in rows if row["status"] != "failed"}
+    hidden = [row["id"] for row in rows if row["id"] in ids and row.get("hidden")]
+    if not hidden:
+        return ids
+    faces = f"{counted(len(hidden), 'face')} with guessed points on a hidden or cut-off part: {listing(hidden, 12)}."
+    if with_hidden:
+        log.warning("Included %s", faces)
+        return ids
+    notice = f"Left out {faces} Use `featurex accept` if the points are right, or give `with_hidden`."
+    if len(hidden) == len(ids):
+        raise InputError(f"No face remains. {notice}")
+    log.warning("%s", notice)
+    return ids.difference(hidden)
+
+
+def _by_name(snapshot: Snapshot, kind: str, shapes: Shapes, format: str) -> Shapes:
+    if format in ("obj", "ply", "tem"):
+        raise InputError(
+            f"The {format} format holds a whole mesh or template. Export named points as csv, tps or fcsv."
+        )
+    collection = snapshot.folder.state.inputs[kind]
+    if anchors := named_points(snapshot.indexes[kind].common):
+        named = anchors.on(shapes.points)
+    elif not collection.own_template and (scheme := SCHEMES.get(collection.scheme or "")):
+        named = {name: scheme.point(shapes.points, name) for name in scheme.names}
+    else:
+        raise InputError(
+            f"The {kind} in {snapshot.folder.path} have no anatomical names. Leave out `points`."
+        )
+    if format not in ("csv", "fcsv", "mrk.json"):
+        log.info("The %s format holds no names. The points' order is: %s.", format, ", ".join(named))
+    points = np.stack(list(named.values()), axis=1)
+    return replace(shapes, points=points, triangles=None, curves=[], labels=tuple(named))
+
+
+def _photo_links(snapshot: Snapshot, kind: str, entries: Sequence[Entry]) -> dict[str, PhotoLink]:
+    """By id, the photo that each input's points lie on."""
+    collection = snapshot.folder.state.inputs[kind]
+    if kind == "photos":
+        return {
+            entry.id: PhotoLink(str(_path_of(entry, collection)), entry.facts["height"]) for entry in entries
+        }
+    finder, links, own_photos = PhotoFinder(), {}, {}
+    if "photos" in snapshot.indexes:
+        own_photos = _photo_links(snapshot, "photos", snapshot.indexes["photos"].made)
+    for entry in entries:
+        if link := photo_of(entry, collection):
+            link = finder.located(link, _path_of(entry, collection))
+            if not link.height and (own := own_photos.get(entry.id)):
+                link = replace(link, path=own.path, height=own.height)
+            links[entry.id] = link
+    return links
+
+
+def _path_of(entry: Entry, collection: Collection) -> Path:
+    """Study format 1 did not note an input's source."""
+    sources = [Path(each.path) for each in collection.sources if entry.source in ("", each.key)]
+    paths = [source if source.is_file() else source / entry.file for source in sources]
+    return next(filter(Path.exists, paths[:-1]), paths[-1]) if paths else Path(entry.file)
+
+
+def _seen_from(folder: Path, photo: PhotoLink) -> PhotoLink:
+    """With a relative path, so that an export and its photos can move together."""
+    if photo.height and Path(photo.path).anchor == folder.anchor:
+        return replace(photo, path=Path(os.path.relpath(photo.path, folder)).as_posix())
+    return photo
+
+
+def export(
+    snapshot: Snapshot,
+    path: Path,
+    format: str,
+    source: str | None,
+    with_hidden: bool = False,
+    named: bool = False,
+) -> list[Path]:
+    check_output(snapshot, path)
+    shapes = landmarks_of(snapshot, source, with_hidden, apart=format in SPECIMEN_ENCODERS)
+    if named:
+        shapes = _by_name(snapshot, snapshot.shape_kind(source), shapes, format)
+    folder = path.resolve().parent
+    shapes = replace(shapes, photos={id: _seen_from(folder, photo) for id, photo in shapes.photos.items()})
+    holders = {path_of(id): [id] for id in shapes.ids} if format in SPECIMEN_ENCODERS else {}
+    with delivering_faces(snapshot, path, shapes.ids, holders, f"*.{format}") as scratch:
+        files = [path / file.relative_to(scratch) for file in write_shapes(shapes, format, scratch)]
+    size = f"{counted(len(shapes.ids), 'specimen')} of {counted(shapes.points.shape[1], 'point')}"
+    log.info("Wrote %s to %s.", counted(len(files), "file") if holders else size, path)
+    return files

@@ -1,0 +1,81 @@
+"""A picture of a face with its points, and the one resampling that turns, scales and warps it."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import cv2
+import numpy as np
+
+from featurex.faces.transforms import invert, similarity, transform
+from featurex.pictures.flow import flow, pupil_distance
+from featurex.schemes import Scheme
+
+# The sigma of the blur that keeps a reduced picture from aliasing, in pixels of the result.
+_ANTIALIAS = 0.4
+_RIM = np.array([place for place in product(range(9), repeat=2) if {0, 8} & set(place)]) / 8
+
+
+@dataclass(frozen=True)
+class Portrait:
+    """(height, width, 3) RGB pixels from 0 to 255, as uint8 or float32, and the (k, 2) points of a scheme.
+
+    `cover` is each pixel's share that comes from inside a photo, as float32. It is None if all do. Pixels
+    outside repeat the photo's edge, so that filters meet no step there, and must not be shown.
+    """
+
+    pixels: np.ndarray
+    points: np.ndarray
+    scheme: Scheme
+    cover: np.ndarray | None = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    @property
+    def pupil_distance(self) -> float:
+        return pupil_distance(self.points, self.scheme)
+
+    def mirrored(self) -> "Portrait":
+        points = mirrored_points(self.points, self.scheme, self.size[0])
+        cover = None if self.cover is None else cv2.flip(self.cover, 1)
+        return Portrait(cv2.flip(self.pixels, 1), points, self.scheme, cover)
+
+    def placed(
+        self, matrix: np.ndarray, size: tuple[int, int], target: np.ndarray | None = None, slack: float = 1
+    ) -> "Portrait":
+        """Under a (2, 3) similarity, in a frame of `size` (width, height), and warped to any `target` there."""
+        points = transform(matrix, self.points)
+        target = points if target is None else target
+        # With the photo's edges held, a warp opens no gap along them.
+        pins = transform(matrix, _RIM * np.subtract(self.size, 1))
+        places = flow(points, target, self.scheme, size, slack, pins).places(invert(matrix))
+        rim = np.concatenate([places[0], places[-1], places[:, 0], places[:, -1]])
+        cover = None
+        if self.cover is not None or rim.min() < -1 or (rim > self.size).any():
+            whole = np.ones(self.pixels.shape[:2], np.float32) if self.cover is None else self.cover
+            cover = cv2.remap(whole, places, None, cv2.INTER_LINEAR)
+        pixels = _antialiased(self.pixels, float(np.hypot(*matrix[0, :2])))
+        pixels = cv2.remap(pixels, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        return Portrait(pixels, target, self.scheme, cover)
+
+    def warped(self, target: np.ndarray, size: tuple[int, int] | None = None) -> "Portrait":
+        """With its points at `target`. It is first turned and scaled to fit, so the warp does the least."""
+        face = self.scheme.on_face
+        return self.placed(similarity(self.points[face], target[face]), size or self.size, target)
+
+
+def mirrored_points(points: np.ndarray, scheme: Scheme, width: int) -> np.ndarray:
+    """Where the scheme has pairs, they swap sides, so that the left eye is still the one on the picture's right."""
+    flipped = points * [-1, 1] + [width - 1, 0]
+    return flipped[scheme.mirror] if scheme.pairs else flipped
+
+
+def _antialiased(pixels: np.ndarray, scale: float) -> np.ndarray:
+    if scale > 0.8:
+        return pixels
+    return cv2.GaussianBlur(pixels, (0, 0), _ANTIALIAS * np.sqrt(1 / scale**2 - 1))
+
+
+def as_bytes(pixels: np.ndarray) -> np.ndarray:
+    return pixels if pixels.dtype == np.uint8 else np.rint(pixels).clip(0, 255).astype(np.uint8)

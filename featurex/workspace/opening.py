@@ -1,0 +1,185 @@
+"""Opening a study for a command: locked, migrated, and up to date with its sources."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from featurex.errors import InputError
+from featurex.formats.files import STUDY_FILE
+from featurex.inputs.adding import moved_with_study, relocate
+from featurex.inputs.changes import Scrutiny, carry_out
+from featurex.inputs.registry import KINDS
+from featurex.inputs.snapshot import Snapshot
+from featurex.inputs.subjects.linking import Subjects
+from featurex.inputs.subjects.naming import check_pattern
+from featurex.inputs.subjects.settings import Linking
+from featurex.parallel import Workers
+from featurex.store.folder import Folder
+from featurex.store.index import Index
+from featurex.workspace.erasure import finish_erasures
+from featurex.workspace.migration import migrate
+from featurex.workspace.pages import publish, unmatched
+from featurex.workspace.strays import stray_decisions
+
+log = logging.getLogger("featurex")
+
+
+@dataclass(frozen=True)
+class Workspace:
+    path: Path
+    workers: Workers
+    _said: set[str] = field(default_factory=set, init=False)
+
+    @contextmanager
+    def locked(self, create: bool = False) -> Iterator[tuple[Folder, Subjects]]:
+        """The study and its tables as they were last taken in."""
+        folder = Folder(self.path, create)
+        self._said.clear()
+        with folder.locked():
+            subjects = _loaded(folder, write=True)
+            if (folder / STUDY_FILE).exists():
+                subjects.save(folder)
+                folder.save()
+            yield folder, subjects
+
+    @contextmanager
+    def opened(self, linking: Linking | None = None, thorough: bool = False) -> Iterator[Snapshot]:
+        """The study as its sources now are. `thorough` also looks for damage to what was made of them.
+
+        New tables or rules in `linking` are kept unless the command is refused.
+        """
+        with self.locked() as (folder, stored):
+            subjects = self.tables(stored, linking)
+            changed = self.take_in(folder, subjects, KINDS, thorough)
+            try:
+                if subjects.is_pattern_new:
+                    ids = [entry.id for index in _indexes(folder) for entry in index.entries]
+                    check_pattern(ids, subjects.id_pattern)
+                snapshot = self.snapshot(folder, subjects, linking)
+            except InputError:
+                self._take_back_pattern(folder, subjects, stored)
+                raise
+            is_trial = bool(linking and vars(linking.part(Linking)))
+            if not is_trial:
+                self.publish(snapshot)
+            if changed or snapshot.subjects != stored:
+                announce(snapshot)
+            try:
+                yield snapshot
+            except InputError:
+                self._take_back_pattern(folder, subjects, stored)
+                with suppress(InputError):
+                    self.publish(Snapshot.of(folder, stored.reread()[0]) if is_trial else snapshot)
+                raise
+            except PermissionError:
+                self.publish(snapshot)
+                raise
+            self.publish(snapshot)
+
+    def refresh(self, folder: Folder, stored: Subjects) -> Snapshot:
+        """Bring a study that is locked up to date with its sources, and with any decisions that were just made."""
+        folder.save_decisions()
+        self.take_in(folder, subjects := self.tables(stored, None), KINDS)
+        self.publish(snapshot := Snapshot.of(folder, subjects))
+        return snapshot
+
+    def read(self) -> Snapshot:
+        """For a command that changes nothing. It writes only to take in changes, and only if it can."""
+        folder, subjects = as_saved(self.path)
+        scrutinies = [Scrutiny.of(folder, KINDS[kind], each) for kind, each in folder.state.inputs.items()]
+        changes = [each.shows_changes or folder.index(each.kind.name) is None for each in scrutinies]
+        if any(changes) or any(each.has_changed for each in subjects.tables):
+            if folder.is_writable:
+                with self.opened() as snapshot:
+                    return snapshot
+            log.warning("%s is read-only, so it is used as it was last saved.", self.path)
+        return Snapshot.of(folder, subjects)
+
+    def tables(self, stored: Subjects, linking: Linking | None) -> Subjects:
+        subjects, notices = (stored.updated(linking) if linking else stored).reread()
+        self._say(notices)
+        return subjects
+
+    def take_in(
+        self, folder: Folder, subjects: Subjects, kinds: Iterable[str], thorough: bool = False
+    ) -> bool:
+        """Tells whether any of these kinds' sources had changed."""
+        changed = False
+        # Under a new pattern, excluded subjects go by other names.
+        thorough |= subjects.is_pattern_new and any(each.of_subject for each in folder.decisions.exclusions)
+        for kind in (KINDS[name] for name in kinds if name in folder.state.inputs):
+            scrutiny = Scrutiny.of(folder, kind, deepcopy(folder.state.inputs[kind.name]))
+            self._say(scrutiny.out_of_reach)
+            index = None if thorough or scrutiny.shows_changes else folder.index(kind.name)
+            if index is None or kind.may_be_misnamed(index, scrutiny.collection, subjects):
+                plan = kind.plan(folder, scrutiny.collection, scrutiny.listings, subjects, self.workers)
+                notices = carry_out(folder, scrutiny, plan, subjects, self.workers)[1]
+                self._say(notices)
+                changed |= bool(notices)
+            if not scrutiny.collection.sources:
+                Index.path(folder.path, kind.name).unlink(missing_ok=True)
+                del folder.state.inputs[kind.name]
+                folder.save()
+        return changed
+
+    def snapshot(self, folder: Folder, subjects: Subjects, linking: Linking | None = None) -> Snapshot:
+        """Raises InputError where no table meets the files, or one that was just given does not."""
+        everybody = {
+            s for index in _indexes(folder) for s in subjects.of([entry.id for entry in index.entries])
+        }
+        if linking and linking.subjects is not None:
+            subjects.check_matches(everybody, subjects.tables[-1:])
+            self._say(subjects.lost_to_newest(everybody))
+            self._say(subjects.unshared_columns(everybody))
+            subjects = subjects.without_superseded(everybody)
+        subjects.check_matches(everybody)
+        return Snapshot.of(folder, subjects)
+
+    def publish(self, snapshot: Snapshot) -> None:
+        finish_erasures(snapshot, publish(snapshot))
+
+    def _take_back_pattern(self, folder: Folder, tried: Subjects, stored: Subjects) -> None:
+        """After a refusal, excluded subjects get back the names that the study's own pattern gives them."""
+        if tried.is_pattern_new:
+            with suppress(InputError):
+                self.take_in(folder, replace(stored, is_pattern_new=True), KINDS)
+
+    def _say(self, notices: Iterable[str]) -> None:
+        """Each once, though a command may look at the sources twice."""
+        for notice in notices:
+            if notice not in self._said:
+                self._said.add(notice)
+                log.warning("%s", notice)
+
+
+def announce(snapshot: Snapshot) -> None:
+    """Say what has found no place: rows, files and decisions."""
+    for notice in (*unmatched(snapshot.joined, with_ids=True), *stray_decisions(snapshot)):
+        log.warning("%s", notice)
+
+
+def _loaded(folder: Folder, write: bool) -> Subjects:
+    """The tables, once the state is of today's format and knows where its sources are."""
+    subjects = migrate(folder, write) if folder.format_1 else Subjects.load(folder)
+    if folder.state.location in ("", str(folder.path.resolve())):
+        return subjects
+    moved = [relocate(folder, KINDS[kind], collection) for kind, collection in folder.state.inputs.items()]
+    tables = []
+    for each in subjects.tables:
+        beside = replace(each, file=each.file and moved_with_study(folder, each.file))
+        # Where no source came along, only its content tells it from another project's table.
+        tables.append(beside if any(moved) or not beside.has_changed else each)
+    return replace(subjects, tables=tables)
+
+
+def as_saved(path: Path) -> tuple[Folder, Subjects]:
+    """The study and its tables as they were last taken in, with nothing locked or written."""
+    folder = Folder(path)
+    return folder, _loaded(folder, write=False)
+
+
+def _indexes(folder: Folder) -> list[Index]:
+    return list(filter(None, map(folder.index, folder.state.inputs)))

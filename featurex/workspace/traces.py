@@ -1,0 +1,87 @@
+"""What an erased subject is still part of, and featurex cannot remove."""
+
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from featurex.errors import listing
+from featurex.formats.suffixes import PHOTO_SUFFIXES
+from featurex.inputs.snapshot import Snapshot
+from featurex.store.index import DAMAGE
+from featurex.store.results import EARLIER, MANIFEST, Manifest, result_folders
+from featurex.workspace.kept_outputs import untouched_outputs
+from featurex.workspace.output_guard import OWN_FILES
+
+_SEARCHED_BYTES = 50_000_000
+
+
+def remaining_traces(before: Snapshot, after: Snapshot, names: Sequence[str]) -> Iterator[str]:
+    """Sentences, from the study before and after an erasure and the names that the subjects have had."""
+    folder, erased = after.folder, after.folder.decisions.erased_digests
+    gone = {
+        kind: [entry for entry in index.entries if not erased.isdisjoint(entry.digests)]
+        for kind, index in before.indexes.items()
+    }
+    scans, photos = (folder.state.inputs.get(kind) for kind in ("scans", "photos"))
+    if gone.get("scans") and scans and scans.atlas and scans.atlas.scans:
+        yield (
+            "Their scan may be among those that the atlas was built from. `featurex register` with "
+            "`rebuild_atlas` builds one without them."
+        )
+    if gone.get("photos") and photos and photos.settings.get("mean_shape") == "sample":
+        yield "They are part of the sample's mean shape for as long as any photo is out of reach."
+    files = sorted({entry.file for entries in gone.values() for entry in entries})
+    files += [
+        Path(old.file).name
+        for old, new in zip(before.subjects.tables, after.subjects.tables, strict=True)
+        if old.file and len(new.table.rows) < len(old.table.rows)
+    ]
+    known = f" ({listing(files, len(files))})" if files else ""
+    yield (
+        f"featurex never changes your own files. Remove them from those{known}, and from any landmark file, "
+        f"export, stimulus set, survey page, report or taxonomy file outside the study. The summary tables in "
+        f"{EARLIER}/ still count them."
+    )
+    sought = {*names, *(entry.id for entries in gone.values() for entry in entries)}
+    if found := [name for name in _users_files(folder.path) if _may_name(folder.path, name, sought)]:
+        yield f"Files of your own in the study seem to name them: {listing(found, len(found))}."
+
+
+def _users_files(study: Path) -> list[str]:
+    """Such as notes, raters' answers and edited exports."""
+    own = untouched_outputs(study)
+    for result in result_folders(study):
+        manifest = Manifest.load(result)
+        own |= {result / name for name in (MANIFEST, *(manifest.checksums if manifest else ()))}
+    places = (path for path in study.iterdir() if path.name not in OWN_FILES)
+    paths = (path for place in places for path in (place, *place.rglob("*")))
+    return sorted(path.relative_to(study).as_posix() for path in paths if path.is_file() and path not in own)
+
+
+def _may_name(study: Path, file: str, names: set[str]) -> bool:
+    """A file that cannot be searched may."""
+    path, alternatives = study / file, "|".join(map(re.escape, names))
+    if re.search(rf"(?<![^\W_])({alternatives})(?![^\W_])", path.stem, re.IGNORECASE):
+        return True
+    if path.suffix.lower() in PHOTO_SUFFIXES:
+        return False
+    pattern = re.compile(rf"(?<![\w.])({alternatives})(?!\w)", re.IGNORECASE)
+    try:
+        return path.stat().st_size > _SEARCHED_BYTES or any(map(pattern.search, _texts(path)))
+    except DAMAGE:
+        return True
+
+
+def _texts(path: Path) -> Iterator[str]:
+    if path.suffix.lower() == ".npz":
+        with np.load(path) as arrays:
+            yield from ("\n".join(each.flat) for each in arrays.values() if each.dtype.kind == "U")
+    elif zipfile.is_zipfile(path):  # Workbooks and documents are.
+        with zipfile.ZipFile(path) as archive:
+            yield from (archive.read(name).decode(errors="replace") for name in archive.namelist())
+    else:
+        data = path.read_bytes()
+        yield from (data.decode(encoding, "replace") for encoding in ("utf-8", "cp1252", "utf-16"))
