@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from featurex.study import Study
     from featurex.transformer import FaceFeatures
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 __all__ = ["FaceFeatures", "InputError", "Study", "__version__"]
 
 _PACKAGES = ("analyses", "descriptors", "faces", "formats", "landmarks", "scans", "schemes", "shape", "stats")

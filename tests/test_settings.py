@@ -71,7 +71,7 @@ def test_one_new_field_is_a_flag_an_argument_and_a_default_for_stored_settings(m
         return settings.inner_folds
 
     monkeypatch.setattr(declaring, "COMMANDS", {})
-    method = declaring.command(Extended, commands.Job.ANALYSES)(traits)
+    method = declaring.command(Extended, declaring.Job.ANALYSES)(traits)
     assert method(None, "iq", inner_folds=np.int8(5)) == 5
     assert inspect.signature(method).parameters["inner_folds"].default == 10
     assert "inner_folds : int, optional\n    Folds within `repeats`. [default: 10]" in method.__doc__
