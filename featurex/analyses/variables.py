@@ -204,7 +204,7 @@ def _nearest(name: str, known: Sequence[str]) -> str | None:
 
 
 def _roster_column(rows: Sequence[Mapping], name: str) -> Values:
-    return {row["id"]: row.get(name) for row in rows if not row.get("hidden")}
+    return {row["id"]: row.get(name) for row in rows if not (row.get("hidden") or row.get("withheld"))}
 
 
 def _typical(values: Sequence[float | str | None]) -> float | str | None:

@@ -54,12 +54,15 @@ def landmarks_of(
 
 
 def _ids_to_give(rows: Sequence[Mapping], with_hidden: bool) -> set[str]:
-    """Another program could not tell a hidden part's points from real ones."""
+    """Another program could not tell a hidden part's points, or another photo's, from real ones."""
     ids = {row["id"] for row in rows if row["status"] != "failed"}
-    hidden = [row["id"] for row in rows if row["id"] in ids and row.get("hidden")]
+    hidden = [row["id"] for row in rows if row["id"] in ids and (row.get("hidden") or row.get("withheld"))]
     if not hidden:
         return ids
-    faces = f"{counted(len(hidden), 'face')} with guessed points on a hidden or cut-off part: {listing(hidden, 12)}."
+    faces = (
+        f"{counted(len(hidden), 'face')} with guessed points on a hidden or cut-off part, or with points that "
+        f"do not fit the photo: {listing(hidden, 12)}."
+    )
     if with_hidden:
         log.warning("Included %s", faces)
         return ids

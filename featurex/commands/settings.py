@@ -43,7 +43,9 @@ class ForgetSettings(Settings):
 
 
 def _with_hidden() -> Option[bool]:
-    return switch(False, "Also give faces with a hidden or cut-off part, whose points there are guesses.")
+    return switch(
+        False, "Also give faces with a hidden or cut-off part, or with points that do not fit the photo."
+    )
 
 
 class LandmarkSettings(Settings):

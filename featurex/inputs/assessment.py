@@ -19,6 +19,7 @@ class Assessment:
     reasons: list[str] = field(default_factory=list)
     severity: float = 0
     fails: bool = False
+    withheld: bool = False  # its points are not believed, so nothing uses it until it is accepted
     hidden: list[str] = field(default_factory=list)  # parts of the face whose points are guesses
     copy_of: int | None = None  # an earlier row with the same picture
     merit: tuple[float, ...] = ()  # of several copies, the highest is used

@@ -20,7 +20,7 @@ _LEADING = ("id", "subject", "file", "status", "reason", "used", "review", "copy
 
 def is_usable(row: Row, parts: Iterable[str] | None = None) -> bool:
     """Whether an analysis of these parts of the face can use an input. None is the whole face."""
-    if parts is None or row["status"] == "failed" or row["copy_of"]:
+    if parts is None or row["status"] == "failed" or row["copy_of"] or row.get("withheld"):
         return row["used"]
     return set(parts).isdisjoint(row.get("hidden", "").split())
 
@@ -53,13 +53,15 @@ class _Input:
             ]
         failed = found.fails or self.review == "excluded"
         hidden = [] if self.review == "accepted" else found.hidden
+        withheld = found.withheld and self.review != "accepted"
         return found.columns | {
             "id": self.entry.id,
             "subject": self.subject,
             "file": self.entry.file,
             "status": "failed" if failed else "flagged" if reasons else "ok",
             "reason": " ".join(reasons),
-            "used": not (failed or is_copy or hidden),
+            "used": not (failed or is_copy or hidden or withheld),
+            "withheld": withheld,
             "hidden": " ".join(hidden),
             "review": self.review,
             "copy_of": self.original.entry.id if self.original and is_copy else None,
@@ -126,6 +128,8 @@ class Roster:
         used = [row["subject"] for row in self.rows if row["used"]]
         partly = sum(is_usable(row, ()) for row in self.rows) - len(used)
         hidden = f" A part is hidden or cut off in {partly:,} more: see `featurex accept`." if partly else ""
+        if withheld := sum(row["withheld"] and not row["review"] for row in self.rows):
+            hidden += f" The points do not fit the face in {withheld:,} more: see `featurex review`."
         copies = sum(bool(row["copy_of"]) for row in self.rows)
         unused = f" They leave out {counted(copies, 'duplicate')}." if copies else ""
         return (

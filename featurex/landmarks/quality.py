@@ -23,6 +23,8 @@ _TO_CAMERA = np.linalg.pinv(np.column_stack([REFERENCE_SHAPE, _DEPTH, np.ones(le
 _INNER_FACE = np.array([[-0.8, -0.4], [0.8, 1.4]])
 _INNER_SIZE = (160, 180)
 _MEDIAN_SQUARED_NORMAL = 0.455
+# In pupil distances. In 142 photos, a lab's own points lay at most 0.036 from the detector's.
+MOST_DISAGREEMENT, FOREIGN_DISAGREEMENT = 0.055, 0.08
 _COMPARED = {
     "right eye": ("right_pupil", "right_eye_outer", "right_eye_inner"),
     "left eye": ("left_pupil", "left_eye_outer", "left_eye_inner"),

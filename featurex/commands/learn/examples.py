@@ -23,7 +23,7 @@ from featurex.inputs.snapshot import Snapshot
 from featurex.inputs.sources import listing_of
 from featurex.landmarks import find_face
 from featurex.landmarks.learning import Example
-from featurex.landmarks.quality import pose_and_expression
+from featurex.landmarks.quality import FOREIGN_DISAGREEMENT, disagreement, pose_and_expression
 from featurex.schemes import OwnTemplate, Scheme
 from featurex.store.state import Collection, Source
 
@@ -37,6 +37,7 @@ class Digitised:
     photo: Path
     points: Specimen | InputError
     is_automatic: bool = False  # a detector placed all its points, and a person only accepted them
+    is_checked: bool = False  # a study has compared its points with the photo, or the user has accepted them
 
 
 def from_files(photos: Sequence[Path], landmarks: Path) -> tuple[list[Digitised], Scheme | OwnTemplate]:
@@ -79,6 +80,7 @@ def from_study(snapshot: Snapshot) -> tuple[list[Digitised], Scheme | OwnTemplat
             each.path,
             lost if each.stand_in else Specimen(scheme.shown_points(each.points)),
             rows[id]["landmarks"] == "detector",
+            is_checked=True,
         )
         for id, subject, each in zip(sample.ids, sample.subjects, originals_of(sample), strict=True)
     ]
@@ -102,4 +104,9 @@ def example_of(digitised: Digitised, scheme: Scheme) -> Example:
         )
     landmarks, _ = placed(digitised.points, scheme, photo.size, face)
     check_landmarks(landmarks, scheme, photo.size)
+    gap = disagreement(landmarks, scheme, face.landmarks, face.scheme)[1]
+    if gap > FOREIGN_DISAGREEMENT and not digitised.is_checked:
+        raise InputError(
+            "Its points do not fit the face. Check that the landmark file belongs to this photo."
+        )
     return Example.of(photo, face.landmarks, scheme.shown_points(landmarks))

@@ -9,6 +9,7 @@ from featurex.inputs.assessment import Assessment, check_shapes
 from featurex.inputs.kind import Check
 from featurex.inputs.photos.settings import PhotoSettings
 from featurex.landmarks.copies import sets_of_copies
+from featurex.landmarks.quality import FOREIGN_DISAGREEMENT, MOST_DISAGREEMENT
 from featurex.store.index import Index
 from featurex.store.state import Collection
 
@@ -40,7 +41,6 @@ _OPEN_MOUTH, _OPEN_MEDIAPIPE_MOUTH = 0.055, 0.15
 _LEAST_PUPIL_DISTANCE = 50
 _LEAST_SHARPNESS = 0.46
 _LEAST_BRIGHTNESS, _MOST_CLIPPED = 0.3, 0.15
-_MOST_DISAGREEMENT = 0.055
 
 
 def assess_photos(index: Index, collection: Collection) -> list[Assessment]:
@@ -50,7 +50,8 @@ def assess_photos(index: Index, collection: Collection) -> list[Assessment]:
         by_hand = entry.facts["landmarks"] != "detector"
         if collection.points and not by_hand:
             assessment.check(1.1, "It has no landmark file, so the detector's points were used.")
-        assessment.merit = by_hand, not assessment.reasons, entry.facts["width"] * entry.facts["height"]
+        pixels = entry.facts["width"] * entry.facts["height"]
+        assessment.merit = not assessment.withheld, by_hand, not assessment.reasons, pixels
     check_shapes(index.arrays["landmarks"][:, collection.point_scheme.on_face], assessments)
     thumbnails, sizes = index.arrays["thumbnail"], np.array([e.facts["pupil_distance"] for e in index.made])
     # The first release made no miniatures.
@@ -71,18 +72,27 @@ def _assess_photo(facts: dict[str, Any], settings: PhotoSettings, scheme: str) -
         result.check(1.5, "The detector sees no face where its points were put.")
     if (faces := facts.get("faces", 1)) > 1 and "chosen_face" not in facts:
         result.check(faces / 1.5, f"It shows {faces} faces; the largest was used.")
-    if gap := facts.get("disagreement"):
-        reason = (
-            f"The points of the {facts['disputed']} lie {gap:.0%} of pupil distance from where the "
-            "detector sees it."
-        )
-        result.check(gap / _MOST_DISAGREEMENT, reason)
+    _check_points(result, facts)
     if misplaced := facts.get("misplaced"):
         result.check(
             2,
             f"These points lie far from where the template puts them (counted from 1): {listing(misplaced)}.",
         )
     return result
+
+
+def _check_points(result: Assessment, facts: dict[str, Any]) -> None:
+    if not (gap := facts.get("disagreement")):
+        return
+    reason = (
+        f"The points of the {facts['disputed']} lie {gap:.0%} of pupil distance from where the "
+        "detector sees it."
+    )
+    # A correction was made on this very photo, while a file may belong to another.
+    if facts["landmarks"] == "file" and gap > FOREIGN_DISAGREEMENT:
+        result.withheld = True
+        reason += " The landmark file may be another photo's, so this photo is not used until you accept it."
+    result.check(gap / MOST_DISAGREEMENT, reason)
 
 
 def _check_parts(result: Assessment, facts: dict[str, Any]) -> None:

@@ -8,10 +8,14 @@ from PIL import Image
 
 from benchmarks import photo_flaws as flaws
 from featurex import InputError, Study
+from featurex.commands.learn.examples import example_of, from_files, from_study
 from featurex.faces import Photo
 from featurex.inputs.photos.checks import assess_photos
 from featurex.landmarks import find_face
+from featurex.parallel import Workers
+from featurex.schemes import FRL
 from featurex.store.folder import Folder
+from featurex.workspace.opening import Workspace
 
 
 @pytest.fixture
@@ -103,3 +107,22 @@ def test_real_covered_faces_and_morph_steps(study, shared):
     table = study.extract(shared("cases/covered_faces/photos")).photos
     assert table.hidden.tolist() == ["chin", "nose mouth chin", "nose mouth chin"]
     assert study.extract(shared("cases/morph_steps/photos")).photos.used.sum() == 11
+
+
+def test_a_photo_with_the_points_of_another_is_not_used_until_it_is_accepted(study, photos, tmp_path):
+    Study(tmp_path / "first", jobs=1, progress=False).extract(photos, descriptors="none")
+    Study(tmp_path / "first", jobs=1, progress=False).export(points := tmp_path / "points", "tem")
+    # The sitter of the next photo sat a little further to one side.
+    pixels = cv2.imread(photos / "f01.jpg")
+    cv2.imwrite(photos / "f01.jpg", np.roll(pixels, pixels.shape[1] // 25, axis=1))
+    table = study.extract(photos, landmarks=points, descriptors="none").photos.set_index("id")
+    assert (table.status.f01, list(table.index[~table.used])) == ("flagged", ["f01"])
+    assert "not used until you accept it" in table.reason.f01
+    assert "f01" not in study.landmarks().ids
+    assert "f01" in study.landmarks(with_hidden=True).ids
+    assert "f01" not in Workspace(study.path, Workers()).read().sample("photos", parts=["eye"]).ids
+    with pytest.raises(InputError, match="do not fit the face"):
+        example_of(from_files([photos], points)[0][0], FRL)
+    study.accept("f01")
+    assert "f01" in study.landmarks().ids
+    assert example_of(from_study(Workspace(study.path, Workers()).read())[0][0], FRL)
