@@ -6,8 +6,10 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from featurex.errors import InputError
 from featurex.faces.photo import Photo, PhotoLike
 from featurex.faces.transforms import similarity, transform
+from featurex.formats.photos import decode
 from featurex.schemes import PUPILS, Scheme
 
 # The frame around an aligned head, and the midpoint of the pupils in it, in pupil distances.
@@ -65,6 +67,14 @@ def align(
     matrix = similarity(scheme.points(landmarks, PUPILS), to_frame(_LEVEL_PUPILS, pupil_distance))
     pixels = Photo.of(photo).view(matrix, frame_size(pupil_distance))
     return AlignedFace(pixels, transform(matrix, landmarks), scheme, pupil_distance)
+
+
+def aligned_from(picture: bytes, landmarks: np.ndarray, scheme: Scheme, pupil_distance: float) -> AlignedFace:
+    """Read an aligned face from the bytes of its picture file. The landmarks are those in its photo."""
+    pixels = decode(picture)
+    if pixels.shape[1::-1] != frame_size(pupil_distance):
+        raise InputError("It has not the size of an aligned face.")
+    return AlignedFace(pixels, to_frame(levelled(landmarks, scheme), pupil_distance), scheme, pupil_distance)
 
 
 def levelled(landmarks: np.ndarray, scheme: Scheme) -> np.ndarray:

@@ -20,7 +20,9 @@ from featurex.inputs.kind import Kind
 from featurex.inputs.photos import placement
 from featurex.inputs.photos.acceptances import lapse_acceptances
 from featurex.inputs.photos.checks import CHECKS, COLUMNS, assess_photos
-from featurex.inputs.photos.descriptors import DEFINITIONS, with_descriptors
+from featurex.inputs.photos.completion import completed
+from featurex.inputs.photos.derived import revisions
+from featurex.inputs.photos.descriptors import DEFINITIONS
 from featurex.inputs.photos.recipe import REVISION, PhotoRecipe, check_settings
 from featurex.inputs.photos.settings import PhotoSettings
 from featurex.inputs.photos.templates import COPY, Model, model_bytes, scheme_in_force
@@ -53,7 +55,7 @@ class Photos(Kind):
         corrected = files_at(folder / corrections.FOLDER, [".json"]) or {}
         model = PhotoSettings.from_json(collection.settings).model
         learnt = [signature_of(files_at(model, ()))] if model else []
-        return REVISION, DEFINITIONS, model_checksums(), signature_of(corrected), *learnt
+        return REVISION, DEFINITIONS, revisions(), model_checksums(), signature_of(corrected), *learnt
 
     def plan(
         self, folder: Folder, collection: Collection, listings: Listings, subjects: Subjects, workers: Workers
@@ -175,7 +177,7 @@ class Extraction:
             recipe = replace(recipe, mean=tuple(collection.mean))
             index, again = take_in(folder, recipe, self.files, workers, "Warping to the mean", index)
             processed = max(processed, again)
-        index = with_descriptors(folder.path, collection, index, workers)
+        index = completed(folder.path, collection, index, workers)
         for entry in index.entries:
             recipe.corrections.extend(entry.digests, entry.id)
         if collection.own_template and not self.learnt and any(present):

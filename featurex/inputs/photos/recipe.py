@@ -11,11 +11,12 @@ import numpy as np
 from featurex.colour.skin import colour_measures
 from featurex.errors import InputError, check_range, counted, listing
 from featurex.faces import PIECES, VARIANTS, AlignedFace, Photo, align, crop, cut_part
+from featurex.faces.alignment import aligned_from
 from featurex.faces.features import face_features
 from featurex.formats.photos import decode, encode
 from featurex.inputs.files import InputFile
 from featurex.inputs.intake import Record
-from featurex.inputs.photos import placement
+from featurex.inputs.photos import derived, placement
 from featurex.inputs.photos.descriptors import facts_of
 from featurex.inputs.photos.settings import PhotoSettings
 from featurex.inputs.photos.templates import Model
@@ -38,7 +39,7 @@ _PREVIEW_SIDE = 320
 @dataclass(frozen=True)
 class PhotoRecipe:
     kind: ClassVar[str] = "photos"
-    indexed: ClassVar[tuple[str, ...]] = ("landmarks", "thumbnail", "miniature")
+    indexed: ClassVar[tuple[str, ...]] = ("landmarks", "thumbnail", "miniature", *derived.indexed_arrays())
     least_parallel: ClassVar[int] = 24
 
     corrections: Corrections
@@ -82,8 +83,7 @@ class PhotoRecipe:
         levels, names = self.settings.levels, self.settings.descriptors
         record.arrays |= crops | face_features(landmarks, scheme, crops["segmented"], mean, levels, names)
         record.facts |= facts_of(names)
-        record.pictures = {
-            f"faces/{file.stem}.jpg": encode(face.pixels, ".jpg"),
+        record.pictures |= {
             **{f"crops/{variant}/{file.stem}.png": encode(image, ".png") for variant, image in crops.items()},
             **{f"parts/{piece}/{file.stem}.png": encode(image, ".png") for piece, image in parts.items()},
         }
@@ -114,7 +114,6 @@ class PhotoRecipe:
             "turned_back": turned,
             "width": photo.size[0],
             "height": photo.size[1],
-            **quality.pose_and_expression(landmarks, scheme),
             **quality.image_quality(inner),
             "eye_likeness": min(appearance.likeness["right_eye"], appearance.likeness["left_eye"]),
             "cut_off": cut_off_parts(photo, landmarks, scheme),
@@ -136,7 +135,12 @@ class PhotoRecipe:
             )
             if self.model and scheme.halves:
                 facts["misplaced"] = self.model.template.misplaced(landmarks, found.landmarks)
-        record.arrays, record.facts = arrays, facts
+        picture = encode(face.pixels, ".jpg")
+        stored = aligned_from(picture, landmarks, scheme, self.settings.pupil_distance)
+        record.facts, more = derived.derive(
+            derived.StoredPhoto(stored, landmarks, facts), derived.DERIVATIONS
+        )
+        record.arrays, record.pictures = arrays | more, {f"faces/{file.stem}.jpg": picture}
         return face
 
     def detect(self, photo: Photo, old: Mapping[str, np.ndarray]) -> Face | None:

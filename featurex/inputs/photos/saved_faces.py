@@ -6,10 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from featurex.errors import InputError
-from featurex.faces.alignment import AlignedFace, frame_size, levelled, to_frame
+from featurex.faces.alignment import AlignedFace, aligned_from, frame_size, levelled, to_frame
 from featurex.faces.masks import polygon_mask
 from featurex.faces.transforms import similarity, transform
-from featurex.formats.photos import decode
 from featurex.inputs.photos.settings import PhotoSettings
 from featurex.inputs.sample import Sample
 from featurex.pictures.portrait import Portrait
@@ -37,12 +36,9 @@ class SavedFace:
 
     def load(self) -> AlignedFace:
         try:
-            pixels = decode(self.path.read_bytes())
-        except (FileNotFoundError, InputError):
-            pixels = None
-        if pixels is None or pixels.shape[1::-1] != frame_size(self.pupil_distance):
-            raise InputError(f"{self.path} is missing or damaged. Run `featurex update`.")
-        return AlignedFace(pixels, self.points, self.scheme, self.pupil_distance)
+            return aligned_from(self.path.read_bytes(), self.landmarks, self.scheme, self.pupil_distance)
+        except (FileNotFoundError, InputError) as error:
+            raise InputError(f"{self.path} is missing or damaged. Run `featurex update`.") from error
 
     def portrait(self) -> Portrait:
         face, (width, height) = self.load(), self.photo_size

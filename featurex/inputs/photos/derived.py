@@ -1,0 +1,68 @@
+"""The values that are derived from what a study stores of a photo, so that they never need the photo again.
+
+To add one, write a function of a `StoredPhoto` and give it a line in `DERIVATIONS`. New photos get its values
+from `PhotoRecipe.examine`, and the records of an older study get them from `completion.completed`.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from featurex.faces.alignment import AlignedFace
+from featurex.landmarks import quality
+
+
+@dataclass(frozen=True)
+class StoredPhoto:
+    """What a study keeps of a photo."""
+
+    face: AlignedFace  # as it is read from `faces/`, so that an old and a new record get the same values
+    landmarks: np.ndarray  # in the photo's pixels
+    facts: Mapping[str, Any]  # such as `width`, and those that the derivations before this one gave
+
+
+class Derivation(NamedTuple):
+    """A function that gives values by name. Arrays go into the record, and all else into its JSON facts."""
+
+    name: str
+    revision: int  # Raise it when the same stored photo would give other values.
+    derive: Callable[[StoredPhoto], Mapping[str, Any]]
+    indexed: tuple[str, ...] = ()  # those of its arrays that are also stacked in the index
+
+
+def _pose(photo: StoredPhoto) -> Mapping[str, Any]:
+    return quality.pose_and_expression(photo.landmarks, photo.face.scheme)
+
+
+# They run in this order.
+DERIVATIONS = (
+    Derivation("pose", 1, _pose),
+)  # fmt: skip
+
+
+def revisions() -> dict[str, int]:
+    """Give today's revision of each derivation."""
+    return {each.name: each.revision for each in DERIVATIONS}
+
+
+def indexed_arrays() -> tuple[str, ...]:
+    """Name the derived arrays that the index holds."""
+    return tuple(name for each in DERIVATIONS for name in each.indexed)
+
+
+def lacking(facts: Mapping[str, Any]) -> list[Derivation]:
+    """List the derivations whose values a record with these facts lacks, or holds by an earlier definition."""
+    return [each for each in DERIVATIONS if facts.get("derived", {}).get(each.name) != each.revision]
+
+
+def derive(photo: StoredPhoto, wanted: Iterable[Derivation]) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """Run some derivations, and give all the photo's facts and its new arrays."""
+    facts = dict(photo.facts)
+    arrays: dict[str, np.ndarray] = {}
+    for each in wanted:
+        for name, value in each.derive(replace(photo, facts=facts)).items():
+            (arrays if isinstance(value, np.ndarray) else facts)[name] = value
+        facts["derived"] = {**facts.get("derived", {}), each.name: each.revision}
+    return facts, arrays
