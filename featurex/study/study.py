@@ -46,10 +46,10 @@ if TYPE_CHECKING:
 
     from featurex.analyses.result import Result, Results
     from featurex.commands.learn.command import Learning
+    from featurex.commands.ratings import Ratings
+    from featurex.commands.score import Scores
     from featurex.commands.status import Status
     from featurex.formats.shapes import Shapes
-    from featurex.inputs.questionnaires.scores import Scores
-    from featurex.inputs.ratings.means import Ratings
     from featurex.workspace.opening import Workspace
 
 
@@ -318,7 +318,7 @@ class Study:
         >>> Study.score(answers, key, range=(1, 5)).scores.mood.tolist()
         [5.0, 2.5]
         """
-        from featurex.inputs.questionnaires.scores import score
+        from featurex.commands.score import score
 
         return score(settings)
 
@@ -341,9 +341,9 @@ class Study:
         >>> Study.ratings(raw).means.warmth.tolist()
         [4.5, 1.5]
         """
-        from featurex.inputs.ratings.means import mean_ratings
+        from featurex.commands.ratings import ratings
 
-        return mean_ratings(settings)
+        return ratings(settings)
 
     @command(TaxonomySettings, Job.TYPES)
     def taxonomy(self, settings: TaxonomySettings) -> "Result":

@@ -1,44 +1,38 @@
-"""Checking the answers, scoring them, and writing the results."""
+"""Checking the answers to a questionnaire, and scoring them."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from featurex.errors import InputError, counted, listing
-from featurex.formats.tables import Table, fold, is_number, read_variables
+from featurex.formats.tables import Table, fold, read_variables
 from featurex.formats.tables.variables import without_summaries
 from featurex.inputs.questionnaires.answers import read_answers
 from featurex.inputs.questionnaires.columns import item_columns
 from featurex.inputs.questionnaires.keys import read_key
 from featurex.inputs.questionnaires.scales import Key, keyed, reliability, scale_scores
 from featurex.inputs.questionnaires.settings import ScoreSettings
-from featurex.report.groups import ALL, tagged
-from featurex.report.pages import render_sections
-from featurex.store.outputs import sibling_tables, write_siblings
+from featurex.report.groups import ALL
 
 log = logging.getLogger("featurex")
 
 
 @dataclass(frozen=True)
-class Scores:
-    scores: pd.DataFrame  # the columns that are not items, then one for each scale
-    reliability: pd.DataFrame  # one row for each group and scale
-    items: pd.DataFrame  # one row for each group, scale and item
-    findings: list[str]
-    files: list[Path]
-
-    def _repr_html_(self) -> str:
-        tables = (table.to_html(max_rows=10) for table in (self.reliability, self.scores))
-        return render_sections([(Path(), {"findings": self.findings})]) + "".join(tables)
+class Scoring:
+    rows: Sequence[int]  # each respondent's row number in the file
+    item_columns: dict[str, str]  # by item
+    other_columns: dict[str, list[str]]
+    scores: dict[str, np.ndarray]  # by scale
+    reliability: pd.DataFrame
+    items: pd.DataFrame
 
 
-def score(settings: ScoreSettings) -> Scores:
+def score_responses(settings: ScoreSettings) -> Scoring:
+    """Read the key and the responses, and compute each scale's scores and reliability."""
     id_column, least_answered = settings.id_column, settings.min_answered
-    files = sibling_tables(settings.output, ("reliability", "items"), [settings.responses, settings.key])
     scales = read_key(settings.key, settings.range, settings.labels, settings.encoding)
     table = without_summaries(read_variables(settings.responses, settings.missing, settings.encoding))
     columns = item_columns(table, scales, settings.items)
@@ -52,24 +46,8 @@ def score(settings: ScoreSettings) -> Scores:
     if taken := [name for name in kept if fold(name) in map(fold, scales)]:
         raise InputError(f"{table.source} already has the column {listing(taken)}. Rename it, or the scale.")
     scored = {scale: scale_scores(each, least_answered) for scale, each in answers.items()}
-    scores = pd.DataFrame({**kept, **scored})
     alphas, items = _reliabilities(answers, scales, columns, _groups(table, settings.group))
-    first, last = (columns[name] for name in _ends(columns))
-    findings = [
-        f"Scored {counted(len(table.rows), 'row')} on {counted(len(scales), 'scale')}, "
-        f"from the columns {first} to {last}.",
-        *_unscored(table, scored, least_answered),
-        *map(_alpha_sentence, alphas.to_dict("records")),
-    ]
-    _warn_of_negative_items(items)
-    findings += write_siblings(files, (scores, alphas, items))
-    return Scores(
-        _typed(scores, [name for name in kept if fold(name) not in ("id", "subject")]),
-        alphas,
-        items,
-        findings,
-        files,
-    )
+    return Scoring(table.rows, columns, kept, scored, alphas, items)
 
 
 def _respondents(table: Table, items: Iterable[str], id_column: str | None) -> Table:
@@ -85,13 +63,6 @@ def _respondents(table: Table, items: Iterable[str], id_column: str | None) -> T
 
 def _id_column(table: Table, name: str | None) -> str | None:
     return table.require(name, "id_column") if name else table.find("id") or table.find("subject")
-
-
-def _ends(columns: dict[str, str]) -> tuple[str, str]:
-    names = list(columns)
-    if all(name.isdecimal() for name in names):
-        names.sort(key=int)
-    return names[0], names[-1]
 
 
 def _carried(table: Table, column: str) -> list[str]:
@@ -168,43 +139,3 @@ def _reliabilities(
                 )
             ]
     return pd.DataFrame(scales), pd.DataFrame(items)
-
-
-def _unscored(table: Table, scored: dict[str, np.ndarray], least_answered: float) -> list[str]:
-    return [
-        f"No {scale} score in row {listing(rows)}: under {least_answered:.0%} of its items were answered."
-        for scale, values in scored.items()
-        if len(rows := np.compress(np.isnan(values), table.rows))
-    ]
-
-
-def _alpha_sentence(row: dict) -> str:
-    name = tagged(row["scale"], row["group"])
-    if np.isnan(row["alpha"]):
-        return f"{name}: no alpha. It needs two items, three complete rows, and scores that vary."
-    return (
-        f"{name}: alpha {row['alpha']:.2f} (95% interval {row['ci_low']:.2f} to {row['ci_high']:.2f}), "
-        f"{row['items']} items, n = {row['n']:,}."
-    )
-
-
-def _warn_of_negative_items(items: pd.DataFrame) -> None:
-    for (group, scale), rows in items[items.item_rest_r < 0].groupby(["group", "scale"], sort=False):
-        log.warning(
-            "Items that correlate negatively with the rest of %s: %s. Check the key, and that the answers "
-            "were not reversed already.",
-            tagged(scale, group),
-            listing((f"{row.item} (r = {row.item_rest_r:.2f})" for row in rows.itertuples()), 12),
-        )
-
-
-def _typed(scores: pd.DataFrame, kept: list[str]) -> pd.DataFrame:
-    """Columns of numbers as numbers. Codes with leading zeros stay text."""
-    for name in kept:
-        cells = set(scores[name]) - {""}
-        if all(
-            is_number(cell) and len(cell) < 16 and not (cell[0] == "0" and cell[1:2].isdigit())
-            for cell in cells
-        ):
-            scores[name] = pd.to_numeric(scores[name])
-    return scores

@@ -2,8 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,10 +15,8 @@ from featurex.inputs.questionnaires.keys import read_range
 from featurex.inputs.ratings.checks import check_range, one_each
 from featurex.inputs.ratings.layout import find_layout, long_form
 from featurex.inputs.ratings.settings import RatingsSettings
-from featurex.report.groups import ALL, tagged
-from featurex.report.pages import render_sections
+from featurex.report.groups import ALL
 from featurex.stats.agreement import agreement, standardised
-from featurex.store.outputs import sibling_tables, write_siblings
 
 log = logging.getLogger("featurex")
 LIMITS = Limits(megabytes=200, cells=30_000_000)
@@ -28,21 +24,8 @@ MOST_TRAITS, MOST_GROUPS = 500, 20
 _FEWEST_TO_BE_CONSTANT = 3
 
 
-@dataclass(frozen=True)
-class Ratings:
-    means: pd.DataFrame  # one row a face
-    reliability: pd.DataFrame  # one row for each trait and group of raters
-    raters: pd.DataFrame  # one row for each trait and rater
-    findings: list[str]
-    files: list[Path]
-
-    def _repr_html_(self) -> str:
-        tables = (table.to_html(max_rows=10) for table in (self.reliability, self.means))
-        return render_sections([(Path(), {"findings": self.findings})]) + "".join(tables)
-
-
-def mean_ratings(settings: RatingsSettings) -> Ratings:
-    files = sibling_tables(settings.output, ("reliability", "raters"), [settings.ratings])
+def mean_ratings(settings: RatingsSettings) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, list[str]]:
+    """Compute the tables of means, reliability and raters, with sentences on how the ratings were read."""
     ratings, findings = _read(settings)
     raters = _raters(ratings)
     ratings, notes = _comparable(ratings, raters, settings)
@@ -55,9 +38,7 @@ def mean_ratings(settings: RatingsSettings) -> Ratings:
             raise InputError(f"Two columns of the result would be named {name!r}. Rename that trait.")
         means[name] = own.groupby("face", observed=False).value.mean().to_numpy()
         rows.append({"trait": trait, "group": group or ALL, **_reliability(own)})
-    findings += [*notes, *map(_sentence, rows)]
-    tables = pd.DataFrame(means), pd.DataFrame(rows), raters
-    return Ratings(*tables, findings + write_siblings(files, tables), files)
+    return pd.DataFrame(means), pd.DataFrame(rows), raters, findings + notes
 
 
 def _read(settings: RatingsSettings) -> tuple[pd.DataFrame, list[str]]:
@@ -134,21 +115,3 @@ def _reliability(ratings: pd.DataFrame) -> dict[str, float]:
     for name in ("alpha", "icc", "icc_single"):
         row |= zip((name, f"{name}_ci_low", f"{name}_ci_high"), getattr(found, name), strict=True)
     return row | {"raters_per_face": found.raters_per_face}
-
-
-def _share(value: float) -> str:
-    """The means of many raters are nearly perfect, which 1.00 would overstate."""
-    return f"{value:.4f}" if 0.995 <= value < 1 else f"{value:.2f}"
-
-
-def _sentence(row: dict[str, Any]) -> str:
-    estimates = [
-        f"{label} {_share(row[name])} "
-        f"(95% interval {_share(row[f'{name}_ci_low'])} to {_share(row[f'{name}_ci_high'])})"
-        for name, label in (("alpha", "alpha"), ("icc", "ICC of the means"))
-        if not np.isnan(row[name])
-    ]
-    reliability = ", ".join(estimates) or "no reliability, which needs three faces that differ and two raters"
-    return (
-        f"{tagged(row['trait'], row['group'])}: {reliability}; {row['raters_per_face']:,.0f} raters a face."
-    )
