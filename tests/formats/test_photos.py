@@ -8,7 +8,7 @@ import pytest
 import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, PngImagePlugin
 
 from featurex import InputError
 from featurex.faces import Photo
@@ -85,13 +85,82 @@ def test_every_kind_of_pixel_gives_the_same_tones_and_pupils(face, kind):
     assert np.linalg.norm(pupils(data) - pupils(encoded(face, "PNG")), axis=1).max() < 0.03 * 90
 
 
-def test_a_colour_profile_is_applied(face):
+def test_a_colour_profile_is_applied_whatever_its_name(face):
     # Swapping two primaries' tags makes a profile under which stored red is blue.
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     profile = profile.replace(b"rXYZ", b"????").replace(b"bXYZ", b"rXYZ").replace(b"????", b"bXYZ")
-    profile = profile.replace("sRGB".encode("utf-16-be"), "swap".encode("utf-16-be"))
+    assert "sRGB" in ImageCms.getProfileDescription(io.BytesIO(profile))
     data = encoded(Image.fromarray(np.asarray(face)[..., ::-1].copy()), "PNG", icc_profile=profile)
     assert abs(decode(data) - np.asarray(face, float)).max() <= 2
+
+
+def test_an_srgb_profile_changes_no_pixel(face):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    assert np.array_equal(decode(encoded(face, "PNG", icc_profile=profile)), face)
+
+
+@pytest.mark.parametrize(
+    ("space", "index", "expected"),
+    # Adobe RGB (1998) holds sRGB's pure red as 219, 0, 0.
+    [(0xFFFF, "R03", 255), (2, "R98", 255), (1, "R03", 219), (0xFFFF, "R98", 219), (0xFFFF, None, 219)],
+)
+def test_adobe_rgb_is_known_by_a_cameras_exif_tags(space, index, expected):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    exif[0x8769] = {0xA001: space} | ({0xA005: {1: index}} if index else {})
+    data = encoded(Image.new("RGB", (64, 48), (219, 0, 0)), "JPEG", quality=100, exif=exif.tobytes())
+    assert abs(decode(data, 2)[8, 8] - np.array([expected, 0, 0])).max() <= 3
+
+
+def png_with(colour, **chunks):
+    info = PngImagePlugin.PngInfo()
+    for name, contents in chunks.items():
+        info.add(name.encode(), contents)
+    return encoded(Image.new("RGB", (8, 8), colour), "PNG", pnginfo=info)
+
+
+def fixed_point(*values):
+    return struct.pack(f">{len(values)}I", *(round(100_000 * value) for value in values))
+
+
+@pytest.mark.parametrize(
+    ("chunks", "stored", "expected"),
+    [
+        ({"cICP": bytes([12, 13, 0, 1])}, (234, 51, 35), (255, 0, 0)),
+        ({"cICP": bytes([9, 16, 0, 1])}, (97, 97, 97), (100, 100, 100)),
+        ({"cICP": bytes([1, 13, 0, 0])}, (235, 16, 16), (255, 0, 0)),
+        ({"gAMA": fixed_point(1)}, (55, 55, 55), (128, 128, 128)),
+        ({"gAMA": fixed_point(1 / 2.2)}, (12, 12, 12), (12, 12, 12)),
+        (
+            {
+                "gAMA": fixed_point(1 / 2.2),
+                "cHRM": fixed_point(0.3127, 0.329, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06),
+            },
+            (219, 0, 0),
+            (255, 0, 0),
+        ),
+    ],
+)
+def test_a_png_is_converted_by_its_chunks(chunks, stored, expected):
+    assert abs(decode(png_with(stored, **chunks))[0, 0] - np.array(expected)).max() <= 3
+
+
+def test_an_unknown_colour_space_is_refused_by_name():
+    with pytest.raises(InputError, match="primaries 10, transfer curve 17"):
+        decode(png_with((9, 9, 9), cICP=bytes([10, 17, 0, 1])))
+
+
+def test_real_wide_gamut_photos_give_the_colours_of_srgb(shared):
+    read = {path.stem: decode(path.read_bytes()) for path in shared("cases/colour").iterdir()}
+    skin = {
+        name: pixels[150:250, 100:190].mean(axis=(0, 1))
+        for name, pixels in read.items()
+        if "cicp" not in name
+    }
+    for name in ("adobe_by_exif", "p3_named_srgb"):
+        assert skin[name] == pytest.approx(skin["srgb"], abs=0.7)
+    for name in ("cicp_p3", "cicp_pq"):
+        assert read[name][0, 0].tolist() == pytest.approx([200, 150, 120], abs=2)
 
 
 def test_real_awkward_files(shared):
@@ -170,9 +239,9 @@ def test_the_largest_page_of_a_tiff_is_the_photo(face, scale, orientation):
         (1, 13, (200, 120, 90), (200, 120, 90)),
         # CSS Color 4 gives sRGB's red as display-p3 0.9175 0.2003 0.1386.
         (12, 13, (234, 51, 35), (255, 0, 0)),
-        # BT.2408 puts a grey card at 38% of either curve: 26 of white's 203 cd/m² in PQ, and 18% of the scene in HLG.
+        # BT.2408 puts a grey card at 38% of either curve, and a display shows it at 26 of white's 203 cd/m².
         (9, 16, (97, 97, 97), (100, 100, 100)),
-        (9, 18, (97, 97, 97), (118, 118, 118)),
+        (9, 18, (97, 97, 97), (100, 100, 100)),
     ],
 )
 def test_a_colour_space_named_by_codes_is_converted(format, primaries, transfer, stored, expected):

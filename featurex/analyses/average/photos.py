@@ -1,7 +1,7 @@
 """Averages and transforms of photos, from a weight for each."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -43,7 +43,7 @@ class PhotoBlender:
         self._heads = heads_of(originals, workers)
         own = np.median([pupil_distance(each.points, scheme) for each in originals])
         if own > _MOST_BY_DEFAULT and not (framing.size or framing.eye_distance or framing.align == "none"):
-            framing = replace(framing, eye_distance=_MOST_BY_DEFAULT)
+            framing = settings.part(PictureSettings, eye_distance=_MOST_BY_DEFAULT)
         pictures = Pictures.of(self._heads, scheme, framing)
         self._maker = _Maker(pictures, bool(settings.symmetric), settings.texture)
         self._shapes = np.array([self._maker.shape(pictures.frame.points(head)) for head in self._heads])

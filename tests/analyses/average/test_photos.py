@@ -97,3 +97,9 @@ def test_aligned_faces_stand_in_until_the_originals_are_back(study, photos):
     result = study.average(align="procrustes")
     assert "out of reach" not in str(result.section["notes"])
     assert pixels(result, "faces/average_all").shape != small.shape
+
+
+def test_photos_from_a_modern_camera_are_averaged_at_a_lower_size(study, monkeypatch):
+    monkeypatch.setattr("featurex.analyses.average.photos._MOST_BY_DEFAULT", 40)
+    result = study.average(group="sex")
+    assert np.linalg.norm(np.subtract(*points(result, "faces/average_f")[:2])) == pytest.approx(40, abs=0.1)
