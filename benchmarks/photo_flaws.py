@@ -30,6 +30,17 @@ def blurred(pixels, points, rng, sigma=0.04, grain=0):
     return grainy(cv2.GaussianBlur(pixels, (0, 0), sigma * pupil_distance(points)), grain, rng)
 
 
+def shaken(pixels, points, rng, length=0.2, degrees=None, grain=0):
+    """Smeared along a line, as by a camera that moved. An angle of 0 is sideways."""
+    half = length * pupil_distance(points) / 2
+    angle = np.radians(rng.uniform(0, 180) if degrees is None else degrees)
+    middle = int(half) + 1
+    path = middle + np.linspace(-half, half, 500)[:, None] * [np.sin(angle), np.cos(angle)]
+    kernel = np.zeros((2 * middle + 1,) * 2)
+    np.add.at(kernel, tuple(np.rint(path).astype(int).T), 1 / len(path))
+    return grainy(cv2.filter2D(pixels, -1, kernel), grain, rng)
+
+
 def cut(pixels, points, rng, above="chin"):
     """The frame ends a little above a point."""
     return pixels[: _row_above(points, above, rng)].copy()
