@@ -34,11 +34,8 @@ class Scores:
 def score(settings: ScoreSettings) -> Scores:
     files = sibling_tables(settings.output, ("reliability", "items"), [settings.responses, settings.key])
     scoring = score_responses(settings)
-    scores, alphas, items = (
-        pd.DataFrame({**scoring.other_columns, **scoring.scores}),
-        scoring.reliability,
-        scoring.items,
-    )
+    scores = pd.DataFrame({**scoring.other_columns, **scoring.scores})
+    alphas, items = scoring.reliability, scoring.items
     first, last = (scoring.item_columns[name] for name in _ends(scoring.item_columns))
     findings = [
         f"Scored {counted(len(scores), 'row')} on {counted(len(scoring.scores), 'scale')}, "

@@ -3,8 +3,10 @@
 import numpy as np
 from numba import njit
 
+from featurex.compiling import compiled
 
-@njit(cache=True, nogil=True, error_model="numpy")
+
+@compiled(nogil=True, error_model="numpy")
 def rasterise(
     projected: np.ndarray, triangles: np.ndarray, values: np.ndarray, width: int, height: int
 ) -> tuple[np.ndarray, np.ndarray]:

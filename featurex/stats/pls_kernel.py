@@ -1,12 +1,13 @@
 """The inner loop of leave-one-out PLS: conjugate gradients on each fold's normal equations."""
 
 import numpy as np
-from numba import njit
+
+from featurex.compiling import compiled
 
 _SUMS = {"reassoc", "contract"}
 
 
-@njit(cache=True, nogil=True, fastmath=_SUMS)
+@compiled(nogil=True, fastmath=_SUMS)
 def left_out_fits(
     scores: np.ndarray,
     inflation: np.ndarray,
@@ -59,7 +60,7 @@ def left_out_fits(
     return fits
 
 
-@njit(cache=True, fastmath=_SUMS, inline="always")
+@compiled(fastmath=_SUMS, inline="always")
 def _dot(first: np.ndarray, second: np.ndarray) -> float:
     total = 0.0
     for j in range(len(first)):
@@ -67,7 +68,7 @@ def _dot(first: np.ndarray, second: np.ndarray) -> float:
     return total
 
 
-@njit(cache=True, fastmath=_SUMS, inline="always")
+@compiled(fastmath=_SUMS, inline="always")
 def _orthogonalise(vectors: np.ndarray, lengths: np.ndarray, place: int) -> None:
     """Rounding brings the earlier residuals back, so they are taken out again, four in a pass for speed."""
     new = vectors[place]

@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from featurex.compiling import compiled
 from featurex.stats.problem import Learner, Split, nearest_neighbours
 from featurex.stats.support_vectors import support_vectors
 
@@ -75,7 +75,7 @@ def lasso(split: Split, targets: np.ndarray) -> np.ndarray:
     return (split.test - centre) @ chosen.transpose(0, 2, 1) + mean
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def _lasso_paths(
     gram: np.ndarray,
     products: np.ndarray,

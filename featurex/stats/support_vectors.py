@@ -3,6 +3,7 @@
 import numpy as np
 from numba import njit
 
+from featurex.compiling import compiled
 from featurex.stats.problem import MOST_PAIRED, Split
 
 # For a standardised target.
@@ -32,7 +33,7 @@ def support_vectors(split: Split, targets: np.ndarray) -> np.ndarray:
     return np.stack(predictions) * spread + mean
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def _solve(
     kernel: np.ndarray,
     first_residuals: np.ndarray,

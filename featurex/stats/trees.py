@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba import njit
 from numba.extending import intrinsic
 
+from featurex.compiling import compiled
 from featurex.stats.problem import Split
 
 TREES = 100
@@ -96,7 +96,7 @@ def _lowest_bit(_: Any, word: Any) -> Any:
     return word(word), lambda _context, builder, _signature, args: builder.cttz(args[0], ir.IntType(1)(0))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def _grow(
     columns: _Columns,
     units: np.ndarray,

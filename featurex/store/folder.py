@@ -1,12 +1,13 @@
 """The study folder: its lock, and the state, decisions and indexes that a command works on."""
 
+import errno
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, SoftFileLease, Timeout
 
 from featurex import __version__
 from featurex.errors import InputError
@@ -15,6 +16,9 @@ from featurex.store.decisions import DECISIONS_FILE, Decisions
 from featurex.store.documents import read_json, write_json
 from featurex.store.index import Index
 from featurex.store.state import FORMAT_VERSION, State
+
+_NO_FILE_LOCKS = errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP
+_LEASE_SECONDS = 20.0
 
 
 class Folder:
@@ -82,9 +86,8 @@ class Folder:
         self.path.mkdir(parents=True, exist_ok=True)
         if not self.is_writable:
             raise InputError(f"{self.path} is read-only. Work on a copy of it, or change its permissions.")
-        lock = FileLock(self / ".lock", timeout=0)
         try:
-            lock.acquire()
+            lock = self._acquire_lock()
         except Timeout:
             raise InputError(f"Another command is working on {self.path}. Wait until it ends.") from None
         try:
@@ -99,6 +102,19 @@ class Folder:
                     (self / ".lock").unlink(missing_ok=True)
                     if is_new:
                         self.path.rmdir()
+
+    def _acquire_lock(self) -> BaseFileLock:
+        lock: BaseFileLock = FileLock(self / ".lock", fallback_to_soft=False)
+        try:
+            lock.acquire(timeout=0)
+        except OSError as error:
+            if error.errno not in _NO_FILE_LOCKS:
+                raise
+            # Many cluster drives have no file locks. The holder of a lease keeps renewing it, so waiting for
+            # one term tells whether a command on another computer is still alive.
+            lock = SoftFileLease(self / ".lease", lease_duration=_LEASE_SECONDS)
+            lock.acquire(timeout=1.2 * _LEASE_SECONDS)
+        return lock
 
     def save(self) -> None:
         self.state.version, self.state.location = __version__, str(self.path.resolve())

@@ -3,6 +3,7 @@
 import filecmp
 import hashlib
 import logging
+import os
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -24,6 +25,15 @@ log = logging.getLogger("featurex")
 def folded(path: Path | str) -> str:
     """As Windows and macOS compare names."""
     return unicodedata.normalize("NFC", str(path)).casefold()
+
+
+def user_cache() -> Path:
+    """Give featurex's folder in the user's cache. Its callers must carry on if it cannot be written."""
+    try:
+        return user_cache_path("featurex", appauthor=False)
+    except RuntimeError:
+        # The user has no home at all, as in some containers.
+        return Path(os.devnull)
 
 
 def is_within(path: Path, other: Path) -> bool:
@@ -134,9 +144,7 @@ class _Ledger:
     """
 
     def __init__(self, output: Path) -> None:
-        self._path = (
-            user_cache_path("featurex", appauthor=False) / "outputs" / f"{json_digest(folded(output))}.json"
-        )
+        self._path = user_cache() / "outputs" / f"{json_digest(folded(output))}.json"
         self._digests: set[str] = set()
         with suppress(OSError):
             self._digests.update(read_json(self._path, list[str], derived=True) or ())
