@@ -1,4 +1,4 @@
-"""The page's address. A review that was cut short comes back at the same one, so that its tabs can go on saving."""
+"""The page's address. A study's next review has the same one, so that a tab that is still open can save its edits."""
 
 import json
 import secrets
@@ -7,10 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from featurex.errors import InputError
 from featurex.store.documents import json_digest, read_json
+from featurex.store.outputs import user_cache
 
 HOST = "127.0.0.1"
 
@@ -25,7 +24,7 @@ class Address:
 
 
 def listen(study: Path, port: int) -> tuple[socket.socket, Address]:
-    """Port 0 is that of the study's unfinished review, or else any that is free."""
+    """Open the page's port. Port 0 means that of the study's last review, or else any that is free."""
     with suppress(OSError):
         if (earlier := read_json(_note(study), Address, derived=True)) and port in (0, earlier.port):
             return socket.create_server((HOST, earlier.port)), earlier
@@ -41,13 +40,6 @@ def listen(study: Path, port: int) -> tuple[socket.socket, Address]:
     return listener, address
 
 
-def forget(study: Path) -> None:
-    with suppress(OSError):
-        _note(study).unlink()
-
-
 def _note(study: Path) -> Path:
     """In the user's own cache, since others may be able to read the study."""
-    return (
-        user_cache_path("featurex", appauthor=False) / "reviews" / f"{json_digest(str(study.resolve()))}.json"
-    )
+    return user_cache() / "reviews" / f"{json_digest(str(study.resolve()))}.json"

@@ -16,17 +16,18 @@ class Bookmark:
 
     @classmethod
     def resume(cls, study: Path, worst_first: Sequence[str], without_points: Container[str]) -> "Bookmark":
-        """The faces keep their order. New ones join the end, or the start if they have no points."""
+        """Keep the faces' order. New faces join the end, or are shown next if they have no points."""
         saved = read_json(study / _FILE, cls, derived=True) or cls([], "")
         known, present = set(saved.order), set(worst_first)
         new = [key for key in worst_first if key not in known]
-        order = [
+        place = saved.order.index(saved.place) if saved.place in known else 0
+        behind = [key for key in saved.order[:place] if key in present]
+        ahead = [
             *(key for key in new if key in without_points),
-            *(key for key in saved.order if key in present),
+            *(key for key in saved.order[place:] if key in present),
             *(key for key in new if key not in without_points),
         ]
-        onward = saved.order[saved.order.index(saved.place) :] if saved.place in known else []
-        return cls(order, next((key for key in onward if key in present), order[0]))
+        return cls(behind + ahead, (ahead or behind)[0])
 
     def save(self, study: Path) -> None:
         write_json(study / _FILE, self, indent=None)

@@ -20,6 +20,7 @@ class ConflictError(InputError):
 @dataclass
 class Change:
     points: Points = field(default_factory=dict)
+    fixed: list[int] = field(default_factory=list)  # those of `points` that the user put in place one by one
     accepted: bool | None = None
     excluded: bool | None = None
 
@@ -50,8 +51,8 @@ class Edit:
     def applied_to(self, points: np.ndarray) -> np.ndarray:
         """Raises ConflictError where a point is neither where the page saw it, nor where it is to go."""
         changed, seen = _with(points, self.change.points), _with(points, self.expected)
-        is_due = np.isin(np.arange(len(points)), list(self.change.points)) & _agree(points, changed)
-        if moved := np.count_nonzero(~(_agree(points, seen) | is_due)):
+        is_due = np.isin(np.arange(len(points)), list(self.change.points)) & agree(points, changed)
+        if moved := np.count_nonzero(~(agree(points, seen) | is_due)):
             raise ConflictError(f"Another tab or window has moved {moved} of the same points meanwhile.")
         return changed
 
@@ -65,11 +66,8 @@ class FitRequest:
     fixed: list[int] = field(default_factory=list)
 
 
-def are_same(points: np.ndarray, others: np.ndarray) -> bool:
-    return bool(_agree(points, others).all())
-
-
-def _agree(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+def agree(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Tell for each point whether it is in the same place in both arrays."""
     return np.isclose(points, others, rtol=0, atol=1e-6, equal_nan=True).all(axis=1)
 
 
@@ -77,6 +75,6 @@ def _with(points: np.ndarray, moves: Points) -> np.ndarray:
     result = points.copy()
     for index, point in moves.items():
         if not 0 <= index < len(points):
-            raise InputError(f"The template has no point {index}.")
+            raise InputError(f"The template has no point {index + 1}.")
         result[index] = point or np.nan
     return result

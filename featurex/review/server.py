@@ -14,7 +14,7 @@ from flask import Flask, Response, abort, request
 from werkzeug.serving import make_server
 
 from featurex.errors import InputError
-from featurex.review.address import HOST, forget, listen
+from featurex.review.address import HOST, listen
 from featurex.review.edits import ConflictError, Edit, FitRequest
 from featurex.review.session import BusyError, ReviewSession
 from featurex.review.settings import ReviewSettings
@@ -54,7 +54,6 @@ def serve(workspace: Workspace, settings: ReviewSettings) -> None:
         # On Windows, Ctrl-C does not end a wait that has no timeout.
         while not finished.wait(0.2):
             pass
-        forget(workspace.path)
     server.shutdown()
 
 

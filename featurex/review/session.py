@@ -22,7 +22,7 @@ from featurex.inputs.roster import Row
 from featurex.review import fitting
 from featurex.review.bookmark import Bookmark
 from featurex.review.checking import Checker
-from featurex.review.edits import Edit, FitRequest, are_same
+from featurex.review.edits import Edit, FitRequest, agree
 from featurex.review.photos import OpenPhoto
 from featurex.review.template import Template
 from featurex.store.decisions import Decisions
@@ -110,6 +110,7 @@ class ReviewSession:
             return self._summaries[key] | {
                 "points": _plain(points),
                 "automatic": _plain(automatic),
+                "fixed": self._fixed(entry, points, automatic),
                 "pupils": None if failure else self._template.pupils(points).tolist(),
                 "size": opened.photo.size,
                 "found": [marks.tolist() for marks in opened.marks],
@@ -150,20 +151,40 @@ class ReviewSession:
         )
         before, automatic = self._points(self._examine(key)[0])
         points = edit.applied_to(before)
-        is_automatic = are_same(points, automatic)
+        is_automatic = agree(points, automatic).all()
         if not is_automatic:
             check_landmarks(points, self._recipe.scheme, self._open(key).photo.size)
         edit.change.check(decisions, entry, self._checker.rows[entry.id]["subject"])
-        if not are_same(points, before):
+        if not agree(points, before).all():
             # The acceptance goes first, so that a crash cannot leave it on points that nobody has accepted.
             decisions.accept(entry.digests, False)
             folder.save_decisions()
-            if is_automatic:
-                corrections.remove(entry.digests)
-            else:
-                corrections.set(entry.digests, entry.id, points, self._template.pupils(points))
+        if edit.change.points and is_automatic:
+            corrections.remove(entry.digests)
+        elif edit.change.points:
+            saved, untouched = (
+                corrections.saved(entry.digests),
+                set(self._fixed(entry, before, automatic)) - set(edit.change.points),
+            )
+            corrections.set(
+                entry.digests,
+                entry.id,
+                points,
+                pupils=self._template.pupils(points).tolist(),
+                replaced=saved.replaced if saved else [point for point in _plain(automatic) if point],
+                fixed=sorted(untouched | (set(edit.change.fixed) & set(edit.change.points))),
+            )
         edit.change.decide(decisions, entry)
         folder.save_decisions()
+
+    def _fixed(self, entry: Entry, points: np.ndarray, automatic: np.ndarray) -> list[int]:
+        """List the points that a new fit leaves in place."""
+        saved = self._recipe.corrections.saved(entry.digests)
+        if saved and saved.fixed is not None:
+            return saved.fixed
+        # A correction that does not say has them where it differs, unless the whole face was fitted or moved.
+        moved = ~agree(points, automatic)
+        return [] if moved.all() else np.flatnonzero(moved).tolist()
 
     def _read(self, key: str) -> OpenPhoto:
         entry = self._entries[key]

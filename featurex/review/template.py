@@ -38,15 +38,16 @@ class Template:
         return self.scheme.size
 
     def for_page(self) -> dict[str, Any]:
-        """The labels of the points to show, which come first, their lines, and those that analyses leave out."""
+        """Give the shown points' labels, counted from 1 as in the files, their lines, and the unused points."""
         if self.scheme.halves:
-            # A lab counts its points as its digitising program does.
             labels = [str(point + 1) for point in range(self.scheme.shown.size)]
             return {"labels": labels, "lines": self.scheme.lines, "unused": []}
         names = {points[0]: name for name, points in self.scheme.names.items() if len(points) == 1}
         outlines = {point: name for name, points in self.scheme.outlines.items() for point in points}
         words = outlines | names
-        labels = [f"{point} {words.get(point, '')}".replace("_", " ").strip() for point in range(self.size)]
+        labels = [
+            f"{point + 1} {words.get(point, '')}".replace("_", " ").strip() for point in range(self.size)
+        ]
         return {"labels": labels, "lines": self.scheme.lines, "unused": sorted(self.scheme.off_face)}
 
     def pupils(self, points: np.ndarray) -> np.ndarray:

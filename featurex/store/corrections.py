@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from featurex.store.documents import read_json, write_json
 
 FOLDER = "corrections"
 _ANY_SCHEME = "*"
+# Far less than any edit, in pixels, and more than the rounding of a file that is saved again.
+_ROUNDING = 0.1
 
 
 @dataclass
@@ -19,6 +22,9 @@ class Correction:
     digests: list[str] = field(default_factory=list)  # of the photo, besides the one in the file's name
     # Roughly where the face has its pupils, which tells it from the photo's other faces in any scheme.
     pupils: list[list[float]] = field(default_factory=list)
+    # The uncorrected points when the user began, by which a later edit of the landmark file is noticed.
+    replaced: list[list[float]] = field(default_factory=list)
+    fixed: list[int] | None = None  # the points that a new fit leaves in place, if they are known
 
 
 @dataclass(frozen=True)
@@ -42,22 +48,34 @@ class Corrections:
         for digest in digests:
             self.files[digest] = {name for name in names if (self.folder / name).exists()}
 
-    def get(self, digests: Iterable[str]) -> np.ndarray | None:
+    def saved(self, digests: Iterable[str]) -> Correction | None:
         names = self._own(digests)
-        return np.array(_read(self.folder / names[0]).landmarks) if names else None
+        return _read(self.folder / names[0]) if names else None
+
+    def get(self, digests: Iterable[str]) -> np.ndarray | None:
+        return np.array(saved.landmarks) if (saved := self.saved(digests)) else None
+
+    def replaced(self, digests: Iterable[str]) -> list[list[float]]:
+        return saved.replaced if (saved := self.saved(digests)) else []
+
+    def hides(self, digests: Iterable[str], in_file: np.ndarray) -> bool:
+        """Tell whether a landmark file's points are neither the corrected ones nor those that they replaced."""
+        saved = self.saved(digests)
+        return saved is not None and not any(
+            points and abs(in_file - points[: len(in_file)]).max() < _ROUNDING
+            for points in (saved.landmarks, saved.replaced)
+        )
 
     def pupils(self, digests: Collection[str]) -> list[list[float]]:
         """Of the face that the user worked on, in this scheme or else in another. Empty if there is none."""
         names = self._own(digests) or self._names(digests)
         return _read(self.folder / names[0]).pupils if names else []
 
-    def set(
-        self, digests: Collection[str], id: str, landmarks: np.ndarray, pupils: np.ndarray | None = None
-    ) -> None:
+    def set(self, digests: Collection[str], id: str, landmarks: np.ndarray, **details: Any) -> None:
+        """Save a photo's corrected points. `details` are the optional fields of a Correction."""
         name = next(iter(self._own(digests)), f"{min(digests)}-{self.scheme}.json")
-        place = [] if pupils is None else pupils.tolist()
         write_json(
-            self.folder / name, Correction(id, landmarks.tolist(), sorted(digests), place), indent=None
+            self.folder / name, Correction(id, landmarks.tolist(), sorted(digests), **details), indent=None
         )
         self._note(name, digests)
 

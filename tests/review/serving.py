@@ -19,7 +19,8 @@ class Review:
     def __init__(self, study):
         self.study, self.port, self._server, self._edits = study, 0, None, 0
         self.finished = threading.Event()
-        self.gates = {"save": threading.Event(), "picture": threading.Event()}
+        self.gates = {endpoint: threading.Event() for endpoint in ("save", "face", "picture")}
+        self.asked = set()  # the keys of the faces that requests have named
         self.failing = None  # "before" a save is made, or "after"
         self.release()
         self.begin()
@@ -85,6 +86,7 @@ class Review:
         return pd.read_csv(self.study.path / "photos.csv", index_col="id", keep_default_na=False)
 
     def _before(self):
+        self.asked.add((request.view_args or {}).get("key"))
         if request.endpoint in self.gates:
             self.gates[request.endpoint].wait(60)
         if (request.endpoint, self.failing) == ("save", "before"):

@@ -2,9 +2,11 @@ import os
 import re
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
+from PIL import Image
 from selenium.webdriver.support.expected_conditions import alert_is_present
 
 from featurex.landmarks import find_face
@@ -301,7 +303,7 @@ def test_a_review_resumes_at_its_place_with_a_count_a_search_and_a_filter(page, 
 def test_jitter_is_no_correction_and_points_are_named_and_nudged(page, review):
     start = page.circles()
     page.drag(CHIN, (1, -1))
-    assert (page.text("#label text"), page.text("#saved"), moved(review, "f01")) == ("129 chin", "Saved", [])
+    assert (page.text("#label text"), page.text("#saved"), moved(review, "f01")) == ("130 chin", "Saved", [])
     page.press("i" + LEFT * 2)
     page.says("Saved")
     np.testing.assert_allclose(page.circles()[CHIN] - start[CHIN], (-2, 0), atol=0.01)
@@ -321,3 +323,103 @@ def test_a_move_that_cannot_be_right_is_taken_back_with_the_reason(page, review)
     page.press("z")
     page.says("Saved")
     assert review.having("corrected") == []
+
+
+@slow
+def test_a_fit_after_a_reload_keeps_the_points_that_were_moved(page, review):
+    for point, fixed in ((CHIN, [CHIN]), (NOSE, [NOSE, CHIN])):
+        page.drag(point, (0, 15))
+        page.says("Saved")
+        before = review.points("f01")
+        page.browser.reload()
+        page.shown()
+        page.press("f")
+        until(lambda before=before: (review.points("f01") != before).any())
+        assert review.points("f01")[fixed].tolist() == before[fixed].tolist()
+    page.drag(0, (0, 5))
+    assert page.browser.run("return document.querySelectorAll('#points .fixed').length") == 2
+    page.press("z")
+    page.says("Saved")
+    assert review.face("f01")["fixed"] == [NOSE, CHIN]
+
+
+@slow
+def test_a_corrected_face_that_analyses_leave_out_is_not_done(browser, review, sample, tmp_path):
+    photo = Image.open(sample / "m04.jpg")
+    mouth = find_face(photo).landmarks[96, 1]
+    photo.crop((0, 0, photo.width, round(mouth) + 15)).save(tmp_path / "cut.png")
+    review.study.extract(tmp_path / "cut.png")
+    review.begin()
+    for id in ("cut", "f01"):
+        review.edit(id, points={NOSE: list(review.points(id)[NOSE] + 1)})
+    assert review.roster().used[["cut", "f01"]].tolist() == [False, True]
+    page = Page(browser, review.serve())
+    assert page.text("#count") == "1 of 12 done"
+    page.go_to("cut")
+    page.press("a")
+    page.says("Saved")
+    assert page.text("#count") == "2 of 12 done"
+
+
+@slow
+def test_a_tab_saves_in_the_next_review_after_another_tab_has_finished(browser, study, monkeypatch):
+    addresses = []
+    monkeypatch.setattr("webbrowser.open", addresses.append)
+
+    def begin():
+        addresses.clear()
+        (thread := threading.Thread(target=study.review, daemon=True)).start()
+        until(lambda: addresses)
+        return thread
+
+    thread, page = begin(), Page(browser, addresses[0])
+    page.go_to("f01")
+    first = browser.new_tab(page.address)
+    page.shown()
+    browser.find("#finish").click()
+    thread.join(30)
+    browser.switch_to(first)
+    page.press("x")
+    page.says("Not saved")
+    assert "run “featurex review” again" in page.text("#failure")
+    thread = begin()
+    page.says("Saved")
+    browser.find("#finish").click()
+    thread.join(30)
+    assert "f01" not in study.landmarks().ids
+
+
+@slow
+def test_a_fit_that_works_takes_the_last_failure_off_the_page(browser, review, sample):
+    page, truth = Page(browser, review.serve()), find_face(sample / "m03.jpg").landmarks
+    box = browser.run("return document.querySelector('#pictures img').getBoundingClientRect().toJSON()")
+    places = (truth + 0.5) * box["width"] / review.face("faint")["size"][0] + (box["x"], box["y"])
+    for point in (0, 1, 1):
+        browser.mouse(places[point], "down", "up")
+    until(lambda: "were not fitted" in page.text("#hint"))
+    for point in (0, 1, 96):
+        browser.mouse(places[point], "down", "up")
+    until(lambda: "corrected" in page.text("#reason"))
+    assert page.text("#hint") == ""
+
+
+@slow
+def test_space_does_not_repeat_a_button_that_was_clicked(page, review):
+    page.go_to(review.ids[1])
+    page.browser.find("#exclude").click()
+    page.shown()
+    page.press(" ")
+    page.says("Saved")
+    assert (page.shown(), review.having("excluded")) == (review.ids[2], [review.ids[1]])
+
+
+@slow
+def test_faces_that_a_held_key_passes_are_not_loaded(browser, review):
+    page = Page(browser, review.serve())
+    page.preloaded(review.keys[review.ids[3]])
+    review.hold("face")
+    review.asked.clear()
+    browser.hold("n", len(review.ids))
+    review.release()
+    assert page.shown() == review.ids[-1]
+    assert review.asked.isdisjoint(review.keys[id] for id in review.ids[2:-2])

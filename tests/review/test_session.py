@@ -1,6 +1,7 @@
 """The server's side of the page, without a browser."""
 
 import io
+import json
 import mimetypes
 import shutil
 from contextlib import suppress
@@ -10,9 +11,10 @@ import pytest
 from PIL import Image
 
 from featurex import InputError, Study
+from featurex.commands.learn.examples import example_of, from_study
 from featurex.faces.transforms import similarity, transform
 from featurex.landmarks import find_face
-from featurex.review.address import forget, listen
+from featurex.review.address import listen
 from featurex.schemes import FRL, MEDIAPIPE
 from featurex.store.folder import Folder
 from tests.review.serving import Review
@@ -180,15 +182,102 @@ def test_requests_are_refused_without_the_token_or_outside_the_page(review):
     assert review.having("corrected") == []
 
 
-def test_a_review_that_was_cut_short_comes_back_at_its_address(tmp_path, monkeypatch):
-    monkeypatch.setattr("featurex.review.address.user_cache_path", lambda *_, **__: tmp_path)
+def test_a_review_comes_back_at_the_address_of_its_study(tmp_path):
     addresses = []
-    for is_finished in (False, True, False):
-        listener, address = listen(tmp_path, 0)
+    for study in ("one", "one", "another"):
+        listener, address = listen(tmp_path / study, 0)
         with listener, pytest.raises(InputError, match="in use"):
-            listen(tmp_path, address.port)
+            listen(tmp_path / study, address.port)
         addresses.append(address)
-        if is_finished:
-            forget(tmp_path)
     assert addresses[0] == addresses[1]
     assert addresses[1].token != addresses[2].token
+
+
+@pytest.fixture
+def digitised(study, lab, tmp_path):
+    """Takes the study's points from files, and gives a function that lowers the chin in f01's."""
+    study.export(tmp_path / "points", "tem")
+    study.extract(lab / "photos", landmarks=tmp_path / "points")
+
+    def lower_chin():
+        lines = (path := tmp_path / "points/f01.tem").read_text().splitlines()
+        x, y = map(float, lines[1 + CHIN].split())
+        lines[1 + CHIN] = f"{x}\t{y + 2}"
+        path.write_text("\n".join(lines))
+        return [x, y + 2]
+
+    return lower_chin
+
+
+def is_asked(review):
+    """Whether photos.csv and the page both ask for a choice between f01's correction and its file."""
+    reason = review.roster().reason["f01"]
+    review.begin()
+    assert review.face("f01")["reason"] == reason
+    return "accept the face" in reason and "Reset points" in reason
+
+
+def test_each_edit_of_a_corrected_faces_file_is_flagged_until_the_user_decides(study, digitised):
+    review = Review(study)
+    nose = (review.points("f01")[55] + 2).tolist()
+    review.edit("f01", points={55: nose})
+    assert not is_asked(review)
+    for keep in (lambda: study.accept("f01"), lambda: review.edit("f01", accepted=True)):
+        digitised()
+        assert is_asked(review)
+        review.edit("f01", points={56: list(review.points("f01")[56] + 1)})
+        assert is_asked(review)
+        keep()
+        assert (is_asked(review), review.points("f01")[55].tolist()) == (False, nose)
+    chin = digitised()
+    assert is_asked(review)
+    review.edit("f01", points=dict(enumerate(review.face("f01")["automatic"])))
+    assert (is_asked(review), review.points("f01")[CHIN].tolist()) == (False, chin)
+
+
+def test_a_file_that_holds_the_corrected_points_is_not_flagged(review, lab, tmp_path):
+    review.edit("f01", points={CHIN: list(review.points("f01")[CHIN] + 2)})
+    review.study.export(tmp_path / "points", "tem")
+    review.study.extract(lab / "photos", landmarks=tmp_path / "points")
+    assert not is_asked(review)
+
+
+def test_a_correction_of_the_last_release_opens_with_its_moved_points_fixed(study, digitised):
+    review = Review(study)
+    nose = (review.points("f01")[55] + 2).tolist()
+    review.edit("f01", points={55: nose})
+    [path] = study.path.glob("corrections/*")
+    saved = json.loads(path.read_text())
+    path.write_text(json.dumps({name: saved[name] for name in ("id", "landmarks", "digests", "pupils")}))
+    assert review.face("f01")["fixed"] == [55]
+    digitised()
+    assert (is_asked(review), review.points("f01")[55].tolist()) == (True, nose)
+
+
+def test_learn_takes_the_chosen_person_and_a_face_that_was_marked(review, sample):
+    placed(review, "two", clicks=review.face("two")["found"][1])
+    placed(review, "faint", clicks=find_face(sample / "m03.jpg").landmarks[[0, 1, 96]].tolist())
+    review.edit("faint", accepted=True)
+    digitised, scheme = from_study(review.study._workspace.read())
+    assert [each.id for each in digitised] == ["faint", "two"]
+    for each in digitised:
+        example = example_of(each, scheme)
+        assert error(example.known, example.points) < 0.02
+
+
+def test_a_new_photo_without_a_face_is_shown_next(review, tmp_path):
+    order = review.ids
+    review.session.mark_place(review.keys[order[4]])
+    Image.new("RGB", (400, 400), "grey").save(tmp_path / "blank.png")
+    review.study.extract(tmp_path / "blank.png")
+    review.begin()
+    assert review.ids == [*order[:4], "blank", *order[4:]]
+    assert review.session.overview()["place"] == review.keys["blank"]
+
+
+def test_the_page_messages_and_files_count_points_alike(review, tmp_path):
+    review.study.export(tmp_path / "points", "tem")
+    number = int(review.session.overview()["template"]["labels"][55].split()[0])
+    in_file = np.loadtxt(tmp_path / "points/f01.tem", skiprows=number, max_rows=1)
+    np.testing.assert_allclose(in_file, review.points("f01")[55], atol=1e-3)
+    assert f"1 point: {number}, counted from 1" in review.edit("f01", points={55: None}).json["error"]

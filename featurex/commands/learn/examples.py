@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +22,9 @@ from featurex.inputs.photos.templates import template_of
 from featurex.inputs.points import check_points, with_points
 from featurex.inputs.snapshot import Snapshot
 from featurex.inputs.sources import listing_of
-from featurex.landmarks import find_face
+from featurex.landmarks import Face, find_face
+from featurex.landmarks.finder import DEFAULT_DETECTOR
+from featurex.landmarks.guided import face_at, is_same_face, rough_pupils
 from featurex.landmarks.learning import Example
 from featurex.landmarks.quality import FOREIGN_DISAGREEMENT, disagreement, pose_and_expression
 from featurex.schemes import OwnTemplate, Scheme
@@ -37,6 +40,7 @@ class Digitised:
     photo: Path
     points: Specimen | InputError
     is_automatic: bool = False  # a detector placed all its points, and a person only accepted them
+    pupils: np.ndarray | None = None  # of the face that is meant, if that need not be the largest
     is_checked: bool = False  # a study has compared its points with the photo, or the user has accepted them
 
 
@@ -65,7 +69,7 @@ def from_files(photos: Sequence[Path], landmarks: Path) -> tuple[list[Digitised]
 
 def from_study(snapshot: Snapshot) -> tuple[list[Digitised], Scheme | OwnTemplate]:
     """The faces whose points a person has placed, corrected or accepted, and their template."""
-    sample = snapshot.sample("photos")
+    sample = snapshot.sample("photos", parts=())
     rows = {row["id"]: row for row in snapshot.rosters["photos"].rows}
     sample = sample.take(
         np.flatnonzero(
@@ -73,13 +77,19 @@ def from_study(snapshot: Snapshot) -> tuple[list[Digitised], Scheme | OwnTemplat
         )
     )
     scheme, lost = sample.collection.point_scheme, InputError("Its photo is out of reach. Connect it.")
+    hidden = InputError("A part of the face is hidden or cut off. Accept the face if its points are right.")
     digitised = [
         Digitised(
             id,
             subject,
             each.path,
-            lost if each.stand_in else Specimen(scheme.shown_points(each.points)),
+            lost
+            if each.stand_in
+            else Specimen(scheme.shown_points(each.points))
+            if rows[id]["used"]
+            else hidden,
             rows[id]["landmarks"] == "detector",
+            rough_pupils(each.points, scheme),
             is_checked=True,
         )
         for id, subject, each in zip(sample.ids, sample.subjects, originals_of(sample), strict=True)
@@ -92,12 +102,7 @@ def example_of(digitised: Digitised, scheme: Scheme) -> Example:
     if isinstance(digitised.points, InputError):
         raise digitised.points
     photo = Photo.from_bytes(read_bytes(digitised.photo, MAX_INPUT_MEGABYTES))
-    try:
-        face = find_face(photo)
-    except InputError:
-        raise InputError(
-            "No face was found, as happens in a profile. Use photos taken from the front."
-        ) from None
+    face = _face_of(photo, digitised.pupils)
     if abs(pose_and_expression(face.landmarks, face.scheme)["yaw"]) > _MOST_YAW:
         raise InputError(
             "The head is turned far to one side, or in profile. Use photos taken from the front."
@@ -110,3 +115,19 @@ def example_of(digitised: Digitised, scheme: Scheme) -> Example:
             "Its points do not fit the face. Check that the landmark file belongs to this photo."
         )
     return Example.of(photo, face.landmarks, scheme.shown_points(landmarks))
+
+
+def _face_of(photo: Photo, pupils: np.ndarray | None) -> Face:
+    """Fit the detector's points to the face that has these pupils, or without them to the largest."""
+    with suppress(InputError):
+        largest = find_face(photo)
+        if pupils is None or is_same_face(pupils, rough_pupils(largest.landmarks, largest.scheme)):
+            return largest
+    if pupils is None:
+        raise InputError("No face was found, as happens in a profile. Use photos taken from the front.")
+    face, is_seen = face_at(photo, pupils, DEFAULT_DETECTOR)
+    if not is_seen:
+        raise InputError(
+            "The detector sees no face where its points were put, and a template builds on the detector's points."
+        )
+    return face

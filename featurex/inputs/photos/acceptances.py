@@ -27,7 +27,8 @@ def lapse_acceptances(decisions: Decisions, old: Index, new: Index) -> None:
         if earlier := {row for digest in entry.digests for row in rows.get(digest, ())}:
             origin = entry.facts["landmarks"]
             # Copies share their digests, and may have different points.
-            if not any(
+            edits = {None, *(old.made[row].facts.get("edited_file") for row in earlier)}
+            if entry.facts.get("edited_file") not in edits or not any(
                 _stands(old.arrays["landmarks"][row], points, {old.made[row].facts["landmarks"], origin})
                 for row in earlier
             ):

@@ -68,6 +68,12 @@ def _assess_photo(facts: dict[str, Any], settings: PhotoSettings, scheme: str) -
     _check_pose(result, facts)
     _check_expression(result, facts, scheme)
     _check_picture(result, facts, settings)
+    if "edited_file" in facts:
+        result.check(
+            2,
+            "Its landmark file has other points than its correction, and the correction is used. To keep the "
+            "correction, accept the face. To use the file, press Reset points on the review page.",
+        )
     if facts.get("chosen_face") == "unseen":
         result.check(1.5, "The detector sees no face where its points were put.")
     if (faces := facts.get("faces", 1)) > 1 and "chosen_face" not in facts:

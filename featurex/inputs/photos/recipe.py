@@ -56,6 +56,8 @@ class PhotoRecipe:
         )
         corrected = self.corrections.get(entry.digests)
         chosen = self.corrections.pupils(entry.digests)
+        if file.points is not None and corrected is not None:
+            points = [points, self.corrections.replaced(entry.digests)]
         return self._front_end, points, None if corrected is None else corrected.tolist(), *chosen
 
     @cached_property
@@ -127,6 +129,10 @@ class PhotoRecipe:
                 "models": np.array(self.models),
             }
             facts["faces"] = largest.faces
+        if corrected is not None and file.points is not None and "uncorrected" in arrays:
+            in_file = scheme.shown_points(arrays["uncorrected"])
+            if self.corrections.hides(digests, in_file):
+                facts["edited_file"] = json_digest(in_file.round(1).tolist())
         if chosen:
             facts["chosen_face"] = "seen" if found else "unseen"
         if found and origin != "detector":
@@ -206,11 +212,9 @@ def _preview(photo: Photo) -> bytes:
 def check_landmarks(landmarks: np.ndarray, scheme: Scheme, size: tuple[int, int]) -> None:
     """Raises InputError for points that cannot be a face on a photo of this size."""
     if len(missing := np.flatnonzero(~np.isfinite(landmarks).all(axis=1))):
-        # A lab counts its own points as its digitising program and the review page do.
-        start = 1 if scheme.halves else 0
         raise InputError(
-            f"Its landmarks lack {counted(len(missing), 'point')}: {listing(missing + start, 4)}, counted from "
-            f"{start}. Place what is missing."
+            f"Its landmarks lack {counted(len(missing), 'point')}: {listing(missing + 1, 4)}, counted from 1. "
+            "Place what is missing."
         )
     pupils = scheme.points(landmarks, PUPILS)
     if (pupils < 0).any() or (pupils > size).any() or abs(landmarks).max() > 4 * max(size):

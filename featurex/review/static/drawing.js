@@ -27,7 +27,7 @@ export function otherFaces(face, camera) {
     .filter(({ circle: { cx, cy, r } }) => !own || Math.hypot(cx - own.cx, cy - own.cy) > r / 2);
 }
 
-export function draw({ template, editor, camera, pictures = [], fixed, numbered }) {
+export function draw({ template, editor, camera, pictures = [], numbered }) {
   const { face, onScreen: points, group, chosen } = editor;
   drawPictures(pictures, camera);
   const edge = face ? box([-0.5, -0.5], face.size.map((side) => side - 0.5)) : [];
@@ -36,7 +36,7 @@ export function draw({ template, editor, camera, pictures = [], fixed, numbered 
   $("lines").setAttribute("d", lines.map((line) => path(line.map((index) => points[index]))).join(""));
 
   const kind = (index) =>
-    chosen.has(index) ? "chosen" : fixed.includes(index) ? "fixed" : template.unused.includes(index) ? "unused" : "";
+    chosen.has(index) ? "chosen" : face.fixed.includes(index) ? "fixed" : template.unused.includes(index) ? "unused" : "";
   fill($("points"), "circle", points.map(([cx, cy], index) => ({ cx, cy, r: chosen.has(index) ? 4 : 2.8, class: kind(index) })));
   const numberOf = (index) => template.labels[index].split(" ")[0];
   fill($("numbers"), "text", numbered ? points.map(([x, y], index) => ({ x: x + 4, y: y - 4, text: numberOf(index) })) : []);

@@ -7,7 +7,7 @@ export class Editor {
   pointed; // the point under the pointer
   lasso; // two corners on the screen
   clicks; // on the eyes and the mouth, while a face is being placed
-  #move; // { key, points }
+  #move; // { key, points, fixed }
   #stage;
   #history;
   #camera;
@@ -19,7 +19,7 @@ export class Editor {
 
   get face() {
     const face = this.#stage.face;
-    return face && this.#move?.key === face.key ? applied(face, { points: this.#move.points }) : face;
+    return face && this.#move?.key === face.key ? applied(face, this.#move) : face;
   }
 
   get isMoving() {
@@ -61,10 +61,9 @@ export class Editor {
 
   commit() {
     if (!this.#move) return;
-    const { key, points } = this.#move;
-    const moved = Object.keys(points).map(Number);
+    const { key, ...change } = this.#move;
     this.#move = undefined;
-    this.#history.make(key, { points }, [...this.#history.fixed(key), ...(moved.length === 1 ? moved : [])]);
+    this.#history.make(key, change);
   }
 
   cancel() {
@@ -74,8 +73,10 @@ export class Editor {
   // `matrix` works on the screen.
   #transform(matrix) {
     if (!this.hasPoints || !this.chosen.size) return;
-    const { points } = this.face;
-    this.#move ??= { key: this.face.key, points: {} };
+    const { key, points, fixed } = this.face;
+    // A point that is moved on its own becomes fixed.
+    const isFixed = (index) => this.chosen.size === 1 || fixed.includes(index);
+    this.#move ??= { key, points: {}, fixed: [...this.chosen].filter(isFixed) };
     for (const index of this.chosen) {
       const { x, y } = matrix.transformPoint(new DOMPoint(...this.#camera.toScreen(points[index])));
       this.#move.points[index] = this.#camera.toPhoto([x, y]);

@@ -1,16 +1,22 @@
 // The page's state: what the server last said of each face, and one queue of edits that it has not yet confirmed.
 //
-// A change is { points: { index: [x, y] or null }, accepted, excluded }, each part optional. An edit binds it to a face by
-// the key, which is a digest of the photo, and says where it `expected` the points to be. What the page shows is always
-// the server's state with the queue applied to it, so no answer, early or late, can take a change off the screen.
+// A change is { points: { index: [x, y] or null }, fixed, accepted, excluded }, each part optional. `fixed` lists those of
+// its points that a new fit must leave in place. An edit binds a change to a face by the key, which is a digest of the
+// photo, and says where it `expected` the points to be. What the page shows is always the server's state with the queue
+// applied to it, so no answer, early or late, can take a change off the screen.
 
 import { Refusal, request } from "./api.js";
 
 const RETRY_MS = 1000;
 const STORED = "featurex-edits";
 
-export function applied(face, { points = {}, ...decisions }) {
-  return { ...face, ...decisions, points: face.points?.map((point, index) => (index in points ? points[index] : point)) };
+export function applied(face, { points = {}, fixed = [], ...decisions }) {
+  return {
+    ...face,
+    ...decisions,
+    points: face.points?.map((point, index) => (index in points ? points[index] : point)),
+    fixed: face.fixed?.filter((index) => !(index in points)).concat(fixed),
+  };
 }
 
 export function pointsAt(face, indices) {

@@ -11,20 +11,16 @@ export class History {
     this.#edits = edits;
   }
 
-  // `fixed` are the points that the user has put in place one by one, once this change is made.
-  make(key, change, fixed = this.fixed(key)) {
+  make(key, change) {
     const face = this.#edits.face(key);
     if (change.points && face.accepted) change = { accepted: false, ...change };
-    const before = (name) => (name === "points" ? pointsAt(face, Object.keys(change.points)) : face[name]);
-    const inverse = Object.fromEntries(Object.keys(change).map((name) => [name, before(name)]));
+    const moved = Object.keys(change.points ?? {}).map(Number);
+    const before = { ...face, points: pointsAt(face, moved), fixed: moved.filter((index) => face.fixed.includes(index)) };
+    const inverse = Object.fromEntries(Object.keys(change).map((name) => [name, before[name]]));
     if (JSON.stringify(inverse) === JSON.stringify(change)) return;
-    this.done.push({ key, change, inverse, fixed });
+    this.done.push({ key, change, inverse });
     this.undone = [];
     this.#edits.add(key, change);
-  }
-
-  fixed(key) {
-    return this.done.findLast((step) => step.key === key)?.fixed ?? [];
   }
 
   // This and `redo` give the key of the face that they changed.

@@ -1,7 +1,8 @@
 // The list of faces, with its search, its filter and the count of what is done.
 
 const $ = (id) => document.getElementById(id);
-const isDone = (face) => face.accepted || face.excluded || face.corrected;
+// A flag that is left after a correction, such as a hidden part, may still keep the face out of analyses.
+const isDone = (face) => face.excluded || (face.accepted ? face.status !== "failed" : face.corrected && face.status === "ok");
 const FILTERS = {
   all: () => true,
   open: (face) => !isDone(face),

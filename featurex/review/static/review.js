@@ -62,7 +62,7 @@ function renderFace() {
   $("redo").disabled = !history.undone.length;
   $("view").classList.toggle("placing", Boolean(editor.clicks));
   renderSaving(edits, editor.isMoving);
-  draw({ template, editor, camera, pictures: stage.pictures, fixed: history.fixed(stage.key), numbered });
+  draw({ template, editor, camera, pictures: stage.pictures, numbered });
 }
 
 // The whole photo, while it is open which face is meant.
@@ -98,13 +98,14 @@ async function fit({ clicks, points, fixed = [] }) {
   if (fitting) return;
   editor.letGo();
   fitting = true;
+  notice = "";
   try {
     const fitted = await request(`/faces/${key}/fit`, { clicks, points, fixed });
     if (key === stage.key) pointer.release();
     // The user may have gone on meanwhile.
     const hasMoved = (index) => points && `${points[index]}` !== `${edits.face(key).points[index]}`;
     const change = Object.fromEntries([...fitted.points.entries()].filter(([index]) => !hasMoved(index)));
-    history.make(key, { points: change }, fixed);
+    history.make(key, { points: change, fixed: fixed.filter((index) => index in change) });
     if (clicks && key === stage.key) camera.showHead(fitted.pupils);
     stage.sharpen({ ...edits.face(key), pupils: fitted.pupils });
   } catch (error) {
@@ -166,10 +167,10 @@ const faceCommands = {
     step(1);
   },
   clear: ({ key }) => history.make(key, { accepted: false, excluded: false }),
-  reset: ({ key, automatic }) => history.make(key, { points: { ...automatic } }, []),
-  refit({ key, points }) {
+  reset: ({ key, automatic }) => history.make(key, { points: { ...automatic }, fixed: [] }),
+  refit({ points, fixed }) {
     const chosen = editor.chosen.size < points.length ? editor.chosen : [];
-    if (editor.hasPoints) fit({ points, fixed: [...new Set([...history.fixed(key), ...chosen])] });
+    if (editor.hasPoints) fit({ points, fixed: [...new Set([...fixed, ...chosen])] });
   },
   place({ size }) {
     editor.letGo();
@@ -202,6 +203,8 @@ for (const button of document.querySelectorAll("header button")) {
   const isDecision = ["accept", "exclude"].includes(button.id);
   button.addEventListener("click", (event) => (isDecision && event.detail > 1) || run(button.id));
 }
+// A clicked button gives up the focus, or Space would press it again on another face.
+addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
 listenToKeys(editor, run, renderFace);
 addEventListener("beforeunload", (event) => (edits.unsaved.length || editor.isMoving) && event.preventDefault());
 addEventListener("focus", async () => {

@@ -9,7 +9,8 @@ export class Stage {
   key;
   failure = ""; // why the face could not be loaded
   #pictures = new Map(); // by key, of this face and its neighbours, once they have loaded
-  #loading = new Set();
+  #due = []; // the keys that are still to be loaded, in order
+  #isLoading = false;
   #wanted = [];
   #edits;
   #onChange;
@@ -31,15 +32,19 @@ export class Stage {
   show(key, neighbours) {
     [this.key, this.failure, this.#wanted] = [key, "", [key, ...neighbours]];
     for (const other of this.#pictures.keys()) if (!this.#wanted.includes(other)) this.#pictures.delete(other);
+    this.#due = neighbours.filter((other) => !this.#pictures.has(other));
     this.#onChange();
     this.refresh();
-    for (const other of neighbours) if (!this.#pictures.has(other)) this.#load(other);
-    request(`/faces/${key}/place`, {}).catch(console.warn);
   }
 
-  // Another tab or command may have changed the face.
-  refresh() {
-    return this.#load(this.key);
+  // Asks for the face again, since another tab or command may have changed it. Faces load one at a time, so that
+  // those that the user has passed meanwhile are never asked for.
+  async refresh() {
+    this.#due.unshift(this.key);
+    if (this.#isLoading) return;
+    this.#isLoading = true;
+    while (this.#due.length) await this.#load(this.#due.shift());
+    this.#isLoading = false;
   }
 
   // For points that have moved to another part of the photo.
@@ -51,20 +56,19 @@ export class Stage {
   }
 
   async #load(key) {
-    if (this.#loading.has(key)) return;
-    this.#loading.add(key);
     try {
       const face = await request(`/faces/${key}`);
       this.#edits.learn(face);
       if (!this.#pictures.has(key) && this.#wanted.includes(key)) {
         this.#pictures.set(key, [await wholePicture(face)]);
-        this.sharpen(face);
+        this.#onChange();
+        await this.sharpen(face);
       }
+      if (key === this.key) await request(`/faces/${key}/place`, {}).catch(console.warn);
     } catch (error) {
       if (key === this.key) this.failure = error.message;
       setTimeout(() => key === this.key && !this.pictures && this.refresh(), RETRY_MS);
     }
-    this.#loading.delete(key);
     this.#onChange();
   }
 }
