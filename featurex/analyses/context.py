@@ -2,11 +2,13 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from featurex.analyses.aliases import Aliases
 from featurex.analyses.anatomy import with_slid_points
+from featurex.analyses.choice import Choice
 from featurex.analyses.variables import Variables, design_columns, is_coded
 from featurex.errors import InputError, counted, listing
 from featurex.formats.tables import Table
@@ -21,35 +23,62 @@ _MANY_COORDINATES = 100_000_000
 
 
 class Context:
-    """`source` is the kind of input whose shapes were asked for, and `result` the folder of the analysis."""
+    """`source` is the kind of input whose shapes were asked for, and `result` the folder of the analysis.
+
+    Under the condition `where`, its `snapshot` and `variables` hold only the inputs that were chosen.
+    """
 
     def __init__(
-        self, tracker: ResultTracker, workers: Workers, source: str | None = None, result: str | None = None
+        self,
+        tracker: ResultTracker,
+        workers: Workers,
+        source: str | None = None,
+        result: str | None = None,
+        where: str | None = None,
     ) -> None:
-        snapshot = tracker.snapshot
+        self._unrestricted = Variables(tracker, source, result)
+        self.choice = Choice(self._unrestricted, where) if where and tracker.snapshot.rosters else None
+        snapshot = self.choice.snapshot if self.choice else tracker.snapshot
         self.snapshot, self.folder, self.workers = snapshot, snapshot.folder, workers
         self._tracker, self._source = tracker, source
-        self.variables = Variables(tracker, source, result)
+        self.variables = replace(self._unrestricted, chosen=snapshot)
         self.aliases = Aliases(snapshot.ids)
         self.left_out: list[tuple[str, str, str]] = []  # subject, scope, reason
         self.notes: list[str] = []  # for the report, on how variables were read
         self.former_members: list[Member] = []  # inputs that the result rests on, though it read none of them
         self._kinds: set[str] = set()
-        self._sampled: set[str] = set()
+        self.sampled: dict[str, Sequence[str] | None] = {}  # by kind, the parts of the face that are needed
         self._columns: set[str] = set()
         self._results: set[str] = set()
         self._files: set[str] = set()
         self._sources_missed = 0
+        self.note_columns(self.choice.names if self.choice else ())
 
     def sample(self, kind: str, parts: Sequence[str] | None = None) -> Sample:
         """The inputs that show these parts of the face, or by default all of it."""
+        if self.choice:
+            self.choice.check_some(kind, parts)
         sample = self.snapshot.sample(kind, parts)
-        if kind not in self._sampled:
+        if kind not in self.sampled:
             unseen = {member.subject for member in self.snapshot.members[kind]} - set(sample.subjects)
             self.leave_out(sorted(unseen), "this analysis", "a part that it needs is hidden or cut off")
-        self._sampled.add(kind)
+        self.sampled.setdefault(kind, parts)
         self._kinds.add(kind)
         return sample
+
+    def whole_sample(self, kind: str) -> Sample | None:
+        """Return every usable input of a kind, whatever the condition, or None if there is none."""
+        snapshot = self._tracker.snapshot
+        if not snapshot.members.get(kind):
+            return None
+        self._kinds.add(kind)
+        return snapshot.sample(kind)
+
+    def choice_methods(self) -> str:
+        """Return the sentences that state the condition, or an empty string without one."""
+        if not (choice := self.choice):
+            return ""
+        return " ".join(choice.methods(kind, parts) for kind, parts in self.sampled.items())
 
     def shapes(self) -> Sample:
         """The sample for an analysis of shape."""
@@ -140,17 +169,18 @@ class Context:
 
     def reads(self) -> Reads:
         return Reads(
-            {kind: self.snapshot.input_digests[kind] for kind in sorted(self._kinds)},
-            {name: self.variables.digest(name, self._kinds) for name in sorted(self._columns)},
+            {kind: self._tracker.snapshot.input_digests[kind] for kind in sorted(self._kinds)},
+            {name: self._unrestricted.digest(name, self._kinds) for name in sorted(self._columns)},
             {name: self._tracker.digest(name) for name in sorted(self._results)},
             {path: self._tracker.file_digest(path) or "" for path in sorted(self._files)},
             self._sources_missed,
         )
 
     def members(self) -> list[Member]:
+        """Return the inputs that the result rests on. Those that a condition passed over are among them."""
         return [
             *self.former_members,
-            *(m for kind in sorted(self._kinds) for m in self.snapshot.members[kind]),
+            *(m for kind in sorted(self._kinds) for m in self._tracker.snapshot.members[kind]),
         ]
 
 

@@ -93,8 +93,7 @@ def find_families(context: Context, subjects: Sequence[str], column: str | None)
 def _same_person(context: Context, subjects: Sequence[str]) -> pd.DataFrame:
     """All the study's photos are compared, so that every analysis finds the same pairs."""
     found = []
-    if context.snapshot.members.get("photos"):
-        photos = context.sample("photos")
+    if photos := context.whole_sample("photos"):
         owners = sorted(set(photos.subjects))
         matches = same_person([_mean_sketches(photos, owners, name) for name in DESCRIPTORS])
         found = [(owners[a], owners[b], gap) for (a, b), gap in zip(matches.pairs, matches.gaps, strict=True)]

@@ -43,7 +43,7 @@ def run_analysis(
     if not (manifest and tracker.has_settings(manifest, wanted) and manifest.is_whole(folder / name)):
         manifest = results.pending(folder.path, name)
         if not manifest or not tracker.has_settings(manifest, wanted) or tracker.why_outdated(name, manifest):
-            context = Context(tracker, workers, wanted.get("source"), name)
+            context = Context(tracker, workers, wanted.get("source"), name, settings.where)
             with context.aliases.restored_in_messages():
                 output = analysis.run(context, settings)
             manifest = _stage(context, analysis, settings, output)
@@ -67,6 +67,8 @@ def _stage(context: Context, analysis: Analysis, settings: AnalysisSettings, out
             f"{counted(count, 'subject')} left out of {scope} ({reason}); see {analysis.name}/left_out.csv."
         )
     described = section.to_json()
+    if chosen := context.choice_methods():
+        described |= {"methods": f"{chosen} {section.methods}", "findings": [*section.findings, chosen]}
     if context.aliases.are_in(json.dumps(described)):
         described["notes"] = [*section.notes, aliases.NOTE]
     if settings.name:

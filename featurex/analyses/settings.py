@@ -22,6 +22,22 @@ def run_name(help: str) -> Option[str | None]:
     return Option(None, help, "str", convert, metavar="LABEL", stored=False)
 
 
+def condition(
+    help: str = 'Use only the photos or subjects that meet a condition, such as "age >= 18 and yaw < 15".',
+    held: bool = False,
+) -> Option[str | None]:
+    def convert(name: str, value: Any) -> str | None:
+        from featurex.analyses.conditions import Condition
+
+        if not isinstance(value, str):
+            raise InputError(
+                f'`{name}` cannot be of type {type(value).__name__}. Give a text, such as "age >= 18".'
+            )
+        return Condition.parse(value.strip()).text if value.strip() else None
+
+    return Option(None, help, "str", convert, metavar="CONDITION", held=held)
+
+
 def group_columns(help: str = "Analyse each level of these columns apart.") -> Option[Names]:
     return names((), help, metavar="COLUMNS")
 
@@ -55,6 +71,7 @@ def shape_source() -> Option[str | None]:
 
 class AnalysisSettings(Linking, kw_only=True):
     name: Option[str | None] = run_name("Keep this run beside the analysis's others, under a label.")
+    where: Option[str | None] = condition()
 
 
 class ShapeSettings(AnalysisSettings, kw_only=True):

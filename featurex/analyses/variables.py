@@ -16,6 +16,7 @@ from featurex.colour.skin import COLOURS
 from featurex.errors import InputError, listing
 from featurex.formats.tables import Table, fold
 from featurex.inputs.places import folder_names
+from featurex.inputs.roster import Row, is_usable
 from featurex.inputs.scans.naming import measures_digest
 from featurex.inputs.snapshot import Snapshot
 from featurex.shape.measures import DISTANCES, MEASURES
@@ -28,6 +29,7 @@ _FEW_CODES, _COUNTED_CODES = 7, 20
 _TITLE_OF_CODES = re.compile(
     r"\b(site|centre|center|clinic|school|cohort|lab|batch|camera|session|wave|group|ethnicity|race|country|region|id|code)\b"
 )
+STATUS = "status"  # the column of photos.csv, which a condition may read
 _LATER_PC = re.compile(r"pc([4-9]|\d\d+)(_.*)?")
 
 
@@ -52,10 +54,13 @@ class Variables:
     tracker: ResultTracker
     source: str | None  # the kind of input whose shapes are measured
     reader: str | None = None  # the folder of the result that reads them, and so cannot give any
+    chosen: Snapshot | None = (
+        None  # the study under a condition, whose subjects' means are of the chosen inputs
+    )
 
     @property
     def snapshot(self) -> Snapshot:
-        return self.tracker.snapshot
+        return self.chosen or self.tracker.snapshot
 
     def made(self) -> Iterator[Variable]:
         """All but the tables' columns, quickest first. A name may come again, and then counts once."""
@@ -95,16 +100,25 @@ class Variables:
     def check_known(self, name: str, setting: str) -> None:
         table = self.snapshot.joined.table
         if table and not (table.find(name) or self.find(name)):
-            made = list(dict.fromkeys(each.name for each in self.made()))
-            lacks = "has" if len(self.snapshot.subjects.tables) == 1 else "have"
-            near = _nearest(name, [*table.columns, *made])
-            guess = f" Did you mean {near!r}?" if near else ""
-            shown = [each for each in made if not _LATER_PC.fullmatch(each)]
-            raise InputError(
-                f"{table.source} {lacks} no column {name!r}, and the study has no such variable.{guess} Give "
-                f"`{setting}` one of: {listing(table.columns, 40)}; or of: {listing(shown, 60)}. "
-                "An analysis's scores and types count once it has run, and while it is up to date."
+            raise self.unknown(name, setting)
+
+    def unknown(self, name: str, setting: str) -> InputError:
+        """Return the error for a name that is neither a column nor a variable."""
+        table, made = self.snapshot.joined.table, list(dict.fromkeys(each.name for each in self.made()))
+        near = _nearest(name, [*(table.columns if table else ()), *made])
+        guess = f" Did you mean {near!r}?" if near else ""
+        shown = listing([each for each in made if not _LATER_PC.fullmatch(each)], 60)
+        later = "An analysis's scores and types count once it has run, and while it is up to date."
+        if not table:
+            return InputError(
+                f"The study has no variable {name!r}, and no table of subjects.{guess} Give a table with "
+                f"`subjects`, or give `{setting}` one of: {shown}. {later}"
             )
+        lacks = "has" if len(self.snapshot.subjects.tables) == 1 else "have"
+        return InputError(
+            f"{table.source} {lacks} no column {name!r}, and the study has no such variable.{guess} Give "
+            f"`{setting}` one of: {listing(table.columns, 40)}; or of: {shown}. {later}"
+        )
 
     def of_subjects(self, variable: Variable) -> Values:
         """The mean of each subject's inputs, or their commonest type."""
@@ -119,7 +133,7 @@ class Variables:
 
     def cells(self, variable: Variable) -> dict[str, str]:
         """Each subject's value as a table would hold it."""
-        return {subject: _cell(value) for subject, value in self.of_subjects(variable).items()}
+        return {subject: as_cell(value) for subject, value in self.of_subjects(variable).items()}
 
     def digest(self, name: str, kinds: Iterable[str]) -> str:
         """Changes with a variable's values for the subjects of these kinds of input."""
@@ -130,9 +144,15 @@ class Variables:
             if labels := joined.table.labels.get(column):
                 cells = [f"{cell} {labels.get(cell, '')}" for cell in cells]
             return json_digest([cells[joined.rows[s]] if s in joined.rows else None for s in subjects])
+        if name == STATUS:
+            return json_digest([row[STATUS] for kind in sorted(kinds) for row in self._usable_rows(kind)])
         if (variable := self.find(name)) is None:
             return ""
         return json_digest(variable.kind, variable.method or list(map(self.cells(variable).get, subjects)))
+
+    def _usable_rows(self, kind: str) -> list[Row]:
+        roster = self.snapshot.rosters.get(kind)
+        return [row for row in roster.rows if is_usable(row, ())] if roster else []
 
     def _of_results(self) -> Iterator[Variable]:
         for run in self.tracker.readable_by(self.reader):
@@ -214,7 +234,8 @@ def _typical(values: Sequence[float | str | None]) -> float | str | None:
     return sum(numbers) / len(numbers) if numbers else None
 
 
-def _cell(value: float | str | None) -> str:
+def as_cell(value: float | str | None) -> str:
+    """Return a value as a table would hold it."""
     if isinstance(value, str):
         return value
     return "" if value is None or np.isnan(value) else f"{value:.12g}"

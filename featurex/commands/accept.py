@@ -2,6 +2,7 @@
 
 import logging
 
+from featurex.commands.choosing import chosen_names
 from featurex.commands.settings import AcceptSettings
 from featurex.errors import InputError, counted
 from featurex.inputs.subjects.matching import loose
@@ -19,7 +20,7 @@ def accept(workspace: Workspace, settings: AcceptSettings) -> None:
             for pair in zip(index.entries, snapshot.rosters[kind].rows, strict=True)
         ]
         digests: set[tuple[str, ...]] = set()  # A photo and a scan may have one id.
-        for name in settings.ids:
+        for name in chosen_names(snapshot, settings).names:
             named = [(entry, row) for entry, row in inputs if name in (entry.id, entry.file)]
             named = named or [(entry, row) for entry, row in inputs if name == row["subject"]]
             # macOS spells an accent otherwise than a keyboard does, and Excel drops leading zeros.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
+from featurex.commands.choosing import chosen_names
 from featurex.commands.settings import ExcludeSettings
 from featurex.errors import InputError, counted, listing
 from featurex.inputs.following import excluded_as_subject
@@ -41,13 +42,14 @@ def exclude(workspace: Workspace, settings: ExcludeSettings) -> None:
                 Member("photos", entry.id, owner, entry.digests, entry.outcome)
                 for entry, owner in zip(last_seen.entries, owners, strict=True)
             ]
-        for name in settings.ids:
+        names, are_subjects = chosen_names(snapshot, settings)
+        for name in names:
             if settings.undo:
                 _let_in(snapshot, inputs, name)
             elif settings.erase:
-                _erase(snapshot, inputs, former, name, settings.subject)
+                _erase(snapshot, inputs, former, name, are_subjects)
             else:
-                _exclude(snapshot, inputs, name, settings.subject)
+                _exclude(snapshot, inputs, name, are_subjects)
         if last_seen:
             for erasure in folder.decisions.erasures:
                 note_likenesses(erasure, last_seen)
@@ -69,10 +71,10 @@ def exclude(workspace: Workspace, settings: ExcludeSettings) -> None:
             )
         else:
             log.info("Analyses use the same inputs as before.")
-        if settings.erase:
+        if settings.erase and names:
             erased = folder.decisions.erased_digests
             earlier = {name for m in former if not erased.isdisjoint(m.digests) for name in (m.id, m.subject)}
-            for line in remaining_traces(snapshot, after, [*settings.ids, *earlier]):
+            for line in remaining_traces(snapshot, after, [*names, *earlier]):
                 log.warning("%s", line)
 
 

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from featurex.analyses.choice import ROSTER_COLUMNS
+from featurex.analyses.conditions import Condition
 from featurex.analyses.result import Results
 from featurex.analyses.runs import run_analysis
 from featurex.analyses.targets import read_traits
@@ -11,6 +13,7 @@ from featurex.analyses.traits import TRAITS
 from featurex.analyses.traits.compiling import compile_ahead
 from featurex.analyses.traits.features import FEATURE_SETS, feature_names, standard_name
 from featurex.analyses.traits.settings import TraitSettings, is_file_name
+from featurex.colour.skin import COLOURS
 from featurex.commands.add import add_photos
 from featurex.commands.settings import RunSettings
 from featurex.errors import InputError, listing
@@ -47,6 +50,13 @@ def _check_ahead(settings: RunSettings, folder: Folder, subjects: Subjects) -> N
     made = set(map(fold, [*CHECKS, *MEASURES, "face_code", *(f"{part}_type" for part in settings.parts)]))
     columns: dict[str, list[str]] = {name: [] for each in subjects.tables for name in each.table.columns}
     table = Table(" and ".join(each.table.source for each in subjects.tables), columns, [])
+    for comparison in Condition.parse(settings.where).comparisons if settings.where else ():
+        if fold(comparison.name) not in {*made, *ROSTER_COLUMNS, *map(fold, COLOURS), "folder"}:
+            if not columns:
+                raise InputError(
+                    f"`where` names {comparison.name!r}, which needs a table. Give one with `subjects`."
+                )
+            table.require(comparison.name, "where")
     for setting, names in (
         ("traits", settings.traits),
         ("group", settings.group),

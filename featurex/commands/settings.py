@@ -3,10 +3,10 @@
 from dataclasses import KW_ONLY
 from pathlib import Path
 
-from featurex.analyses.settings import shape_source
+from featurex.analyses.settings import condition, shape_source
 from featurex.analyses.taxonomy.settings import TaxonomySettings
 from featurex.analyses.traits.settings import BankSettings, trait_columns
-from featurex.errors import InputError
+from featurex.errors import InputError, listing
 from featurex.inputs.photos.settings import ExtractSettings
 from featurex.settings import REQUIRED, Names, Option, Settings, choice, names, output_file, paths, switch
 
@@ -16,10 +16,21 @@ class RunSettings(BankSettings, TaxonomySettings, ExtractSettings):
     traits: Option[Names] = trait_columns(())
 
 
+def _check_named(ids: Names, where: str | None) -> None:
+    if not (ids or where):
+        raise InputError("Give ids as in photos.csv, subjects, or a condition in `where`.")
+    if ids and where:
+        raise InputError(
+            f"Give either names ({listing(ids, 3)}) or `where`, not both. A condition that holds spaces needs "
+            "double quotation marks around it."
+        )
+
+
 class ExcludeSettings(Settings):
-    ids: Option[Names] = names(REQUIRED, "Ids, as in photos.csv, or subjects.", argument=True, repeated=True)
+    ids: Option[Names] = names((), "Ids, as in photos.csv, or subjects.", argument=True, repeated=True)
     undo: Option[bool] = switch(False, "Let them in again.")
     _: KW_ONLY
+    where: Option[str | None] = condition("In place of names, a condition that chooses photos or subjects.")
     subject: Option[bool] = switch(False, "Take each name as a subject, even if an input has it as its id.")
     erase: Option[bool] = switch(
         False,
@@ -27,13 +38,19 @@ class ExcludeSettings(Settings):
     )
 
     def __post_init__(self) -> None:
+        _check_named(self.ids, self.where)
         if self.erase and self.undo:
             raise InputError("Give `erase` or `undo`, not both.")
 
 
 class AcceptSettings(Settings):
-    ids: Option[Names] = names(REQUIRED, "Ids, as in photos.csv, or subjects.", argument=True, repeated=True)
+    ids: Option[Names] = names((), "Ids, as in photos.csv, or subjects.", argument=True, repeated=True)
     undo: Option[bool] = switch(False, "Bring their flags back.")
+    _: KW_ONLY
+    where: Option[str | None] = condition("In place of names, a condition that chooses photos or subjects.")
+
+    def __post_init__(self) -> None:
+        _check_named(self.ids, self.where)
 
 
 class ForgetSettings(Settings):

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
+from featurex.analyses.choice import Choice
 from featurex.analyses.registry import ANALYSES
 from featurex.analyses.runs import track_results
+from featurex.analyses.variables import Variables
 from featurex.errors import InputError, listing
 from featurex.formats.files import remove_partial_files
 from featurex.inputs.snapshot import Snapshot
-from featurex.inputs.subjects.matching import loose
+from featurex.inputs.subjects.matching import loose, row_digest
 from featurex.store.corrections import Corrections
 from featurex.store.decisions import anonymous
 from featurex.store.documents import checksum, write_json
@@ -34,10 +37,14 @@ def finish_erasures(snapshot: Snapshot, locked_pages: Sequence[str]) -> None:
         surveyed.erase(digests)
         surveyed.save(folder.path)
     in_use = [*locked_pages, *erase_from_outputs(folder.path, digests)]
+    for asked in folder.state.runs.values():
+        asked.settings = _with_clean_condition(snapshot, asked.settings)
+    folder.save()
     for result in result_folders(folder.path):
         manifest, members = Manifest.load(result), members_of(result)
         if manifest is None:
             continue
+        manifest.settings = _with_clean_condition(snapshot, manifest.settings)
         names = {name for m in members if not digests.isdisjoint(m.digests) for name in (m.id, m.subject)}
 
         def is_theirs(text: str, names: set[str] = names) -> bool:
@@ -67,6 +74,15 @@ def finish_erasures(snapshot: Snapshot, locked_pages: Sequence[str]) -> None:
     for erasure in unfinished:
         erasure.unfinished = False
     folder.save_decisions()
+
+
+def _with_clean_condition(snapshot: Snapshot, settings: dict[str, Any]) -> dict[str, Any]:
+    """Return stored settings whose condition names no erased subject, by an id or by a level of their own."""
+    if not (where := settings.get("where")):
+        return settings
+    rows = {erasure.row for erasure in snapshot.folder.decisions.erasures}
+    choice = Choice(Variables(track_results(snapshot), settings.get("source")), where)
+    return settings | {"where": choice.without_erased(lambda text: row_digest(text) in rows)}
 
 
 def _scrub(

@@ -55,6 +55,7 @@ def run(context: Context, settings: CorrelateSettings) -> Output:
 def _subjects(context: Context, covariates: Sequence[str]) -> list[str]:
     """Those with a usable input of any kind, and every covariate."""
     kinds = [kind for kind, members in context.snapshot.members.items() if members]
+    kinds = kinds or list(context.snapshot.members)[:1]  # Its sample then says why there is none.
     subjects = sorted({subject for kind in kinds for subject in context.sample(kind).subjects})
     missing = np.isnan(context.covariates(subjects, covariates)).any(axis=1)
     context.leave_out(np.compress(missing, subjects).tolist(), "every trait", "a covariate is missing")

@@ -27,9 +27,10 @@ class Stimuli:
         faces = np.arange(len(self.labels)) // self.sides
         return np.flatnonzero((self.labels >= 0) & ~np.isin(faces, self.representatives // self.sides))
 
-    def targets(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """At most `count`, each from another face."""
-        shuffled = rng.permutation(self.candidates)
+    def targets(self, count: int, rng: np.random.Generator, allowed: np.ndarray | None = None) -> np.ndarray:
+        """Draw at most `count` targets, each from another face. `allowed` is a mask of the faces to draw from."""
+        rows = self.candidates
+        shuffled = rng.permutation(rows if allowed is None else rows[allowed[rows // self.sides]])
         return shuffled[np.sort(np.unique(shuffled // self.sides, return_index=True)[1])[:count]]
 
     def ranks(self, targets: np.ndarray, choices: np.ndarray) -> np.ndarray:

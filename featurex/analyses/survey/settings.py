@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY
 from pathlib import Path
 
-from featurex.analyses.settings import AnalysisSettings
+from featurex.analyses.settings import AnalysisSettings, condition
 from featurex.analyses.taxonomy.settings import taxonomy_name
 from featurex.settings import Option, integer, paths
 
@@ -21,4 +21,7 @@ class SurveySettings(AnalysisSettings):
         15, "Parts to judge, for each group and kind of part.", (1, 500), held=True
     )
     seed: Option[int] = integer(0, "The seed of the targets and their order.", (0, 2**32), held=True)
+    where: Option[str | None] = condition(
+        "Take the targets only from the photos that meet a condition.", held=True
+    )
     name: Option[str | None] = taxonomy_name()

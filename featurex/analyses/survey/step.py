@@ -84,14 +84,17 @@ def _questions(
     context: Context, saved: SavedTaxonomy, surveyed: Surveyed, settings: SurveySettings
 ) -> list[Questions]:
     sets, rng, faces = [], np.random.default_rng(settings.seed), saved_faces(context.folder)
+    chosen = context.sample("photos", parts=()).ids
     for (prefix, part), panel in surveyed.panels.items():
-        rows = panel.targets(settings.targets, rng)
+        rows = panel.targets(settings.targets, rng, np.isin(saved.ids(prefix), chosen))
         if len(rows) and len(panel.representatives) > 1:
             places = [divmod(row, panel.sides) for row in (*panel.representatives, *rows)]
             pictures = part_pictures(
                 [faces[id] for id in saved.ids(prefix)], part, places, saved.portable.recipe
             )
             sets.append(question_set(prefix, part, rows.tolist(), pictures))
+    if not sets and settings.where:
+        raise InputError("`where` chooses no photo of the taxonomy besides its representatives. Choose more.")
     if not sets:
         raise InputError("Every part is a representative, so there is nothing to ask. Use a smaller `k`.")
     return sets

@@ -12,7 +12,7 @@ from featurex.settings import Settings
 from featurex.store.outputs import is_within
 from featurex.workspace.output_guard import check_output
 
-_NOT_LISTED = ("output", "only", "anonymous", "first", "last")
+_NOT_LISTED = ("output", "only", "where", "anonymous", "first", "last")
 
 
 def check_folder(snapshot: Snapshot, folder: Path, other_inputs: list[Path], remakes: str | None) -> None:

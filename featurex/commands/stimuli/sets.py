@@ -50,10 +50,14 @@ Task = tuple[Original, Head]
 
 
 def make_stimuli(snapshot: Snapshot, settings: StimulusSettings, workers: Workers) -> pd.DataFrame:
-    sample = _chosen(snapshot, settings)
+    sample, condition_methods = _meeting(snapshot, _chosen(snapshot, settings), settings.where)
     # A few chosen faces would take the place of a larger set.
     table_file = settings.output / "stimuli.csv"
-    is_part = settings.only and table_file.is_file() and len(read_table(table_file).rows) > len(sample.ids)
+    is_part = (
+        (settings.only or settings.where)
+        and table_file.is_file()
+        and len(read_table(table_file).rows) > len(sample.ids)
+    )
     check_folder(snapshot, settings.output, [], None if is_part else table_file.name)
     # Beside the folder, which can then be shared as it is.
     key_file = Path(f"{settings.output.resolve()}_key.csv")
@@ -101,7 +105,7 @@ def make_stimuli(snapshot: Snapshot, settings: StimulusSettings, workers: Worker
         sheet = "contact_sheet" + "_2" * ("contact_sheet" in map(folded, stems))
         write_files(folder, sheet, {".jpg": encode_picture(contact_sheet(thumbnails, stems), ".jpg")})
         write_table(folder / table_file.name, table.drop(columns=list(key)) if settings.anonymous else table)
-        write_methods(folder, *maker.methods(len(stems)))
+        write_methods(folder, condition_methods, *maker.methods(len(stems)))
     log.info(
         "Wrote %s to %s. See %s.jpg and stimuli.csv there.",
         counted(len(stems), "picture"),
@@ -202,6 +206,17 @@ def _chosen(snapshot: Snapshot, settings: StimulusSettings) -> Sample:
             raise unknown_face(snapshot, sample, name, ", or a level, as in gender=female")
         rows[name] = _rows_of_level(snapshot, sample, *name.split("=", 1))
     return sample.take(np.unique(np.concatenate(list(rows.values())))) if rows else sample
+
+
+def _meeting(snapshot: Snapshot, sample: Sample, where: str | None) -> tuple[Sample, str]:
+    """Return the photos of a sample that meet a condition, and the methods' sentence on it."""
+    if not where:
+        return sample, ""
+    context = Context(track_results(snapshot), Workers(), "photos", where=where)
+    if not len(places := np.flatnonzero(np.isin(sample.ids, context.sample("photos").ids))):
+        raise InputError("No photo in `only` meets `where`. Leave out one of the two.")
+    log.info("%s", methods := context.choice_methods())
+    return sample.take(places), methods
 
 
 def _rows_of_level(snapshot: Snapshot, sample: Sample, variable: str, level: str) -> np.ndarray:

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY
 from pathlib import Path
 
 from featurex.analyses.average.picture_settings import PictureSettings, keep_texture
-from featurex.analyses.settings import run_name
+from featurex.analyses.settings import condition, run_name
 from featurex.settings import REQUIRED, Names, Option, choice, integer, names, path, switch, text
 
 
@@ -21,6 +21,7 @@ class StimulusSettings(PictureSettings):
         metavar="IDS",
         otherwise="all",
     )
+    where: Option[str | None] = condition()
     match: Option[str | None] = choice(
         None, "Give all faces the same luminance (mean and SD) or histogram.", ("luminance", "histogram")
     )

@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from featurex.analyses.context import Context
 from featurex.analyses.runs import track_results
-from featurex.analyses.variables import Variables
 from featurex.commands.table.settings import TableSettings
 from featurex.descriptors import TEXTURES
 from featurex.errors import InputError, check_choice
@@ -18,6 +18,7 @@ from featurex.faces.features import feature_columns
 from featurex.formats.tables import Table, fold, is_number
 from featurex.inputs.sample import Sample
 from featurex.inputs.snapshot import Snapshot
+from featurex.parallel import Workers
 
 log = logging.getLogger("featurex")
 # Each descriptor's kind of input, and its meaning.
@@ -61,7 +62,12 @@ class Everything:
     @classmethod
     def of(cls, snapshot: Snapshot, settings: TableSettings) -> "Everything":
         kind = _main_kind(snapshot, settings.source)
-        sample, per_input = snapshot.sample(kind), settings.per == "photo"
+        context = Context(track_results(snapshot), Workers(), kind, where=settings.where)
+        snapshot, variables, per_input = context.snapshot, context.variables, settings.per == "photo"
+        if context.choice:
+            context.choice.check_some(kind)
+            log.info("%s", context.choice.methods(kind))
+        sample = snapshot.sample(kind)
         everybody = sorted({member.subject for members in snapshot.members.values() for member in members})
         subjects = sample.subjects if per_input else everybody
         columns: dict[str, Sequence[object]] = {"id": sample.ids} if per_input else {}
@@ -77,7 +83,6 @@ class Everything:
                 columns[name] = _typed(table, name)
                 meanings[name] = _meaning(table, name), "", table.about(name).source
         taken.update(map(fold, columns))
-        variables = Variables(track_results(snapshot), kind)
         for variable in variables.made():
             if fold(variable.name) in taken or not (values := variable.values()):
                 continue

@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY
 from pathlib import Path
 
-from featurex.analyses.settings import shape_source
+from featurex.analyses.settings import condition, shape_source
 from featurex.inputs.subjects.settings import Linking
 from featurex.settings import Names, Option, choice, names, output_file
 
@@ -21,4 +21,5 @@ class TableSettings(Linking):
         "Descriptors to add: any of structural, hog, lbp, gabor, gist, sift and fingerprint, or all.",
         lambda spellings: dict.fromkeys(map(str.lower, spellings)),
     )
+    where: Option[str | None] = condition()
     source: Option[str | None] = shape_source()

@@ -1,0 +1,58 @@
+"""The inputs or subjects that `accept` and `exclude` are about, when a condition chooses them."""
+
+import logging
+from collections import Counter
+from typing import NamedTuple
+
+from featurex.analyses.choice import Choice
+from featurex.analyses.comparisons import UNKNOWN
+from featurex.analyses.runs import track_results
+from featurex.analyses.variables import Variables
+from featurex.commands.settings import AcceptSettings, ExcludeSettings
+from featurex.errors import InputError, counted, listing
+from featurex.inputs.snapshot import Snapshot
+
+log = logging.getLogger("featurex")
+
+
+class Chosen(NamedTuple):
+    names: list[str]  # as a user would type them
+    are_subjects: bool
+
+
+def chosen_names(snapshot: Snapshot, settings: AcceptSettings | ExcludeSettings) -> Chosen:
+    """Return the names that were given, or those of the inputs or subjects that meet the condition.
+
+    A condition that reads only variables of subjects excludes whole subjects. Inputs to which the command does
+    not apply are passed over, such as a failed photo for `accept`.
+    """
+    is_excluding = isinstance(settings, ExcludeSettings)
+    as_subjects = isinstance(settings, ExcludeSettings) and settings.subject
+    if not settings.where:
+        return Chosen(list(settings.ids), as_subjects)
+    choice = Choice(Variables(track_results(snapshot), None), settings.where)
+    kinds = choice.kinds or list(snapshot.rosters)
+    if isinstance(settings, ExcludeSettings) and settings.erase and choice.kinds and not as_subjects:
+        raise InputError(
+            f"`where` chooses single {kinds[0]}, but `erase` removes all that the study has of their subjects. "
+            "Give `subject` too if you mean that."
+        )
+    rows = [row for kind in kinds for row in choice.rows(kind)]
+    if lacking := [row["id"] for kind in kinds for row in choice.rows(kind, UNKNOWN)]:
+        log.warning("Not chosen, since a value that `where` needs is missing: %s.", listing(lacking))
+    if settings.undo:
+        rows = [row for row in rows if row["review"] == ("excluded" if is_excluding else "accepted")]
+    elif not is_excluding:
+        rows = [row for row in rows if row["status"] != "failed"]
+    log.info("`where` chose %s.", counted(len(rows), "input"))
+    if is_excluding and (as_subjects or not choice.kinds):
+        return Chosen(sorted({row["subject"] for row in rows}), True)
+    # A photo and a scan may have one id, and a file that cannot be read cannot be known again.
+    entries = [entry for index in snapshot.indexes.values() for entry in index.entries]
+    ids, unread = (
+        Counter(entry.id for entry in entries),
+        {entry.file for entry in entries if not entry.digests},
+    )
+    return Chosen(
+        [row["id" if ids[row["id"]] == 1 else "file"] for row in rows if row["file"] not in unread], False
+    )
