@@ -21,6 +21,7 @@ from featurex.store.folder import Folder
 from featurex.store.index import Index
 from featurex.workspace.erasure import finish_erasures
 from featurex.workspace.migration import migrate
+from featurex.workspace.old_corrections import migrate_corrections
 from featurex.workspace.pages import publish, unmatched
 from featurex.workspace.strays import stray_decisions
 
@@ -164,6 +165,8 @@ def announce(snapshot: Snapshot) -> None:
 def _loaded(folder: Folder, write: bool) -> Subjects:
     """The tables, once the state is of today's format and knows where its sources are."""
     subjects = migrate(folder, write) if folder.format_1 else Subjects.load(folder)
+    if write:
+        migrate_corrections(folder)
     if folder.state.location in ("", str(folder.path.resolve())):
         return subjects
     moved = [relocate(folder, KINDS[kind], collection) for kind, collection in folder.state.inputs.items()]

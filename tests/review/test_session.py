@@ -242,14 +242,17 @@ def test_a_file_that_holds_the_corrected_points_is_not_flagged(review, lab, tmp_
     assert not is_asked(review)
 
 
-def test_a_correction_of_the_last_release_opens_with_its_moved_points_fixed(study, digitised):
+@pytest.mark.parametrize("accepted", [False, True])
+def test_a_correction_of_the_last_release_opens_with_its_moved_points_fixed(study, digitised, accepted):
     review = Review(study)
     nose = (review.points("f01")[55] + 2).tolist()
-    review.edit("f01", points={55: nose})
+    review.edit("f01", points={55: nose}, accepted=accepted)
+    study.update()
     [path] = study.path.glob("corrections/*")
     saved = json.loads(path.read_text())
     path.write_text(json.dumps({name: saved[name] for name in ("id", "landmarks", "digests", "pupils")}))
-    assert review.face("f01")["fixed"] == [55]
+    assert is_asked(review) != accepted
+    assert (review.face("f01")["fixed"], review.face("f01")["accepted"]) == ([55], accepted)
     digitised()
     assert (is_asked(review), review.points("f01")[55].tolist()) == (True, nose)
 

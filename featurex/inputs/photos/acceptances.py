@@ -26,8 +26,9 @@ def lapse_acceptances(decisions: Decisions, old: Index, new: Index) -> None:
     for entry, points in zip(new.made, new.arrays["landmarks"], strict=True):
         if earlier := {row for digest in entry.digests for row in rows.get(digest, ())}:
             origin = entry.facts["landmarks"]
-            # Copies share their digests, and may have different points.
+            # The user has to choose again between a correction and each new edit of its landmark file.
             edits = {None, *(old.made[row].facts.get("edited_file") for row in earlier)}
+            # Copies share their digests, and may have different points.
             if entry.facts.get("edited_file") not in edits or not any(
                 _stands(old.arrays["landmarks"][row], points, {old.made[row].facts["landmarks"], origin})
                 for row in earlier
