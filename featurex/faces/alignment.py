@@ -89,6 +89,12 @@ def to_frame(points: np.ndarray, pupil_distance: float) -> np.ndarray:
     return (points + _ORIGIN) * pupil_distance - 0.5
 
 
+def photo_edge(landmarks: np.ndarray, aligned: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Give the (4, 2) corners of a photo in its aligned face, from the landmarks in each. `size` is the photo's."""
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * size - 0.5
+    return transform(similarity(landmarks, aligned), corners)
+
+
 def frame_size(pupil_distance: float) -> tuple[int, int]:
     """Width and height of an aligned face."""
     return round(_FRAME[0] * pupil_distance), round(_FRAME[1] * pupil_distance)

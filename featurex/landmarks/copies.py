@@ -1,4 +1,4 @@
-"""Finding the photos that are one picture, resized or compressed again.
+"""Finding the photos that are one picture, resized, mirrored or compressed again.
 
 A step of a morph can be as close to the next as a copy is to its original. They differ in kind: compression
 scatters noise, while a morph moves the features and shades the skin smoothly.
@@ -6,6 +6,7 @@ scatters noise, while a morph moves the features and shades the skin smoothly.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,11 +14,11 @@ import numpy as np
 Pair = tuple[int, int]  # a row, and one with a larger face
 
 THUMBNAIL_SIZE, _MINIATURE_SIZE = (16, 18), (32, 36)
-# How far the thumbnails of copies lie apart at most, in grey levels (root mean square). It grows as a face
-# shrinks below this pupil distance, and is never more than this share of the face's contrast.
-_TOLERANCE, _SMALL_FACE, _SHARE_OF_CONTRAST = 2.0, 60, 0.3
-# The tolerance of a face that has no miniature to confirm a copy by.
-_STRICT_TOLERANCE = 1.5
+# The thumbnails of copies differ by at most this share of the face's contrast, mostly since their landmarks do.
+_SHARE_OF_CONTRAST = 0.3
+# How far copies lie apart once they are laid on each other, in grey levels (root mean square). It grows as a face
+# shrinks below this pupil distance.
+_TOLERANCE, _SMALL_FACE = 2.0, 60
 # Smooth changes explain at most this share of the difference between copies.
 _SMOOTH_SHARE = 0.3
 # A step too fine for that test still points along its morph: their correlation is above this.
@@ -34,6 +35,14 @@ _MOVES = np.array(list(_WAVES.values()))
 _SHADES = np.array([wave for (across, down), wave in _WAVES.items() if across < 3 and down < 4])
 
 
+class _Comparison(NamedTuple):
+    """How two miniatures differ once they are laid on each other."""
+
+    direction: np.ndarray  # a unit vector
+    size: float  # in grey levels
+    smooth_share: float
+
+
 def thumbnail(inner: np.ndarray) -> np.ndarray:
     """What stays the same when a photo is resized or compressed again."""
     return cv2.resize(inner, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA).ravel()
@@ -47,25 +56,33 @@ def miniature(inner: np.ndarray) -> np.ndarray:
 
 def sets_of_copies(
     thumbnails: np.ndarray, miniatures: np.ndarray, pupil_distances: np.ndarray
-) -> list[list[int]]:
-    """The rows of each picture that occurs more than once, in order.
+) -> list[dict[int, bool]]:
+    """Find each picture that occurs more than once: its rows in order, and which mirror the largest of them.
 
-    A row whose miniature is zeros or empty is judged by its thumbnail alone.
+    A row with a blank miniature is a copy of nothing.
     """
-    tolerances = np.where(
-        miniatures.any(axis=1), _TOLERANCE * np.maximum(_SMALL_FACE / pupil_distances, 1), _STRICT_TOLERANCE
-    )
-    tolerances = np.minimum(tolerances, _SHARE_OF_CONTRAST * thumbnails.std(axis=1))
+    tolerances = _TOLERANCE * np.maximum(_SMALL_FACE / pupil_distances, 1)
+    miniatures, mirrored = miniatures.copy(), np.zeros(len(miniatures), bool)
+    alike: dict[Pair, _Comparison] = {}
+    for row, larger, is_mirror in _close_pairs(thumbnails, pupil_distances):
+        if not (miniatures[row].any() and miniatures[larger].any()):
+            continue
+        # Pictures that are alike are all turned one way round, so that they can be compared as a family.
+        turn = is_mirror != mirrored[larger]
+        own = _mirrored(miniatures[row], _MINIATURE_SIZE) if turn else miniatures[row]
+        found = _compare(own, miniatures[larger])
+        if max(found.size, abs(own.mean() - miniatures[larger].mean())) <= tolerances[row]:
+            alike[row, larger], miniatures[row], mirrored[row] = found, own, turn
     sets = []
-    for family in _joined(_close_pairs(thumbnails, pupil_distances, tolerances)):
+    for family in _joined(alike):
         course = _course(miniatures[_rows(family)])
-        copies = [
-            (row, larger)
-            for row, larger in family
-            if _are_copies(miniatures[row], miniatures[larger], course)
-        ]
-        sets += [_rows(pairs) for pairs in _joined(copies)]
+        for pairs in _joined(pair for pair in family if _are_copies(alike[pair], course)):
+            sets.append({row: bool(mirrored[row] != mirrored[pairs[0][1]]) for row in _rows(pairs)})
     return sets
+
+
+def _mirrored(pictures: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return pictures.reshape(-1, *size[::-1])[..., ::-1].reshape(pictures.shape)
 
 
 def _joined(pairs: Iterable[Pair]) -> list[list[Pair]]:
@@ -82,43 +99,43 @@ def _rows(pairs: list[Pair]) -> list[int]:
     return sorted({row for pair in pairs for row in pair})
 
 
-def _close_pairs(
-    thumbnails: np.ndarray, pupil_distances: np.ndarray, tolerances: np.ndarray
-) -> Iterator[Pair]:
-    """Each row with the nearest among the larger faces, if that is within the tolerance. The largest come first."""
+def _close_pairs(thumbnails: np.ndarray, pupil_distances: np.ndarray) -> Iterator[tuple[int, int, bool]]:
+    """Pair each row with the nearest of the larger faces, if that is close, and say whether it mirrors that face.
+
+    The largest come first.
+    """
     order = np.argsort(-pupil_distances, kind="stable")
     rows = thumbnails[order].astype(np.float32) - 128
+    both = np.stack([rows, _mirrored(rows, THUMBNAIL_SIZE)], axis=1)
     halves = (rows**2).sum(axis=1) / 2
     for start in range(1, len(rows), _BLOCK):
         block = np.arange(start, min(start + _BLOCK, len(rows)))
-        nearness = rows[block] @ rows[: block[-1] + 1].T - halves[: block[-1] + 1]
+        end = block[-1] + 1
+        nearness = (rows[block] @ both[:end].reshape(2 * end, -1).T).reshape(-1, end, 2) - halves[:end, None]
         nearness[:, start:][block[:, None] <= block] = -np.inf
-        nearest = nearness.argmax(axis=1)
-        close = np.sqrt(((rows[block] - rows[nearest]) ** 2).mean(axis=1)) <= tolerances[order[block]]
-        yield from zip(order[block[close]].tolist(), order[nearest[close]].tolist(), strict=True)
+        nearest, ways = np.divmod(nearness.reshape(len(block), -1).argmax(axis=1), 2)
+        gaps = np.sqrt(((rows[block] - both[nearest, ways]) ** 2).mean(axis=1))
+        for place in np.flatnonzero(gaps < _SHARE_OF_CONTRAST * rows[block].std(axis=1)):
+            yield int(order[block[place]]), int(order[nearest[place]]), bool(ways[place])
 
 
 def _course(miniatures: np.ndarray) -> np.ndarray | None:
     """The difference between the two ends of a morph, if these similar pictures hold one."""
-    miniatures = miniatures[miniatures.any(axis=1)]
     if len(miniatures) < 3:
         return None
     rows = miniatures.astype(np.float32)
     one_end = (rows - rows[0]).var(axis=1).argmax()
     other_end = (rows - rows[one_end]).var(axis=1).argmax()
-    difference, smooth_share = _compare(miniatures[one_end], miniatures[other_end])
-    return difference if smooth_share > _SMOOTH_SHARE else None
+    ends = _compare(miniatures[one_end], miniatures[other_end])
+    return ends.direction if ends.smooth_share > _SMOOTH_SHARE else None
 
 
-def _are_copies(first: np.ndarray, second: np.ndarray, course: np.ndarray | None) -> bool:
-    if not first.any() or not second.any() or np.array_equal(first, second):
-        return True
-    difference, smooth_share = _compare(first, second)
-    return smooth_share <= _SMOOTH_SHARE and (course is None or abs(difference @ course) <= _ALONG_MORPH)
+def _are_copies(found: _Comparison, course: np.ndarray | None) -> bool:
+    is_off_course = course is None or abs(found.direction @ course) <= _ALONG_MORPH
+    return found.smooth_share <= _SMOOTH_SHARE and is_off_course
 
 
-def _compare(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, float]:
-    """How two miniatures differ once laid on each other: a unit vector, and the share of it that is smooth."""
+def _compare(first: np.ndarray, second: np.ndarray) -> _Comparison:
     one, other = (each.reshape(_MINIATURE_SIZE[::-1]).astype(np.float32) for each in (first, second))
     mean = (one + other) / 2
     curvature = cv2.Laplacian(mean, -1)
@@ -149,4 +166,5 @@ def _compare(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, float]:
         for count in (len(harmless), len(terms))
     )
     power = laid_on @ laid_on + 1e-9
-    return laid_on / np.sqrt(power), float((laid_on @ laid_on - rest @ rest) / power)
+    smooth_share = float((laid_on @ laid_on - rest @ rest) / power)
+    return _Comparison(laid_on / np.sqrt(power), float(np.sqrt(power / len(laid_on))), smooth_share)

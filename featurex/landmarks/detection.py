@@ -1,6 +1,7 @@
 """Where the faces are: MediaPipe's detector."""
 
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -18,14 +19,22 @@ _MARGIN = 1.5
 _DARK = 110
 
 
+class Candidate(NamedTuple):
+    """What may be a face, and the detector's log odds that it is."""
+
+    region: Region
+    odds: float
+    eye_gap: float  # between its eyes, as a share of the face's side
+
+
 def brightening(view: np.ndarray) -> float:
     """The gain that brings a dark view to an ordinary exposure."""
     brightest = np.sort(view[::4, ::4], axis=None)[-5]
     return 1 if brightest >= _DARK else 200 / max(float(brightest), 8)
 
 
-def detect(photo: Photo, window: Region, name: str) -> list[tuple[Region, float]]:
-    """What may be faces in a window, each with its log odds, likeliest first."""
+def detect(photo: Photo, window: Region, name: str) -> list[Candidate]:
+    """Find what may be faces in a window, likeliest first."""
     detector = network(name, low=-1.0)
     matrix = window.to_view(detector.side)
     view = photo.view(matrix, (detector.side,) * 2, cv2.BORDER_CONSTANT)
@@ -43,9 +52,8 @@ def detect(photo: Photo, window: Region, name: str) -> list[tuple[Region, float]
         centre, right, left = transform(invert(matrix), np.average(places, axis=0, weights=same))
         side = _MARGIN * np.average(sides, weights=same) * window.side / detector.side
         if side > 0 and (apart := np.linalg.norm(left - right)) > 0:
-            faces.append(
-                (Region(centre, float(side), (left - right) / apart), float(logits[likely[best], 0]))
-            )
+            region = Region(centre, float(side), (left - right) / apart)
+            faces.append(Candidate(region, float(logits[likely[best], 0]), float(_MARGIN * apart / side)))
         weights = weights - same
     return faces
 

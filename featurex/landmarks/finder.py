@@ -10,11 +10,12 @@ from featurex.faces.photo import Photo, PhotoLike
 from featurex.landmarks.dlib_points import fit_dlib, load_predictor
 from featurex.landmarks.mesh import with_eyes
 from featurex.landmarks.refiner import packed_refiner
-from featurex.landmarks.search import Detection, search
+from featurex.landmarks.search import Detection, profiles, search
 from featurex.schemes import DLIB, FRL, MEDIAPIPE, Scheme
 
 DETECTORS = {"refined": FRL, "mediapipe": MEDIAPIPE, "dlib": DLIB}
 DEFAULT_DETECTOR = "refined"
+PROFILE = "The head is in profile. Use a photo that shows both eyes."
 
 
 class NoFaceError(InputError):
@@ -22,6 +23,11 @@ class NoFaceError(InputError):
         self, message: str = "No face was found. Use a photo that shows one face from the front."
     ) -> None:
         super().__init__(message)
+
+    @classmethod
+    def of(cls, photo: Photo) -> "NoFaceError":
+        """Give the error for a photo in which no face could be fitted. It names a profile as one."""
+        return cls(PROFILE) if profiles(photo) else cls()
 
 
 @dataclass(frozen=True)
@@ -85,7 +91,7 @@ def find_face(
     photo = Photo.of(photo)
     found = search(photo)
     if not found:
-        raise NoFaceError
+        raise NoFaceError.of(photo)
     return Face(landmarks_of(photo, found[0], detector, dlib_model, refiner), DETECTORS[detector], len(found))
 
 

@@ -22,6 +22,10 @@ _TO_CAMERA = np.linalg.pinv(np.column_stack([REFERENCE_SHAPE, _DEPTH, np.ones(le
 # Brows to lower lip, in pupil distances: no background and little hair.
 _INNER_FACE = np.array([[-0.8, -0.4], [0.8, 1.4]])
 _INNER_SIZE = (160, 180)
+# For each of twelve directions, the second derivative along it from those in xx, xy and yy.
+_ALONG = np.array(
+    [[math.cos(a) ** 2, math.sin(2 * a), math.sin(a) ** 2] for a in np.radians(range(0, 180, 15))], np.float32
+)
 _MEDIAN_SQUARED_NORMAL = 0.455
 # In pupil distances. In 142 photos, a lab's own points lay at most 0.036 from the detector's.
 MOST_DISAGREEMENT, FOREIGN_DISAGREEMENT = 0.055, 0.08
@@ -78,9 +82,27 @@ def image_quality(inner: np.ndarray) -> dict[str, float]:
     return {
         "sharpness": min(math.sqrt(_power(fine) / _power(middle)), edges),
         "edge_sharpness": edges,
+        "steadiness": _steadiness(inner.astype(np.float32)),
         "brightness": float(shares.searchsorted(0.99) / 255),
         "clipped": float(1 - shares[249]),
     }
+
+
+def _steadiness(inner: np.ndarray) -> float:
+    """Compare fine with coarse detail along the direction that has least, since shake blurs only along its path."""
+    fine = cv2.GaussianBlur(inner, (0, 0), 1.5)
+    # Half the size holds all that is left at the coarse scale.
+    coarse = cv2.GaussianBlur(fine[::2, ::2], (0, 0), 2.9)
+    detail = _curvatures(fine)[:, 4:-4:2, 4:-4:2].reshape(3, -1)
+    squares = (_ALONG @ detail) ** 2
+    some = np.sort(squares[:, ::3])
+    above_grain = squares.mean(axis=1) - some[:, some.shape[1] // 2] / _MEDIAN_SQUARED_NORMAL
+    broad = ((_ALONG @ _curvatures(coarse)[:, 2:-2, 2:-2].reshape(3, -1) / 4) ** 2).mean(axis=1)
+    return math.sqrt(max((above_grain / (broad + 1e-12)).min(), 0))
+
+
+def _curvatures(image: np.ndarray) -> np.ndarray:
+    return np.array([cv2.Sobel(image, -1, across, 2 - across) for across in (2, 1, 0)])
 
 
 def _power(detail: np.ndarray) -> float:

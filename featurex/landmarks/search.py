@@ -19,6 +19,8 @@ _LEAST_DETECTION, LEAST_PRESENCE = 1.0, 10.0
 _SMALLEST_SIDE = 36
 # A face that fills less of the frame than this may have others beside it that only the far detector sees.
 _PORTRAIT_SHARE = 0.35
+# The detector puts the eyes at most 0.1 of a face's side apart in a profile, and 0.22 or more at three-quarters.
+_PROFILE_EYE_GAP = 0.16
 _X_AXIS = np.array([1.0, 0.0])
 
 
@@ -38,7 +40,7 @@ def search(photo: Photo) -> list[Detection]:
     for windows in _search_rounds(photo.size):
         candidates = [candidate for window, name in windows for candidate in detect(photo, window, name)]
         rejected: list[Region] = []
-        for region, odds in sorted(candidates, key=lambda candidate: -candidate[1]):
+        for region, odds, _ in sorted(candidates, key=lambda candidate: -candidate.odds):
             is_found = any(region.is_at(face.region) for face in found)
             is_rejected = any(
                 region.is_at(other) and 0.8 < region.side / other.side < 1.25 for other in rejected
@@ -55,9 +57,27 @@ def search(photo: Photo) -> list[Detection]:
     return found
 
 
+def profiles(photo: Photo) -> list[Region]:
+    """Find the upright heads that are seen from the side. The detector knows them, but the mesh network does not."""
+    whole = _whole(photo.size)
+    regions = [each.region for name in (NEAR, FAR) for each in detect(photo, whole, name)]
+    found: list[Region] = []
+    for region in regions:
+        if region.side >= _SMALLEST_SIDE and not any(region.is_at(other) for other in found):
+            # The line between a profile's eyes has no direction, so the closer look is upright.
+            close = detect(photo, Region(region.centre, 1.4 * region.side, _X_AXIS), NEAR)
+            if close and close[0].odds >= _LEAST_DETECTION and close[0].eye_gap < _PROFILE_EYE_GAP:
+                found.append(region)
+    return found
+
+
+def _whole(size: tuple[int, int]) -> Region:
+    return Region((np.array(size) - 1) / 2, max(size), _X_AXIS)
+
+
 def _search_rounds(size: tuple[int, int]) -> Iterator[list[tuple[Region, str]]]:
     """Windows with their detectors. A round runs only if the earlier ones have not settled the matter."""
-    whole = Region((np.array(size) - 1) / 2, max(size), _X_AXIS)
+    whole = _whole(size)
     yield [(whole, NEAR)]
     yield [(whole, FAR)]
     turned = [whole.turned(quarters) for quarters in range(4)]
@@ -86,7 +106,7 @@ def _confirmed(photo: Photo, region: Region, odds: float) -> Detection | None:
     # Both networks also accept a face that is upside down, but the detector likes it best upright.
     windows = [region.turned(quarters).grown(1.4) for quarters in range(4)]
     candidates = [candidate for window in windows for candidate in detect(photo, window, NEAR)]
-    same_place = [(other, odds) for other, odds in candidates if other.is_at(region)]
+    same_place = [(other, odds) for other, odds, _ in candidates if other.is_at(region)]
     close, odds = max(same_place, key=lambda candidate: candidate[1], default=(region, 0))
     if odds < _LEAST_DETECTION:
         return None

@@ -21,6 +21,7 @@ class Picture:
     points: np.ndarray | None = None
     scheme: Scheme | None = None
     patches: Sequence[np.ndarray] = ()  # the corners of each that gave the skin's colour
+    edge: np.ndarray | None = None  # the photo's corners, where the image may reach past them
 
     @cached_property
     def _tenths(self) -> np.ndarray:
@@ -40,6 +41,14 @@ class Picture:
         return "".join(
             f"M{' '.join(f'{10 * value:.0f}' for value in each.ravel().tolist())}z" for each in self.patches
         )
+
+    @property
+    def beyond(self) -> str:
+        """SVG path data that, by the even-odd rule, fills what the image shows beyond its photo."""
+        if self.edge is None:
+            return ""
+        corners = " ".join(f"{10 * value:.0f}" for value in self.edge.ravel().tolist())
+        return f"M0 0h{10 * self.size[0]}v{10 * self.size[1]}H0zM{corners}z"
 
     @property
     def dots(self) -> str:

@@ -219,8 +219,8 @@ def _faces(picture: np.ndarray) -> Iterator[np.ndarray]:
         matrix = cv2.getRotationMatrix2D(((side - 1) / 2,) * 2, 360 * step / _ROLLS, 1)
         photo = Photo.from_array(cv2.warpAffine(picture, matrix, (side, side)))
         # Where the detectors see nothing, the scan may still be all face.
-        candidates = detect(photo, whole, NEAR) or detect(photo, whole, FAR) or [(whole, 0)]
-        for region, _ in candidates:
+        candidates = detect(photo, whole, NEAR) or detect(photo, whole, FAR)
+        for region in [each.region for each in candidates] or [whole]:
             found, presence = fit_surface(photo, region)
             if presence > 0:
                 yield (found - matrix[:, 2]) @ matrix[:, :2]

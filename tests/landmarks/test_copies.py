@@ -23,6 +23,10 @@ def described(pictures):
     return [np.array(column) for column in zip(*rows, strict=True)]
 
 
+def rows_of_copies(*description):
+    return sorted(map(list, sets_of_copies(*description)))
+
+
 def resized(pixels, scale, quality):
     return compressed(cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), quality)
 
@@ -38,22 +42,37 @@ def morph(first, second, steps):
 def test_resized_recompressed_and_cropped_copies_are_one_set(faces):
     copies = [resized(faces[0], *how) for how in [(0.3, 70), (0.5, 60), (1, 40), (2, 80)]]
     pictures = [faces[1], *copies, faces[0], faces[0][20:-9, 13:].copy(), faces[2], faces[2]]
-    assert sorted(sets_of_copies(*described(pictures))) == [[1, 2, 3, 4, 5, 6], [7, 8]]
+    assert rows_of_copies(*described(pictures)) == [[1, 2, 3, 4, 5, 6], [7, 8]]
 
 
 @pytest.mark.parametrize("steps", [11, 41])
 def test_steps_of_a_morph_are_no_copies_but_a_copy_of_one_is(faces, steps):
     series = list(morph(faces[0], faces[1], steps))
-    assert sets_of_copies(*described([*series, series[4]])) == [[4, steps]]
+    assert rows_of_copies(*described([*series, series[4]])) == [[4, steps]]
 
 
 def test_dark_photos_of_different_people_are_no_copies(faces):
     dark = [pixels // 12 for pixels in faces]
     thumbnails, miniatures, sizes = described([*dark, resized(dark[3], 0.8, 95)])
-    assert sets_of_copies(thumbnails, miniatures, sizes) == [[3, len(faces)]]
+    assert rows_of_copies(thumbnails, miniatures, sizes) == [[3, len(faces)]]
 
 
-def test_faces_without_a_miniature_are_judged_by_their_thumbnails(faces):
-    thumbnails, miniatures, sizes = described([*faces[:3], resized(faces[1], 0.8, 80)])
-    miniatures[:2] = 0
-    assert sets_of_copies(thumbnails, miniatures, sizes) == [[1, 3]]
+def test_a_mirrored_copy_is_a_copy(faces):
+    mirror = faces[0][:, ::-1].copy()
+    pictures = [
+        faces[0],
+        faces[1],
+        resized(mirror, 0.8, 80),
+        resized(mirror, 0.6, 80),
+        resized(faces[0], 0.5, 80),
+    ]
+    assert sets_of_copies(*described(pictures)) == [{0: False, 2: True, 3: True, 4: False}]
+
+
+def test_a_mirrored_step_of_a_morph_is_a_copy_of_that_step_alone(faces):
+    series = list(morph(faces[0], faces[1], 11))
+    assert rows_of_copies(*described([*series, series[4][:, ::-1].copy()])) == [[4, 11]]
+
+
+def test_a_stimulus_that_was_made_lighter_is_no_copy(faces):
+    assert not sets_of_copies(*described([faces[0], cv2.add(faces[0], (5, 5, 5, 0))]))

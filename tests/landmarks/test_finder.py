@@ -145,3 +145,12 @@ def test_what_is_no_photo_is_refused(photo, cause):
 def test_workers_start_without_the_heavy_libraries():
     code = "import sys, featurex.landmarks; sys.exit(bool({'scipy', 'numba', 'sklearn'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_profile_is_named_and_a_picture_of_no_face_is_not(shared):
+    profile = Photo.of(shared("data/london/views/neutral_left_profile/001_01.jpg")).preview[..., :3]
+    for pixels in (profile, profile[:, ::-1], np.pad(profile, ((0, 600), (900, 0), (0, 0)), "edge")):
+        with pytest.raises(InputError, match="in profile"):
+            find_face(pixels.copy())
+    with pytest.raises(InputError, match="No face was found"):
+        find_face(profile[650:].copy())

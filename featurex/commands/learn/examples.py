@@ -23,7 +23,7 @@ from featurex.inputs.points import check_points, with_points
 from featurex.inputs.snapshot import Snapshot
 from featurex.inputs.sources import listing_of
 from featurex.landmarks import Face, find_face
-from featurex.landmarks.finder import DEFAULT_DETECTOR
+from featurex.landmarks.finder import DEFAULT_DETECTOR, NoFaceError
 from featurex.landmarks.guided import face_at, is_same_face, rough_pupils
 from featurex.landmarks.learning import Example
 from featurex.landmarks.quality import FOREIGN_DISAGREEMENT, disagreement, pose_and_expression
@@ -124,7 +124,7 @@ def _face_of(photo: Photo, pupils: np.ndarray | None) -> Face:
         if pupils is None or is_same_face(pupils, rough_pupils(largest.landmarks, largest.scheme)):
             return largest
     if pupils is None:
-        raise InputError("No face was found, as happens in a profile. Use photos taken from the front.")
+        raise NoFaceError.of(photo)
     face, is_seen = face_at(photo, pupils, DEFAULT_DETECTOR)
     if not is_seen:
         raise InputError(

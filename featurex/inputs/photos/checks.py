@@ -16,8 +16,8 @@ from featurex.store.state import Collection
 # fmt: off
 COLUMNS = (
     "right_pupil_x", "right_pupil_y", "left_pupil_x", "left_pupil_y", "landmarks", "width", "height", "faces", "yaw",
-    "pitch", "roll", "eye_opening", "mouth_opening", "sharpness", "brightness", "clipped", "pupil_distance",
-    "disagreement", "procrustes_distance", "hidden",
+    "pitch", "roll", "eye_opening", "mouth_opening", "sharpness", "steadiness", "brightness", "clipped",
+    "pupil_distance", "disagreement", "procrustes_distance", "hidden",
 )
 # fmt: on
 # A photo's width and height are not among them, or a table without heights would seem to have some.
@@ -29,6 +29,7 @@ CHECKS = {
     "mouth_opening": Check("The gap between the lips", "pupil distances", from_shape=True),
     "pupil_distance": Check("The distance between the pupils in the photo", "px", from_shape=True),
     "sharpness": Check("Detail over coarser detail in the middle of the face", "ratio"),
+    "steadiness": Check("Fine over coarse detail along the direction that has least", "ratio"),
     "brightness": Check("The face's highlights", "0 to 1"),
     "clipped": Check("The share of the face that is white", "0 to 1"),
     "procrustes_distance": Check("The distance from the sample's mean shape", "", from_shape=True),
@@ -39,7 +40,7 @@ _CLOSED_EYE, _NARROW_EYE, _LEAST_EYE_LIKENESS = 0.1, 0.2, 0.45
 # MediaPipe's own points leave a gap between full lips that are closed.
 _OPEN_MOUTH, _OPEN_MEDIAPIPE_MOUTH = 0.055, 0.15
 _LEAST_PUPIL_DISTANCE = 50
-_LEAST_SHARPNESS = 0.46
+_LEAST_SHARPNESS, _LEAST_STEADINESS = 0.46, 2.5
 _LEAST_BRIGHTNESS, _MOST_CLIPPED = 0.3, 0.15
 
 
@@ -53,13 +54,21 @@ def assess_photos(index: Index, collection: Collection) -> list[Assessment]:
         pixels = entry.facts["width"] * entry.facts["height"]
         assessment.merit = not assessment.withheld, by_hand, not assessment.reasons, pixels
     check_shapes(index.arrays["landmarks"][:, collection.point_scheme.on_face], assessments)
-    thumbnails, sizes = index.arrays["thumbnail"], np.array([e.facts["pupil_distance"] for e in index.made])
-    # The first release made no miniatures.
-    miniatures = index.arrays.get("miniature", np.empty((len(thumbnails), 0)))
-    for first, *others in sets_of_copies(thumbnails, miniatures, sizes):
+    _find_copies(index, assessments)
+    return assessments
+
+
+def _find_copies(index: Index, assessments: list[Assessment]) -> None:
+    sizes = np.array([entry.facts["pupil_distance"] for entry in index.made])
+    # A record that has yet to be completed has no miniature.
+    miniatures = index.arrays.get("miniature", np.empty((len(sizes), 0), np.uint8))
+    for copies in sets_of_copies(index.arrays["thumbnail"], miniatures, sizes):
+        first, *others = copies
         for row in others:
             assessments[row].copy_of = first
-    return assessments
+        for row in copies if any(copies.values()) else ():
+            # Nothing in a face tells which way round it is.
+            assessments[row].check(1.5, "The copies are mirror images. Remove the one that was mirrored.")
 
 
 def _assess_photo(facts: dict[str, Any], settings: PhotoSettings, scheme: str) -> Assessment:
@@ -148,7 +157,9 @@ def _check_picture(result: Assessment, facts: dict[str, Any], settings: PhotoSet
     if (pixels := min(pupil_distance, settings.pupil_distance, 100)) >= _LEAST_PUPIL_DISTANCE:
         # A face with fewer pixels has less of the finest detail without being out of focus.
         sharpness = min(facts["sharpness"] / (pixels / 100) ** 0.35, facts.get("edge_sharpness", 1))
-        result.check(_shortfall(sharpness, _LEAST_SHARPNESS, 2) ** 2, "The photo is blurred.")
+        out_of_focus = _shortfall(sharpness, _LEAST_SHARPNESS, 2) ** 2
+        shaken = _shortfall(facts.get("steadiness", np.inf), _LEAST_STEADINESS, 4)
+        result.check(max(out_of_focus, shaken), "The photo is blurred.")
     result.check(_shortfall(facts["brightness"], _LEAST_BRIGHTNESS, 30), "The photo is underexposed.")
     result.check(
         min(facts["clipped"] / _MOST_CLIPPED, 3),

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from featurex.faces.alignment import AlignedFace
-from featurex.landmarks import quality
+from featurex.landmarks import copies, quality
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,16 @@ def _pose(photo: StoredPhoto) -> Mapping[str, Any]:
     return quality.pose_and_expression(photo.landmarks, photo.face.scheme)
 
 
+def _picture(photo: StoredPhoto) -> Mapping[str, Any]:
+    inner = quality.inner_face(photo.face)
+    small = {"thumbnail": copies.thumbnail(inner), "miniature": copies.miniature(inner)}
+    return {**quality.image_quality(inner), **small}
+
+
 # They run in this order.
 DERIVATIONS = (
     Derivation("pose", 1, _pose),
+    Derivation("picture", 1, _picture, ("thumbnail", "miniature")),
 )  # fmt: skip
 
 

@@ -9,7 +9,7 @@ import cv2
 
 from featurex.colour.skin import skin_patches
 from featurex.errors import InputError
-from featurex.faces.alignment import frame_size, levelled, to_frame
+from featurex.faces.alignment import frame_size, levelled, photo_edge, to_frame
 from featurex.formats.files import read_bytes, write_atomic
 from featurex.formats.photos import decode
 from featurex.formats.suffixes import PHOTO_SUFFIXES
@@ -108,7 +108,10 @@ class Photos(Kind):
         points = to_frame(levelled(index.arrays["landmarks"][row], scheme), 100) + 0.5
         used = entry.facts.get("skin_patches", "").split()
         patches = [corners for name, corners in skin_patches(points, scheme).items() if name in used]
-        return Picture(entry.outputs[0], frame_size(100), points, scheme, patches)
+        edge = photo_edge(
+            index.arrays["landmarks"][row], points, (entry.facts["width"], entry.facts["height"])
+        )
+        return Picture(entry.outputs[0], frame_size(100), points, scheme, patches, edge)
 
     def methods(self, index: Index, collection: Collection) -> str:
         settings, scheme = PhotoSettings.from_json(collection.settings), collection.point_scheme

@@ -21,7 +21,6 @@ from featurex.inputs.photos.descriptors import facts_of
 from featurex.inputs.photos.settings import PhotoSettings
 from featurex.inputs.photos.templates import Model
 from featurex.landmarks import DETECTORS, Face, check_detector, find_face, quality
-from featurex.landmarks.copies import miniature, thumbnail
 from featurex.landmarks.finder import NoFaceError
 from featurex.landmarks.framing import cut_off_parts
 from featurex.landmarks.guided import face_at, is_same_face, rough_pupils
@@ -32,14 +31,14 @@ from featurex.store.documents import digest_of, json_digest
 from featurex.store.index import Entry
 
 # Raise it when the same photo and settings would give another record.
-REVISION = 5
+REVISION = 6
 _PREVIEW_SIDE = 320
 
 
 @dataclass(frozen=True)
 class PhotoRecipe:
     kind: ClassVar[str] = "photos"
-    indexed: ClassVar[tuple[str, ...]] = ("landmarks", "thumbnail", "miniature", *derived.indexed_arrays())
+    indexed: ClassVar[tuple[str, ...]] = ("landmarks", *derived.indexed_arrays())
     least_parallel: ClassVar[int] = 24
 
     corrections: Corrections
@@ -107,8 +106,8 @@ class PhotoRecipe:
                 arrays["uncorrected"] = self._placed(photo, file, automatic)[0]
 
         face = align(photo, landmarks, scheme, self.settings.pupil_distance)
-        inner, appearance = quality.inner_face(face), Appearance(face)
-        arrays |= {"landmarks": landmarks, "thumbnail": thumbnail(inner), "miniature": miniature(inner)}
+        appearance = Appearance(face)
+        arrays["landmarks"] = landmarks
         pupils = scheme.points(landmarks, PUPILS).ravel().tolist()
         facts = {
             **dict(zip([f"{name}_{axis}" for name in PUPILS for axis in "xy"], pupils, strict=True)),
@@ -116,7 +115,6 @@ class PhotoRecipe:
             "turned_back": turned,
             "width": photo.size[0],
             "height": photo.size[1],
-            **quality.image_quality(inner),
             "eye_likeness": min(appearance.likeness["right_eye"], appearance.likeness["left_eye"]),
             "cut_off": cut_off_parts(photo, landmarks, scheme),
             "covered": appearance.covered_parts(),
@@ -180,7 +178,7 @@ class PhotoRecipe:
             raise file.points
         if file.points is None:
             if found is None:
-                raise NoFaceError
+                raise NoFaceError.of(photo)
             if found.scheme.name != scheme.name:
                 raise InputError(
                     f"It has no landmark file, and the detector does not place these {scheme.shown.size} points. "

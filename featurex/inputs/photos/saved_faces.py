@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from featurex.errors import InputError
-from featurex.faces.alignment import AlignedFace, aligned_from, frame_size, levelled, to_frame
+from featurex.faces.alignment import AlignedFace, aligned_from, frame_size, levelled, photo_edge, to_frame
 from featurex.faces.masks import polygon_mask
-from featurex.faces.transforms import similarity, transform
 from featurex.inputs.photos.settings import PhotoSettings
 from featurex.inputs.sample import Sample
 from featurex.pictures.portrait import Portrait
@@ -41,9 +40,8 @@ class SavedFace:
             raise InputError(f"{self.path} is missing or damaged. Run `featurex update`.") from error
 
     def portrait(self) -> Portrait:
-        face, (width, height) = self.load(), self.photo_size
-        corners = np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5
-        edge = transform(similarity(self.landmarks, face.landmarks), corners)
+        face = self.load()
+        edge = photo_edge(self.landmarks, face.landmarks, self.photo_size)
         cover = polygon_mask(edge, frame_size(self.pupil_distance))
         return Portrait(face.pixels, face.landmarks, face.scheme, None if cover.min() > 0.999 else cover)
 

@@ -154,7 +154,7 @@ def test_what_cannot_be_learnt_from_is_refused_with_its_cause(lab, command, tmp_
     (halves := tmp_path / "halves").mkdir()
     for id in TAUGHT[:2]:
         Image.new("RGB", lab.size, "grey").save(halves / f"{id}.jpg")
-    assert "f01, f02: No face was found, as happens in a profile" in refusal(lab.tps, halves)
+    assert "f01, f02: No face was found" in refusal(lab.tps, halves)
     monkeypatch.setattr("featurex.commands.learn.examples.pose_and_expression", lambda *_: {"yaw": -40})
     assert "and 8 more: The head is turned far to one side, or in profile" in refusal(lab.tps)
 

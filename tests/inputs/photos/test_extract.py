@@ -116,7 +116,7 @@ def test_damaged_and_deleted_outputs_are_made_again(study, photos):
 def test_names_and_folders(photos):
     (photos / "sub dir").mkdir()
     (photos / "f01.jpg").rename(photos / "sub dir/Zoë 人.v2.JPEG")
-    Image.open(photos / "f02.jpg").transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(photos / "f02.png")
+    Image.open(photos / "f02.jpg").point(lambda level: 0.9 * level).save(photos / "f02.png")
     for name in ("._f03.jpg", ".hidden.jpg", "Thumbs.db"):
         (photos / name).write_bytes(b"x")
     inside = Study(photos / "study", jobs=1, progress=False)
@@ -174,7 +174,7 @@ def test_landmark_files_are_used_and_a_shifted_eye_is_flagged(london, study, tmp
     assert table.status.tolist() == ["flagged", "ok", "ok", "failed", "flagged"]
     assert "right eye" in table.reason[0]
     assert "004_03.tem, line 3" in table.reason[3]
-    np.testing.assert_array_equal(study.landmarks().points[1], list(london.values())[1])
+    np.testing.assert_array_equal(study.landmarks(with_hidden=True).points[1], list(london.values())[1])
 
 
 @pytest.mark.parametrize("format", ["tem", "pts", "tps", "csv", "npz"])

@@ -1,3 +1,4 @@
+import io
 import shutil
 from dataclasses import replace
 
@@ -89,18 +90,38 @@ def test_newer_formats_are_taken_in(study, photos):
     assert table.id[table.used].tolist()[:4] == ["f01", "f02", "f03", "f04"]
 
 
-def test_records_of_the_first_release_are_assessed(study, photos):
+def test_records_that_could_not_be_completed_are_assessed(study, photos):
     shutil.copy(photos / "f01.jpg", photos / "f01 copy.jpg")
     study.extract(photos)
     folder = Folder(study.path)
     index = folder.index("photos")
     for entry in index.entries:
-        for name in ("edge_sharpness", "eye_likeness", "cut_off", "covered"):
+        for name in ("edge_sharpness", "steadiness", "eye_likeness", "cut_off", "covered"):
             del entry.facts[name]
     old = replace(index, arrays={name: index.arrays[name] for name in ("landmarks", "thumbnail")})
-    assessments = assess_photos(old, folder.state.inputs["photos"])
-    assert [each.copy_of for each in assessments[:3]] == [None, 0, None]
-    assert not any(each.reasons for each in assessments)
+    assert not any(each.reasons for each in assess_photos(old, folder.state.inputs["photos"]))
+
+
+def test_shake_is_blur_in_any_direction_and_a_mirror_image_is_a_copy(study, photos):
+    for number, degrees in enumerate((0, 40, 90, 125), 1):
+        change(photos / f"f0{number}.jpg", flaws.shaken, degrees=degrees, grain=2 * number)
+    cv2.imwrite(photos / "m01 mirrored.jpg", cv2.imread(photos / "m01.jpg")[:, ::-1])
+    table = study.extract(photos, descriptors="none").photos.set_index("id").fillna({"reason": ""})
+    assert list(table.index[table.reason.str.contains("blurred")]) == ["f01", "f02", "f03", "f04"]
+    pair = table.loc[["m01", "m01 mirrored"]]
+    assert pair.used.sum() == 1
+    assert pair.reason.str.contains("mirror images").all()
+
+
+def test_a_card_shows_where_its_photo_ends(study, photos, page):
+    change(photos / "f01.jpg", flaws.cut)
+    study.extract(photos, descriptors="none")
+    page.goto((study.path / "quality.html").as_uri())
+    page.uncheck("#lines")
+    card = np.asarray(Image.open(io.BytesIO(page.locator(".picture").first.screenshot())).convert("RGB"))
+    height, width = card.shape[:2]
+    assert np.ptp(card[round(0.9 * height), 5:-5], axis=0).max() == 0
+    assert np.ptp(card[height // 2, width // 4 : -width // 4], axis=0).min() > 20
 
 
 def test_real_covered_faces_and_morph_steps(study, shared):
