@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from featurex.store.results import Manifest, Member, Reads
 from featurex.tracking.results import ResultTracker
 
 log = logging.getLogger("featurex")
+UNUSABLE = "this analysis"  # the scope of the subjects who have no input that it can use
 _MANY_COORDINATES = 100_000_000
 
 
@@ -52,7 +54,9 @@ class Context:
         self._results: set[str] = set()
         self._files: set[str] = set()
         self._sources_missed = 0
-        self.note_columns(self.choice.names if self.choice else ())
+        self._grouping: set[str] = set()
+        self._compared: dict[str, None] = {}  # the groups, traits and covariates, in the order of their use
+        self.note_columns(self.choice.names if self.choice else (), are_compared=False)
 
     def sample(self, kind: str, parts: Sequence[str] | None = None) -> Sample:
         """The inputs that show these parts of the face, or by default all of it."""
@@ -61,7 +65,7 @@ class Context:
         sample = self.snapshot.sample(kind, parts)
         if kind not in self.sampled:
             unseen = {member.subject for member in self.snapshot.members[kind]} - set(sample.subjects)
-            self.leave_out(sorted(unseen), "this analysis", "a part that it needs is hidden or cut off")
+            self.leave_out(sorted(unseen), UNUSABLE, "a part that it needs is hidden or cut off")
         self.sampled.setdefault(kind, parts)
         self._kinds.add(kind)
         return sample
@@ -100,10 +104,12 @@ class Context:
         """Aligned faces were read in place of originals, so the result holds only until those are back."""
         self._sources_missed = self._tracker.sources_out_of_reach()
 
-    def note_columns(self, names: Iterable[str]) -> None:
-        """Those that were read from `table`."""
+    def note_columns(self, names: Iterable[str], are_compared: bool = True) -> None:
+        """Note variables that were read. The report compares the faces that were left out with the rest in them."""
         for name in names:
             self._columns.add(name)
+            if are_compared:
+                self._compared[name] = None
             if variable := self.variables.find(name):
                 self._kinds.update(filter(None, [variable.kind]))
                 self._results.update(filter(None, [variable.result]))
@@ -116,7 +122,7 @@ class Context:
         """A table of one variable, and that variable's own spelling."""
         self.variables.check_known(name, setting)
         table = self.table(subjects, setting, [name])
-        self.note_columns([column := table.require(name, setting)])
+        self.note_columns([column := table.require(name, setting)], setting not in ("family", "features"))
         return table.about(column), column
 
     def groups(self, subjects: Sequence[str], names: Sequence[str]) -> dict[str, list[str]]:
@@ -132,6 +138,7 @@ class Context:
         levels: dict[str, list[str]] = {subject: [] for subject in subjects}
         for name in names:
             table, column = self.column(list(levels), name, "group")
+            self._grouping.add(column)
             cells = dict(zip(levels, table.levels(column), strict=True))
             self.leave_out(
                 [subject for subject in levels if not cells[subject]], "every group", f"no {column}"
@@ -166,6 +173,13 @@ class Context:
                 reason,
                 listing(subjects, 12),
             )
+
+    def design(self) -> dict[str, Any]:
+        """Return what `attrition` needs to know of the analysis, as JSON."""
+        parts = {kind: None if each is None else list(each) for kind, each in self.sampled.items()}
+        # A face that was left out has no measure or score.
+        names = [name for name in self._compared if name == "folder" or not self.variables.find(name)]
+        return {"parts": parts, "groups": sorted(self._grouping), "variables": names}
 
     def reads(self) -> Reads:
         return Reads(

@@ -9,12 +9,13 @@ from typing import Any
 
 from featurex.analyses import aliases
 from featurex.analyses.analysis import Analysis, Output
-from featurex.analyses.context import Context
+from featurex.analyses.attrition import DESIGN, with_attrition
+from featurex.analyses.context import UNUSABLE, Context
 from featurex.analyses.registry import ANALYSES
 from featurex.analyses.result import Result
 from featurex.analyses.settings import AnalysisSettings
 from featurex.analyses.variables import Variables
-from featurex.errors import counted
+from featurex.errors import counted, listing
 from featurex.formats.tables.writing import encode_table
 from featurex.inputs.snapshot import Snapshot
 from featurex.parallel import Workers
@@ -48,7 +49,8 @@ def run_analysis(
                 output = analysis.run(context, settings)
             manifest = _stage(context, analysis, settings, output)
         _put_in_place(tracker, name, manifest)
-    section: Any = read_json(folder / name / SECTION)
+    stored: Any = read_json(folder / name / SECTION)
+    section = with_attrition(stored, track_results(snapshot), name)
     return Result(folder / name, section["findings"], manifest.tables, section)
 
 
@@ -62,13 +64,20 @@ def _stage(context: Context, analysis: Analysis, settings: AnalysisSettings, out
         for table, frame in {**output.tables, "left_out": left_out}.items()
     }
     section.notes.extend(context.notes)
-    for (scope, reason), count in Counter(row[1:] for row in context.left_out).items():
-        section.notes.append(
-            f"{counted(count, 'subject')} left out of {scope} ({reason}); see {analysis.name}/left_out.csv."
-        )
-    described = section.to_json()
-    if chosen := context.choice_methods():
-        described |= {"methods": f"{chosen} {section.methods}", "findings": [*section.findings, chosen]}
+    counts = Counter(row[1:] for row in context.left_out if row[1] != UNUSABLE)
+    omissions = [
+        f"{counted(count, 'subject')} left out of {scope} ({why})" for (scope, why), count in counts.items()
+    ]
+    section.notes.extend(f"{omission}; see {analysis.name}/left_out.csv." for omission in omissions)
+    chosen = context.choice_methods()
+    omitted = f"There {'was' if list(counts.values()) == [1] else 'were'} {listing(omissions, 6)}." * bool(
+        omissions
+    )
+    described = section.to_json() | {
+        "findings": [*section.findings, *filter(None, [chosen])],
+        "methods": " ".join(filter(None, [chosen, section.methods, omitted])),
+        DESIGN: context.design(),
+    }
     if context.aliases.are_in(json.dumps(described)):
         described["notes"] = [*section.notes, aliases.NOTE]
     if settings.name:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from featurex.analyses.attrition import attrition_digest, with_attrition
 from featurex.analyses.registry import ANALYSES
 from featurex.analyses.runs import tidy_results, track_results
 from featurex.errors import counted, listing
@@ -44,7 +45,10 @@ def publish(snapshot: Snapshot) -> list[str]:
     if joined.table:
         pages["unmatched.csv"] = lacking, partial(_unmatched, joined)
     results = [(name, tracker.digest(name)) for name in folder.state.runs]
-    pages["report.html"] = (snapshot.digest, lacking, results), partial(_report, tracker)
+    pages["report.html"] = (
+        (snapshot.digest, lacking, results, attrition_digest(snapshot)),
+        partial(_report, tracker),
+    )
 
     digests: dict[str, str] = read_json(folder / PAGE_DIGESTS, dict[str, str], derived=True) or {}
     locked = []
@@ -118,7 +122,11 @@ def _report(tracker: ResultTracker) -> str:
     return render_report(
         inputs=[*inputs, *unmatched(snapshot.joined, with_ids=False)],
         methods=[KINDS[kind].methods(snapshot.indexes[kind], folder.state.inputs[kind]) for kind in rosters],
-        sections=[(folder / name, section) for name, section in sections.items() if section],
+        sections=[
+            (folder / name, with_attrition(section, tracker, name))
+            for name, section in sections.items()
+            if section
+        ],
         outdated=[name for name, section in sections.items() if not section],
         ids=snapshot.ids,
         labels=[run.name for run in runs if run.name],
