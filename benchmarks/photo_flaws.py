@@ -9,6 +9,7 @@ import numpy as np
 from featurex.schemes import FRL, PUPILS
 
 CLOTHS = [(150, 195, 228), (240, 240, 238), (25, 25, 28), (130, 130, 135), (110, 175, 150), (225, 170, 180)]
+CASTS = [(1.15, 1, 0.8), (0.85, 1, 1.15), (0.9, 1.08, 0.9), (1.06, 0.88, 1.06)]
 LENSES = [(10, 10, 12), (35, 35, 38), (55, 35, 20), (25, 45, 35), (60, 110, 170)]
 
 
@@ -120,6 +121,11 @@ def side_lit(pixels, points, rng):
     x, y = FRL.point(points, "subnasale")
     along = [columns - x, x - columns, y - rows][rng.integers(3)] / pupil_distance(points)
     return _bytes(pixels * np.interp(along, [-1, 1], [0.35, 1.05])[..., None])
+
+
+def tinted(pixels, points, rng, gains=None):
+    """As under a wrong white balance: warm, cold, green or magenta."""
+    return _bytes(pixels * (rng.choice(CASTS) if gains is None else gains))
 
 
 def grey(pixels, points, rng):

@@ -41,10 +41,15 @@ _TO_SHARES = (_TO_XYZ / _D65[:, None]).astype(np.float32)
 _TO_LAB = np.array([[0, 116, 0], [500, -500, 0], [0, 200, -200]], np.float32)
 
 
+def linear_light(pixels: np.ndarray) -> np.ndarray:
+    """Convert 8-bit sRGB values to light from 0 to 1."""
+    return _LINEAR.take(pixels)
+
+
 def lab(pixels: np.ndarray) -> np.ndarray:
     """CIELab under D65, of (..., 3) 8-bit sRGB pixels. OpenCV's is interpolated, and too coarse for skin."""
     # One row a channel, so that this and later steps run along contiguous values.
-    shares = _TO_SHARES @ _LINEAR.take(pixels.reshape(-1, 3).T)
+    shares = _TO_SHARES @ linear_light(pixels.reshape(-1, 3).T)
     roots = np.exp(np.log(shares + 1e-12) / 3)  # A fifth of the time of np.cbrt.
     channels = _TO_LAB @ np.where(shares > 0.008856, roots, 7.787 * shares + 16 / 116)
     channels[0] -= 16
