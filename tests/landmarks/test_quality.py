@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from featurex import Study
 from featurex.faces import Photo, align
 from featurex.landmarks import find_face
 from featurex.landmarks.quality import image_quality, inner_face, pose_and_expression
@@ -27,13 +26,6 @@ def test_a_closed_eye_is_measured(london):
     assert pose_and_expression(points, FRL)["eye_opening"] > 0.3
     points[20] = points[29]
     assert pose_and_expression(points, FRL)["eye_opening"] == 0
-
-
-def test_smiles_are_flagged_as_open_mouths(shared, tmp_path):
-    table = Study(tmp_path / "study", progress=False).extract(shared("data/london/smiling")).photos
-    assert table.used.all()
-    # Model-labelled from the photos: 14 show a row of teeth, 3 a sliver, and 17 have closed lips.
-    assert 12 <= table.reason.str.contains("mouth is open").sum() <= 17
 
 
 @pytest.mark.parametrize("grain", [0, 2, 8])

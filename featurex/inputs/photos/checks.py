@@ -8,6 +8,7 @@ from featurex.errors import listing
 from featurex.inputs.assessment import Assessment, check_shapes
 from featurex.inputs.kind import Check
 from featurex.inputs.photos.settings import PhotoSettings
+from featurex.inputs.photos.unusual import check_unusual
 from featurex.landmarks.copies import sets_of_copies
 from featurex.landmarks.quality import FOREIGN_DISAGREEMENT, MOST_DISAGREEMENT
 from featurex.store.index import Index
@@ -17,7 +18,7 @@ from featurex.store.state import Collection
 COLUMNS = (
     "right_pupil_x", "right_pupil_y", "left_pupil_x", "left_pupil_y", "landmarks", "width", "height", "faces", "yaw",
     "pitch", "roll", "eye_opening", "mouth_opening", "sharpness", "steadiness", "brightness", "clipped",
-    "pupil_distance", "disagreement", "procrustes_distance", "hidden",
+    "colour_cast", "pupil_distance", "disagreement", "procrustes_distance", "hidden",
 )
 # fmt: on
 # A photo's width and height are not among them, or a table without heights would seem to have some.
@@ -35,18 +36,20 @@ CHECKS = {
     "procrustes_distance": Check("The distance from the sample's mean shape", "", from_shape=True),
 }
 # The limits that docs/photos.md gives.
-_MOST_YAW, _MOST_PITCH, _MOST_ROLL = 15, 22, 15
+_MOST_YAW, _PROFILE_YAW, _MOST_PITCH, _MOST_ROLL = 50, 63, 35, 45
 _CLOSED_EYE, _NARROW_EYE, _LEAST_EYE_LIKENESS = 0.1, 0.2, 0.45
-# MediaPipe's own points leave a gap between full lips that are closed.
-_OPEN_MOUTH, _OPEN_MEDIAPIPE_MOUTH = 0.055, 0.15
+_GAPING_MOUTH = 0.5
+_LEAST_SKIN_A, _LEAST_SKIN_B = -3, -8
 _LEAST_PUPIL_DISTANCE = 50
 _LEAST_SHARPNESS, _LEAST_STEADINESS = 0.46, 2.5
 _LEAST_BRIGHTNESS, _MOST_CLIPPED = 0.3, 0.15
 
 
 def assess_photos(index: Index, collection: Collection) -> list[Assessment]:
-    settings, scheme = PhotoSettings.from_json(collection.settings), collection.scheme or ""
-    assessments = [_assess_photo(entry.facts, settings, scheme) for entry in index.made]
+    """Check each photo by itself, and against the study's other photos."""
+    settings = PhotoSettings.from_json(collection.settings)
+    assessments = [_assess_photo(entry.facts, settings) for entry in index.made]
+    check_unusual(assessments, collection.scheme or "")
     for entry, assessment in zip(index.made, assessments, strict=True):
         by_hand = entry.facts["landmarks"] != "detector"
         if collection.points and not by_hand:
@@ -71,11 +74,19 @@ def _find_copies(index: Index, assessments: list[Assessment]) -> None:
             assessments[row].check(1.5, "The copies are mirror images. Remove the one that was mirrored.")
 
 
-def _assess_photo(facts: dict[str, Any], settings: PhotoSettings, scheme: str) -> Assessment:
+def _assess_photo(facts: dict[str, Any], settings: PhotoSettings) -> Assessment:
     result = Assessment(dict(facts))
+    if abs(facts["yaw"]) > _PROFILE_YAW:
+        # The other checks would only describe the guesses that the detector made.
+        result.check(
+            3,
+            "The head is in profile, so its points are guesses. It is not used until you accept it.",
+        )
+        result.withheld = True
+        return result
     _check_parts(result, facts)
     _check_pose(result, facts)
-    _check_expression(result, facts, scheme)
+    _check_expression(result, facts)
     _check_picture(result, facts, settings)
     if "edited_file" in facts:
         result.check(
@@ -131,6 +142,7 @@ def _said_of(parts: list[str], state: str) -> str:
 
 
 def _check_pose(result: Assessment, facts: dict[str, Any]) -> None:
+    """Flag a pose that is past what featurex can handle, in any study."""
     yaw, pitch, roll = (abs(facts[name]) for name in ("yaw", "pitch", "roll"))
     way = "up" if facts["pitch"] > 0 else "down"
     result.check(yaw / _MOST_YAW, f"The head is turned about {yaw:.0f}° to one side.")
@@ -138,14 +150,13 @@ def _check_pose(result: Assessment, facts: dict[str, Any]) -> None:
     result.check(min(roll / _MOST_ROLL, 1.2), f"The face leans {roll:.0f}° in the photo; it was levelled.")
 
 
-def _check_expression(result: Assessment, facts: dict[str, Any], scheme: str) -> None:
+def _check_expression(result: Assessment, facts: dict[str, Any]) -> None:
     if "eye" not in result.hidden:
         looks_open = facts.get("eye_likeness", 1) >= _LEAST_EYE_LIKENESS
         least = _CLOSED_EYE if looks_open else _NARROW_EYE
         result.check(_shortfall(facts["eye_opening"], least, 2), "An eye is closed or nearly so.")
     if "mouth" not in result.hidden:
-        widest = _OPEN_MEDIAPIPE_MOUTH if scheme == "mediapipe" else _OPEN_MOUTH
-        result.check(min(facts["mouth_opening"] / widest, 1.5), "The mouth is open.")
+        result.check(min(facts["mouth_opening"] / _GAPING_MOUTH, 1.5), "The mouth is wide open.")
 
 
 def _check_picture(result: Assessment, facts: dict[str, Any], settings: PhotoSettings) -> None:
@@ -165,6 +176,10 @@ def _check_picture(result: Assessment, facts: dict[str, Any], settings: PhotoSet
         min(facts["clipped"] / _MOST_CLIPPED, 3),
         f"The photo is overexposed: {facts['clipped']:.0%} of the face is white.",
     )
+    if facts.get("skin_a", 0) < _LEAST_SKIN_A or facts.get("skin_b", 0) < _LEAST_SKIN_B:
+        result.check(
+            1.5, "The skin is green or blue in this photo, so its measured colour is not the person's."
+        )
 
 
 def _shortfall(value: float, least: float, worst: float) -> float:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from featurex.colour.cast import light_colours
 from featurex.faces.alignment import AlignedFace
 from featurex.landmarks import copies, quality
 
@@ -39,13 +40,13 @@ def _pose(photo: StoredPhoto) -> Mapping[str, Any]:
 def _picture(photo: StoredPhoto) -> Mapping[str, Any]:
     inner = quality.inner_face(photo.face)
     small = {"thumbnail": copies.thumbnail(inner), "miniature": copies.miniature(inner)}
-    return {**quality.image_quality(inner), **small}
+    return {**quality.image_quality(inner), **small, "light_colours": light_colours(photo.face)}
 
 
 # They run in this order.
 DERIVATIONS = (
     Derivation("pose", 1, _pose),
-    Derivation("picture", 1, _picture, ("thumbnail", "miniature")),
+    Derivation("picture", 2, _picture, ("thumbnail", "miniature")),
 )  # fmt: skip
 
 

@@ -1,0 +1,78 @@
+"""The checks of pose, expression and light, which depend on what is usual in a study.
+
+A smile or a turned head is a fault among neutral, frontal photos. It is normal among snapshots, and in a study
+that photographs everybody both ways.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from featurex.colour.cast import casts
+from featurex.inputs.assessment import Assessment
+
+# A photo is unusual if it is this many times as far from the typical one as this share of the study's photos get.
+_TIMES, _FAIR_SHARE, _HANDFUL = 2, 0.15, 8
+# Less than this is never unusual, since sitters in a studio differ so much. Angles are in degrees.
+_LEAST_ANGLES = {"yaw": 15, "pitch": 22, "roll": 15}
+_LEAST_CAST = 0.45
+# MediaPipe's own points leave a gap between full lips that are closed.
+_OPEN_MOUTH, _OPEN_MEDIAPIPE_MOUTH = 0.055, 0.15
+_POSES = {
+    "yaw": "The head is turned about {:.0f}° further to one side than is usual in this study.",
+    "pitch": "The head is tipped about {:.0f}° further {} than is usual in this study.",
+    "roll": "The face leans {:.0f}° more than is usual in this study; it was levelled.",
+}
+# An unusual photo is still used, so it ranks below those that are not.
+_WORST = 2
+
+
+def check_unusual(photos: Sequence[Assessment], scheme: str) -> None:
+    """Flag the photos whose pose, expression or light stands out from that of the others."""
+    photos = [photo for photo in photos if not photo.withheld]
+    for name in _POSES:
+        _check_angle(photos, name)
+    _check_expression([photo for photo in photos if "mouth" not in photo.hidden], scheme)
+    # A greyscale photo has no `skin_a`, and no cast.
+    _check_light([photo for photo in photos if {"skin_a", "light_colours"} <= photo.columns.keys()])
+
+
+def _check_angle(photos: Sequence[Assessment], name: str) -> None:
+    angles = np.array([photo.columns[name] for photo in photos])
+    offsets = angles - np.median(angles) if photos else angles
+    for photo, offset, severity in zip(
+        photos, offsets, _severities(abs(offsets), _LEAST_ANGLES[name]), strict=True
+    ):
+        photo.check(severity, _POSES[name].format(abs(offset), "up" if offset > 0 else "down"))
+
+
+def _check_expression(photos: Sequence[Assessment], scheme: str) -> None:
+    widest = _OPEN_MEDIAPIPE_MOUTH if scheme == "mediapipe" else _OPEN_MOUTH
+    openings = np.array([photo.columns["mouth_opening"] / widest for photo in photos])
+    if photos and _usual(openings) <= 1:
+        for photo, opening in zip(photos, openings, strict=True):
+            photo.check(min(opening, 1.5), "The mouth is open, which is unusual in this study.")
+
+
+def _check_light(photos: Sequence[Assessment]) -> None:
+    if not photos:
+        return
+    sizes = casts(np.array([photo.columns["light_colours"] for photo in photos]))
+    for photo, size, severity in zip(photos, sizes.tolist(), _severities(sizes, _LEAST_CAST), strict=True):
+        photo.columns["colour_cast"] = size
+        photo.check(
+            severity, "The light has another colour than is usual in this study, which changes skin colour."
+        )
+
+
+def _severities(distances: np.ndarray, least: float) -> Iterator[float]:
+    """Give each photo's severity from its distance to the typical photo."""
+    if len(distances):
+        yield from np.minimum(distances / max(least, _TIMES * _usual(distances)), _WORST).tolist()
+
+
+def _usual(values: np.ndarray) -> float:
+    """Give the value that a fair share of the photos reach, so that one or two odd ones cannot set it."""
+    count = max(math.ceil(_FAIR_SHARE * len(values)), 2 if len(values) < _HANDFUL else 3)
+    return float(np.sort(values)[-min(count, len(values))])
