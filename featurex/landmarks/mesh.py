@@ -15,10 +15,18 @@ _LIDS = [0, *range(9, 16), *range(8, 0, -1)]
 
 def fit_surface(photo: Photo, region: Region, gain: float = 1) -> tuple[np.ndarray, float]:
     """The (468, 2) points of the face in a region, and the log odds that there is one."""
+    surface, presence = fit_depths(photo, region, gain)
+    return np.ascontiguousarray(surface[:, :2]), presence
+
+
+def fit_depths(photo: Photo, region: Region, gain: float = 1) -> tuple[np.ndarray, float]:
+    """As `fit_surface`, with a third coordinate: each point's depth, in pixels away from the camera."""
     mesher = network("face_landmark")
     matrix = region.to_view(mesher.side)
     mesh, presence = mesher(photo.view(matrix, (mesher.side,) * 2), gain)
-    return transform(invert(matrix), mesh.reshape(-1, 3)[:, :2] - 0.5), presence.item()
+    mesh = mesh.reshape(-1, 3)
+    depths = mesh[:, 2] * (region.side / mesher.side)
+    return np.column_stack([transform(invert(matrix), mesh[:, :2] - 0.5), depths]), presence.item()
 
 
 def with_eyes(photo: Photo, surface: np.ndarray, gain: float = 1) -> np.ndarray:
