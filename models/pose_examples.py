@@ -40,8 +40,8 @@ class Example:
         return not self.drawn and self.source in ("neutral", "canada", "portraits")
 
     @property
-    def is_neutral_front(self) -> bool:
-        return self.is_base and self.source != "portraits"
+    def is_neutral(self) -> bool:
+        return self.source.startswith(("neutral", "canada"))
 
 
 def seen(photo: Photo, dlib_model: str) -> tuple[np.ndarray, dict[str, np.ndarray]] | None:

@@ -88,7 +88,7 @@ def _shape_model(scheme: Scheme, data: Sequence[Example], heads: Sequence[Head])
         model.unturned(each.points[scheme.name], head) for each, head in zip(data, heads, strict=True)
     ]
     shapes = [transform(model.to_frame(points), points) for points in unturned]
-    gaps = [model.gap(shape) for shape, each in zip(shapes, data, strict=True) if each.is_neutral_front]
+    gaps = [model.gap(shape) for shape, each in zip(shapes, data, strict=True) if each.is_neutral]
     model = replace(model, closed_gap=np.array(np.percentile(gaps, 97)))
     conditions = [model.conditions(shape, head) for shape, head in zip(shapes, heads, strict=True)]
     symmetric, asymmetric = np.array([model.sides(shape) for shape in shapes]).swapaxes(0, 1)

@@ -7,12 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from featurex.errors import InputError
+from featurex.errors import InputError, listing
 from featurex.faces.features import FEATURES
 from featurex.inputs.photos.descriptors import Describer, stored_descriptors
 from featurex.schemes import Scheme
 from featurex.store.index import DAMAGE, Entry, Index, read_arrays
 from featurex.store.state import Collection
+
+_POINTS, _NONE = ("landmarks", "standardised"), np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Sample:
     rows: np.ndarray  # in the index's arrays
     ids: list[str]
     subjects: list[str]
+    is_standardised: bool = False  # whether `points` and `shapes` are without the photos' pose and smile
 
     @property
     def scheme(self) -> Scheme | None:
@@ -34,12 +37,34 @@ class Sample:
         """Without any template of the lab's own, so that its shapes are of the points that have names."""
         if not self.collection.own_template:
             return self
-        landmarks = self.collection.point_scheme.named_points(self.index.arrays["landmarks"])
+        arrays, scheme = self.index.arrays, self.collection.point_scheme
+        named = {name: scheme.named_points(arrays[name]) for name in _POINTS if arrays.get(name, _NONE).size}
         return replace(
             self,
             collection=replace(self.collection, own_template=None),
-            index=replace(self.index, arrays={**self.index.arrays, "landmarks": landmarks}),
+            index=replace(self.index, arrays={**arrays, **named}),
         )
+
+    @property
+    def standardised(self) -> "Sample":
+        """The same inputs, whose `points` face the camera, level and not smiling. Only photos can have such."""
+        if self.kind != "photos":
+            return self
+        if lacking := [entry.id for entry in self.entries if "turn" not in entry.facts]:
+            raise InputError(
+                f"The standardised shape of {listing(lacking)} cannot be made, because the study has lost the "
+                "photo and its aligned face. Add the photo again, exclude it, or give `as_photographed`."
+            )
+        return replace(self, is_standardised=True)
+
+    @property
+    def points(self) -> np.ndarray:
+        """All the (inputs, points, dims) landmarks, standardised if this sample is."""
+        return self.array("standardised" if self.is_standardised else "landmarks")
+
+    def facts(self, name: str) -> np.ndarray:
+        """Give one numeric fact of every input, such as `turn`, with NaN where it has none."""
+        return np.array([entry.facts.get(name) for entry in self.entries], float)
 
     @property
     def triangles(self) -> np.ndarray | None:
@@ -48,8 +73,7 @@ class Sample:
     @property
     def shapes(self) -> np.ndarray:
         """(inputs, points, dims) landmarks without the points that are off the face."""
-        landmarks = self.array("landmarks")
-        return landmarks[:, self.scheme.on_face] if self.scheme else landmarks
+        return self.points[:, self.scheme.on_face] if self.scheme else self.points
 
     def of(self, subjects: Sequence[str]) -> "Sample":
         """The inputs of these subjects."""

@@ -17,15 +17,18 @@ from featurex.store.state import Collection
 # fmt: off
 COLUMNS = (
     "right_pupil_x", "right_pupil_y", "left_pupil_x", "left_pupil_y", "landmarks", "width", "height", "faces", "yaw",
-    "pitch", "roll", "eye_opening", "mouth_opening", "sharpness", "steadiness", "brightness", "clipped",
+    "turn", "pitch", "roll", "smile", "eye_opening", "mouth_opening",
+    "sharpness", "steadiness", "brightness", "clipped",
     "colour_cast", "pupil_distance", "disagreement", "procrustes_distance", "hidden",
 )
 # fmt: on
 # A photo's width and height are not among them, or a table without heights would seem to have some.
 CHECKS = {
     "yaw": Check("The head's turn toward the photo's right", "degrees", from_shape=True),
+    "turn": Check("The size of the head's turn, to either side", "degrees", from_shape=True),
     "pitch": Check("The head's tilt upward", "degrees", from_shape=True),
     "roll": Check("The head's lean, clockwise", "degrees"),
+    "smile": Check("The strength of the smile", "0 for a neutral face, 1 for a usual smile", from_shape=True),
     "eye_opening": Check("Height over width of the narrower eye", "ratio", from_shape=True),
     "mouth_opening": Check("The gap between the lips", "pupil distances", from_shape=True),
     "pupil_distance": Check("The distance between the pupils in the photo", "px", from_shape=True),

@@ -13,6 +13,7 @@ import numpy as np
 from featurex.colour.cast import light_colours
 from featurex.faces.alignment import AlignedFace
 from featurex.landmarks import copies, quality
+from featurex.pose import standardise
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,16 @@ class Derivation(NamedTuple):
 
 
 def _pose(photo: StoredPhoto) -> Mapping[str, Any]:
-    return quality.pose_and_expression(photo.landmarks, photo.face.scheme)
+    standard = standardise(photo.face, photo.landmarks)
+    return {
+        **quality.pose_and_expression(photo.landmarks, photo.face.scheme),
+        # The 3D fit replaces the rough angles that the landmarks alone give.
+        "yaw": standard.yaw,
+        "pitch": standard.pitch,
+        "turn": abs(standard.yaw),
+        "smile": standard.smile,
+        "standardised": standard.landmarks,
+    }
 
 
 def _picture(photo: StoredPhoto) -> Mapping[str, Any]:
@@ -45,7 +55,7 @@ def _picture(photo: StoredPhoto) -> Mapping[str, Any]:
 
 # They run in this order.
 DERIVATIONS = (
-    Derivation("pose", 1, _pose),
+    Derivation("pose", 2, _pose, ("standardised",)),
     Derivation("picture", 2, _picture, ("thumbnail", "miniature")),
 )  # fmt: skip
 
