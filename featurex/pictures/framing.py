@@ -107,7 +107,9 @@ def frame_for(
         return Frame(frame.size, align, scheme, np.mean([frame.points(head) for head in heads], axis=0))
     side, above, below = _reach(heads, Frame((1, 1), align, scheme, mean))
     if size is None:
-        unit = eye_distance or round(np.median([pupil_distance(head.points, scheme) for head in heads]))
+        own = round(np.median([pupil_distance(head.points, scheme) for head in heads]))
+        largest = int(np.sqrt(_MOST_PIXELS / (2 * side * (above + below)))) - 1
+        unit = eye_distance or min(own, largest)
         level = round(above * unit) if eye_level is None else eye_level
         size = 2 * round(side * unit), round(level + below * unit)
     else:
