@@ -13,7 +13,7 @@ _OUTLINES = {
     "mouth": ("mouth",),
     "chin": ("jaw",),
 }
-# In pupil distances. A detector puts a chin that is just off the picture on its edge, or a little inside.
+# In pupil distances. A detector may put a chin that is just off the picture on its edge, or this far inside.
 _LEAST_MARGIN = 0.04
 # Blank bands are looked for this far around the face, in a view with this many pixels a pupil distance.
 _REACH, _VIEW_PUPIL_DISTANCE = 0.3, 24
@@ -21,23 +21,35 @@ _BLANK_TOLERANCE = 2  # of 255, in each channel
 
 
 def cut_off_parts(photo: Photo, landmarks: np.ndarray, scheme: Scheme) -> list[str]:
-    """The parts that reach the photo's edge or a blank band, such as the grey end of a damaged JPEG."""
-    pupil_distance = float(np.linalg.norm(np.subtract(*scheme.points(landmarks, PUPILS))))
+    """Name the parts that pass the photo's edge, or reach a blank band such as the grey end of a damaged JPEG."""
+    parts, pupil_distance = _parts(landmarks, scheme)
+    first, last = _between_bands(photo, np.concatenate(list(parts.values())), pupil_distance)
+    margin = _LEAST_MARGIN * pupil_distance
+    return _outside(parts, np.maximum(first + margin, 0), np.minimum(last - margin, photo.size))
+
+
+def parts_at_edge(size: tuple[int, int], landmarks: np.ndarray, scheme: Scheme) -> list[str]:
+    """Name the parts that come so near to the edge of a photo of this size that a little of them may be missing."""
+    parts, pupil_distance = _parts(landmarks, scheme)
+    margin = np.full(2, _LEAST_MARGIN * pupil_distance)
+    return _outside(parts, margin, size - margin)
+
+
+def _parts(landmarks: np.ndarray, scheme: Scheme) -> tuple[dict[str, np.ndarray], float]:
+    """Give the points of each part, and the pupil distance."""
     parts = {
         part: np.concatenate([scheme.outline(landmarks, name) for name in names])
         for part, names in _OUTLINES.items()
     }
-    first, last = _picture_corners(photo, np.concatenate(list(parts.values())), pupil_distance)
-    margin = _LEAST_MARGIN * pupil_distance
-    return [
-        part for part, points in parts.items() if ((points < first + margin) | (points > last - margin)).any()
-    ]
+    return parts, float(np.linalg.norm(np.subtract(*scheme.points(landmarks, PUPILS))))
 
 
-def _picture_corners(
-    photo: Photo, points: np.ndarray, pupil_distance: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """The top left and bottom right of what the photo shows around some points."""
+def _outside(parts: dict[str, np.ndarray], first: np.ndarray, last: np.ndarray) -> list[str]:
+    return [part for part, points in parts.items() if ((points < first) | (points > last)).any()]
+
+
+def _between_bands(photo: Photo, points: np.ndarray, pupil_distance: float) -> tuple[np.ndarray, np.ndarray]:
+    """Find the top left and bottom right of what lies around some points, without any blank bands."""
     start, end = points.min(axis=0) - _REACH * pupil_distance, points.max(axis=0) + _REACH * pupil_distance
     # Points from a file can have their pupils much too close for their face.
     scale = min(_VIEW_PUPIL_DISTANCE / pupil_distance, 8 * _VIEW_PUPIL_DISTANCE / (end - start).max())
@@ -46,7 +58,7 @@ def _picture_corners(
     turned = cv2.transpose(view)
     before = np.array([_blank_rows(turned), _blank_rows(view)])
     after = np.array([_blank_rows(turned[::-1]), _blank_rows(view[::-1])])
-    return np.maximum(start + before / scale, 0), np.minimum(end - after / scale, photo.size)
+    return start + before / scale, end - after / scale
 
 
 def _blank_rows(view: np.ndarray) -> int:

@@ -145,6 +145,12 @@ def test_the_frame_holds_tall_hair_and_nothing_outside_a_photo_is_shown(shapes):
     assert (second[:50] == (0, 0, 255)).all()
 
 
+def test_the_default_frame_of_a_huge_face_is_within_the_limit(shapes):
+    points = 40 * shapes[0]
+    frame = frame_for([Head(points, points, (16_000, 20_000))], FRL)
+    assert 49e6 < np.prod(frame.size) <= 50e6
+
+
 def test_a_symmetric_face_is_its_own_mirror_image(faces, shapes):
     face = symmetric_face(faces[0], symmetric_shape(shapes[0], FRL), SIZE)
     assert face.mirrored().points == pytest.approx(face.points)

@@ -135,6 +135,8 @@ def _check_parts(result: Assessment, facts: dict[str, Any]) -> None:
             3,
             " ".join([*findings, "Analyses that need such a part leave this face out until you accept it."]),
         )
+    if at_edge := [part for part in facts.get("at_edge", []) if part not in result.hidden]:
+        result.check(1.5, _said_of(at_edge, "at the photo's edge, and may be a little cut off"))
 
 
 def _said_of(parts: list[str], state: str) -> str:

@@ -22,7 +22,7 @@ from featurex.inputs.photos.settings import PhotoSettings
 from featurex.inputs.photos.templates import Model
 from featurex.landmarks import DETECTORS, Face, check_detector, find_face, quality
 from featurex.landmarks.finder import NoFaceError
-from featurex.landmarks.framing import cut_off_parts
+from featurex.landmarks.framing import cut_off_parts, parts_at_edge
 from featurex.landmarks.guided import face_at, is_same_face, rough_pupils
 from featurex.landmarks.occlusion import Appearance
 from featurex.schemes import PUPILS, Scheme
@@ -117,6 +117,7 @@ class PhotoRecipe:
             "height": photo.size[1],
             "eye_likeness": min(appearance.likeness["right_eye"], appearance.likeness["left_eye"]),
             "cut_off": cut_off_parts(photo, landmarks, scheme),
+            "at_edge": parts_at_edge(photo.size, landmarks, scheme),
             "covered": appearance.covered_parts(),
             **colour_measures(photo, landmarks, scheme),
         }

@@ -113,6 +113,18 @@ def test_shake_is_blur_in_any_direction_and_a_mirror_image_is_a_copy(study, phot
     assert pair.reason.str.contains("mirror images").all()
 
 
+def test_a_chin_that_only_touches_the_edge_is_flagged_and_used(study, photos):
+    def framed(pixels, points, rng):
+        return pixels[: round(FRL.point(points, "chin")[1] + 0.015 * flaws.pupil_distance(points))]
+
+    change(photos / "f01.jpg", framed)
+    photo = study.extract(photos, descriptors="none").photos.iloc[0]
+    assert (photo.used, photo.reason) == (
+        True,
+        "The chin is at the photo's edge, and may be a little cut off.",
+    )
+
+
 def test_a_card_shows_where_its_photo_ends(study, photos, page):
     change(photos / "f01.jpg", flaws.cut)
     study.extract(photos, descriptors="none")
