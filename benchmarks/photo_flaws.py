@@ -85,6 +85,22 @@ def with_sunglasses(pixels, points, rng):
     return _framed(_painted(pixels, glass, lenses), points, lenses)
 
 
+def with_hand(pixels, points, rng, over="upper_lip_bottom"):
+    """Four fingers and the back of a hand, in the colour of the cheeks, that reach in from below or the side."""
+    unit, centre = pupil_distance(points), FRL.point(points, over)
+    x, y = np.rint(FRL.points(points, ("nose_root", "subnasale")).mean(axis=0)).astype(int)
+    skin = np.median(pixels[y, x - int(0.6 * unit) : x + int(0.6 * unit)], axis=0) * rng.uniform(0.85, 1.1)
+    rows, columns = np.indices(pixels.shape[:2])
+    own = (columns - centre[0] + 1j * (rows - centre[1])) / unit * np.exp(-1j * rng.uniform(0, np.pi / 2))
+    along, across = own.real, own.imag / rng.uniform(0.24, 0.3)
+    roundness = np.sqrt(abs(np.sin(np.pi * across)))
+    tips = -0.75 + 0.1 * abs(np.floor(across) + 0.5) ** 2 - 0.12 * roundness
+    inside = (along > tips) & (abs(across) < 2 + 0.5 * along.clip(0, 1))
+    shade = 1 - rng.uniform(0.15, 0.45) * (1 - roundness) * (1 - along).clip(0, 1)
+    hand = skin * shade[..., None] * (1 + 0.04 * _mottle(pixels, 0.3 * unit, rng))
+    return np.where(inside[..., None], grainy(hand, 2, rng), pixels)
+
+
 def with_spectacles(pixels, points, rng):
     return _framed(pixels.copy(), points, _lenses(points, rng))
 

@@ -21,13 +21,19 @@ def model_checksums() -> dict[str, str]:
 
 
 class Network:
-    """A network with one square RGB input, whose values run from `low` to 1."""
+    """A network with one square RGB input, whose values run from `low` to 1.
 
-    def __init__(self, name: str, low: float) -> None:
+    If `layers` names some of its inner layers, it gives those in place of its own outputs.
+    """
+
+    def __init__(self, name: str, low: float, layers: tuple[str, ...] = ()) -> None:
         from ai_edge_litert.interpreter import Interpreter
 
+        model = (MODELS / name).read_bytes()
         with without_chatter():
-            self._interpreter = Interpreter(model_content=(MODELS / name).read_bytes(), num_threads=1)
+            self._interpreter = Interpreter(
+                model_content=_ending_at(model, layers) if layers else model, num_threads=1
+            )
             self._interpreter.allocate_tensors()
         (input_details,) = self._interpreter.get_input_details()
         self.side = int(input_details["shape"][1])
@@ -49,5 +55,21 @@ class Network:
 
 
 @cache
-def network(name: str, low: float = 0.0) -> Network:
-    return Network(f"{name}.tflite", low)
+def network(name: str, low: float = 0.0, layers: tuple[str, ...] = ()) -> Network:
+    return Network(f"{name}.tflite", low, layers)
+
+
+def _ending_at(model: bytes, layers: tuple[str, ...]) -> bytes:
+    """Make these layers the outputs of a model, and drop the steps that follow the last of them."""
+    import flatbuffers
+    from ai_edge_litert.schema_py_generated import ModelT
+
+    unpacked = ModelT.InitFromPackedBuf(model)
+    (graph,) = unpacked.subgraphs
+    names = [tensor.name.decode() for tensor in graph.tensors]
+    graph.outputs = [names.index(layer) for layer in layers]
+    made = [step.outputs[0] for step in graph.operators]
+    del graph.operators[max(map(made.index, graph.outputs)) + 1 :]
+    builder = flatbuffers.Builder(len(model))
+    builder.Finish(unpacked.Pack(builder), file_identifier=b"TFL3")
+    return bytes(builder.Output())

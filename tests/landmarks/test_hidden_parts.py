@@ -6,7 +6,7 @@ from benchmarks import photo_flaws as flaws
 from featurex.faces import Photo, align
 from featurex.landmarks import find_face
 from featurex.landmarks.framing import cut_off_parts
-from featurex.landmarks.occlusion import Appearance
+from featurex.landmarks.occlusion import find_occlusion
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,7 @@ def hidden(pixels, detector="refined"):
     """The parts that are cut off, and those that are covered."""
     photo = Photo.from_array(flaws.compressed(pixels, 90))
     face = find_face(photo, detector)
-    covered = Appearance(align(photo, face.landmarks, face.scheme)).covered_parts()
+    covered = find_occlusion(align(photo, face.landmarks, face.scheme)).covered
     return cut_off_parts(photo, face.landmarks, face.scheme), covered
 
 

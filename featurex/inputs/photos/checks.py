@@ -19,7 +19,7 @@ COLUMNS = (
     "right_pupil_x", "right_pupil_y", "left_pupil_x", "left_pupil_y", "landmarks", "width", "height", "faces", "yaw",
     "turn", "pitch", "roll", "smile", "eye_opening", "mouth_opening",
     "sharpness", "steadiness", "brightness", "clipped",
-    "colour_cast", "pupil_distance", "disagreement", "procrustes_distance", "hidden",
+    "colour_cast", "pupil_distance", "disagreement", "procrustes_distance", "spectacles", "hidden",
 )
 # fmt: on
 # A photo's width and height are not among them, or a table without heights would seem to have some.
@@ -37,10 +37,11 @@ CHECKS = {
     "brightness": Check("The face's highlights", "0 to 1"),
     "clipped": Check("The share of the face that is white", "0 to 1"),
     "procrustes_distance": Check("The distance from the sample's mean shape", "", from_shape=True),
+    "spectacles": Check("Whether the face has spectacles or sunglasses", "0 or 1"),
 }
 # The limits that docs/photos.md gives.
 _MOST_YAW, _PROFILE_YAW, _MOST_PITCH, _MOST_ROLL = 50, 63, 35, 45
-_CLOSED_EYE, _NARROW_EYE, _LEAST_EYE_LIKENESS = 0.1, 0.2, 0.45
+_CLOSED_EYE, _NARROW_EYE = 0.1, 0.2
 _GAPING_MOUTH = 0.5
 _LEAST_SKIN_A, _LEAST_SKIN_B = -3, -8
 _LEAST_PUPIL_DISTANCE = 50
@@ -157,8 +158,7 @@ def _check_pose(result: Assessment, facts: dict[str, Any]) -> None:
 
 def _check_expression(result: Assessment, facts: dict[str, Any]) -> None:
     if "eye" not in result.hidden:
-        looks_open = facts.get("eye_likeness", 1) >= _LEAST_EYE_LIKENESS
-        least = _CLOSED_EYE if looks_open else _NARROW_EYE
+        least = _NARROW_EYE if facts.get("eye_looks_closed") else _CLOSED_EYE
         result.check(_shortfall(facts["eye_opening"], least, 2), "An eye is closed or nearly so.")
     if "mouth" not in result.hidden:
         result.check(min(facts["mouth_opening"] / _GAPING_MOUTH, 1.5), "The mouth is wide open.")

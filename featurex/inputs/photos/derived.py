@@ -13,6 +13,7 @@ import numpy as np
 from featurex.colour.cast import light_colours
 from featurex.faces.alignment import AlignedFace
 from featurex.landmarks import copies, quality
+from featurex.landmarks.occlusion import find_occlusion
 from featurex.pose import standardise
 
 
@@ -53,10 +54,20 @@ def _picture(photo: StoredPhoto) -> Mapping[str, Any]:
     return {**quality.image_quality(inner), **small, "light_colours": light_colours(photo.face)}
 
 
+def _occlusion(photo: StoredPhoto) -> Mapping[str, Any]:
+    found = find_occlusion(photo.face)
+    return {
+        "covered": found.covered,
+        "spectacles": int(found.spectacles),
+        "eye_looks_closed": found.eye_looks_closed,
+    }
+
+
 # They run in this order.
 DERIVATIONS = (
     Derivation("pose", 2, _pose, ("standardised",)),
     Derivation("picture", 2, _picture, ("thumbnail", "miniature")),
+    Derivation("occlusion", 1, _occlusion),
 )  # fmt: skip
 
 

@@ -24,7 +24,6 @@ from featurex.landmarks import DETECTORS, Face, check_detector, find_face, quali
 from featurex.landmarks.finder import NoFaceError
 from featurex.landmarks.framing import cut_off_parts, parts_at_edge
 from featurex.landmarks.guided import face_at, is_same_face, rough_pupils
-from featurex.landmarks.occlusion import Appearance
 from featurex.schemes import PUPILS, Scheme
 from featurex.store.corrections import Corrections
 from featurex.store.documents import digest_of, json_digest
@@ -106,7 +105,6 @@ class PhotoRecipe:
                 arrays["uncorrected"] = self._placed(photo, file, automatic)[0]
 
         face = align(photo, landmarks, scheme, self.settings.pupil_distance)
-        appearance = Appearance(face)
         arrays["landmarks"] = landmarks
         pupils = scheme.points(landmarks, PUPILS).ravel().tolist()
         facts = {
@@ -115,10 +113,8 @@ class PhotoRecipe:
             "turned_back": turned,
             "width": photo.size[0],
             "height": photo.size[1],
-            "eye_likeness": min(appearance.likeness["right_eye"], appearance.likeness["left_eye"]),
             "cut_off": cut_off_parts(photo, landmarks, scheme),
             "at_edge": parts_at_edge(photo.size, landmarks, scheme),
-            "covered": appearance.covered_parts(),
             **colour_measures(photo, landmarks, scheme),
         }
         if largest:

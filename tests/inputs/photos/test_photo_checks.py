@@ -96,7 +96,7 @@ def test_records_that_could_not_be_completed_are_assessed(study, photos):
     folder = Folder(study.path)
     index = folder.index("photos")
     for entry in index.entries:
-        for name in ("edge_sharpness", "steadiness", "eye_likeness", "cut_off", "covered"):
+        for name in ("edge_sharpness", "steadiness", "eye_looks_closed", "cut_off", "covered"):
             del entry.facts[name]
     old = replace(index, arrays={name: index.arrays[name] for name in ("landmarks", "thumbnail")})
     assert not any(each.reasons for each in assess_photos(old, folder.state.inputs["photos"]))
