@@ -10,12 +10,12 @@ from featurex.faces.photo import Photo, PhotoLike
 from featurex.landmarks.dlib_points import fit_dlib, load_predictor
 from featurex.landmarks.mesh import with_eyes
 from featurex.landmarks.refiner import packed_refiner
-from featurex.landmarks.search import Detection, profiles, search
+from featurex.landmarks.search import Detection, search, shows_profile
 from featurex.schemes import DLIB, FRL, MEDIAPIPE, Scheme
 
 DETECTORS = {"refined": FRL, "mediapipe": MEDIAPIPE, "dlib": DLIB}
 DEFAULT_DETECTOR = "refined"
-PROFILE = "The head is in profile. Use a photo that shows both eyes."
+_PROFILE = "The head is in profile. Use a photo that shows both eyes."
 
 
 class NoFaceError(InputError):
@@ -27,7 +27,7 @@ class NoFaceError(InputError):
     @classmethod
     def of(cls, photo: Photo) -> "NoFaceError":
         """Give the error for a photo in which no face could be fitted. It names a profile as one."""
-        return cls(PROFILE) if profiles(photo) else cls()
+        return cls(_PROFILE) if shows_profile(photo) else cls()
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def find_face(
     Raises
     ------
     InputError
-        If the photo cannot be read, or shows no face.
+        If the photo cannot be read, or shows no face with both eyes in view.
 
     References
     ----------
@@ -90,9 +90,10 @@ def find_face(
     check_detector(detector, dlib_model)
     photo = Photo.of(photo)
     found = search(photo)
-    if not found:
+    largest = next((face for face in found if not face.is_profile), None)
+    if largest is None:
         raise NoFaceError.of(photo)
-    return Face(landmarks_of(photo, found[0], detector, dlib_model, refiner), DETECTORS[detector], len(found))
+    return Face(landmarks_of(photo, largest, detector, dlib_model, refiner), DETECTORS[detector], len(found))
 
 
 def landmarks_of(

@@ -21,6 +21,8 @@ _SMALLEST_SIDE = 36
 _PORTRAIT_SHARE = 0.35
 # The detector puts the eyes at most 0.1 of a face's side apart in a profile, and 0.22 or more at three-quarters.
 _PROFILE_EYE_GAP = 0.16
+# A mesh has the outer corners of its eyes at most 0.2 of its side apart, and 0.24 or more at three-quarters.
+_PROFILE_EYE_SPAN = 0.22
 _X_AXIS = np.array([1.0, 0.0])
 
 
@@ -32,6 +34,12 @@ class Detection:
     region: Region
     presence: float
     gain: float
+
+    @property
+    def is_profile(self) -> bool:
+        """Whether the mesh was fitted to a head that is seen from the side, so that half of it is invented."""
+        span = math.dist(*MEDIAPIPE.points(self.surface, ["right_eye_outer", "left_eye_outer"]))
+        return span < _PROFILE_EYE_SPAN * self.region.side
 
 
 def search(photo: Photo) -> list[Detection]:
@@ -57,18 +65,19 @@ def search(photo: Photo) -> list[Detection]:
     return found
 
 
-def profiles(photo: Photo) -> list[Region]:
-    """Find the upright heads that are seen from the side. The detector knows them, but the mesh network does not."""
-    whole = _whole(photo.size)
-    regions = [each.region for name in (NEAR, FAR) for each in detect(photo, whole, name)]
-    found: list[Region] = []
-    for region in regions:
-        if region.side >= _SMALLEST_SIDE and not any(region.is_at(other) for other in found):
-            # The line between a profile's eyes has no direction, so the closer look is upright.
-            close = detect(photo, Region(region.centre, 1.4 * region.side, _X_AXIS), NEAR)
-            if close and close[0].odds >= _LEAST_DETECTION and close[0].eye_gap < _PROFILE_EYE_GAP:
-                found.append(region)
-    return found
+def shows_profile(photo: Photo) -> bool:
+    """Tell whether a photo shows an upright head from the side. The mesh network seldom fits one."""
+    regions = (each.region for name in (NEAR, FAR) for each in detect(photo, _whole(photo.size), name))
+    return any(_is_profile(photo, region) for region in regions if region.side >= _SMALLEST_SIDE)
+
+
+def _is_profile(photo: Photo, region: Region) -> bool:
+    # The line between a profile's eyes has no direction, so the closer look is upright.
+    close = detect(photo, Region(region.centre, 1.4 * region.side, _X_AXIS), NEAR)
+    if close and close[0].odds >= _LEAST_DETECTION and close[0].eye_gap < _PROFILE_EYE_GAP:
+        return True
+    face = _confirmed(photo, region, 0)
+    return face is not None and face.is_profile
 
 
 def _whole(size: tuple[int, int]) -> Region:

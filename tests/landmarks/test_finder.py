@@ -152,5 +152,8 @@ def test_a_profile_is_named_and_a_picture_of_no_face_is_not(shared):
     for pixels in (profile, profile[:, ::-1], np.pad(profile, ((0, 600), (900, 0), (0, 0)), "edge")):
         with pytest.raises(InputError, match="in profile"):
             find_face(pixels.copy())
+    # The mesh network takes this one for a face.
+    with pytest.raises(InputError, match="in profile"):
+        find_face(shared("data/london/views/neutral_left_profile/006_01.jpg"))
     with pytest.raises(InputError, match="No face was found"):
         find_face(profile[650:].copy())

@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 
 from featurex.errors import listing
+from featurex.faces.alignment import levelled
 from featurex.inputs.assessment import Assessment, check_shapes
 from featurex.inputs.kind import Check
 from featurex.inputs.photos.settings import PhotoSettings
 from featurex.inputs.photos.unusual import check_unusual
 from featurex.landmarks.copies import sets_of_copies
 from featurex.landmarks.quality import FOREIGN_DISAGREEMENT, MOST_DISAGREEMENT
+from featurex.schemes import Scheme
 from featurex.store.index import Index
 from featurex.store.state import Collection
 
@@ -40,7 +42,9 @@ CHECKS = {
     "spectacles": Check("Whether the face has spectacles or sunglasses", "0 or 1"),
 }
 # The limits that docs/photos.md gives.
-_MOST_YAW, _PROFILE_YAW, _MOST_PITCH, _MOST_ROLL = 50, 63, 35, 45
+_MOST_YAW, _MOST_PITCH, _MOST_ROLL = 55, 35, 45
+# In a profile the pupils come so close that the chin is this many pupil distances from them.
+_PROFILE_YAW, _PROFILE_CHIN = 45, 3.6
 _CLOSED_EYE, _NARROW_EYE = 0.1, 0.2
 _GAPING_MOUTH = 0.5
 _LEAST_SKIN_A, _LEAST_SKIN_B = -3, -8
@@ -52,7 +56,14 @@ _LEAST_BRIGHTNESS, _MOST_CLIPPED = 0.3, 0.15
 def assess_photos(index: Index, collection: Collection) -> list[Assessment]:
     """Check each photo by itself, and against the study's other photos."""
     settings = PhotoSettings.from_json(collection.settings)
-    assessments = [_assess_photo(entry.facts, settings) for entry in index.made]
+    scheme = collection.point_scheme
+    chins = np.linalg.norm(scheme.point(levelled(index.arrays["landmarks"], scheme), "chin"), axis=1)
+    assessments = [
+        _assess_profile(entry.facts)
+        if chin > _PROFILE_CHIN and abs(entry.facts["yaw"]) > _PROFILE_YAW
+        else _assess_photo(entry.facts, settings)
+        for entry, chin in zip(index.made, chins, strict=True)
+    ]
     check_unusual(assessments, collection.scheme or "")
     for entry, assessment in zip(index.made, assessments, strict=True):
         by_hand = entry.facts["landmarks"] != "detector"
@@ -60,9 +71,17 @@ def assess_photos(index: Index, collection: Collection) -> list[Assessment]:
             assessment.check(1.1, "It has no landmark file, so the detector's points were used.")
         pixels = entry.facts["width"] * entry.facts["height"]
         assessment.merit = not assessment.withheld, by_hand, not assessment.reasons, pixels
-    check_shapes(index.arrays["landmarks"][:, collection.point_scheme.on_face], assessments)
+    _check_shapes(index, scheme, assessments)
     _find_copies(index, assessments)
     return assessments
+
+
+def _check_shapes(index: Index, scheme: Scheme, assessments: list[Assessment]) -> None:
+    """Compare the standardised shapes, so that a face does not stand out for its pose or its smile."""
+    if rows := [row for row, entry in enumerate(index.made) if "turn" in entry.facts]:
+        check_shapes(
+            index.arrays["standardised"][rows][:, scheme.on_face], [assessments[row] for row in rows]
+        )
 
 
 def _find_copies(index: Index, assessments: list[Assessment]) -> None:
@@ -78,16 +97,15 @@ def _find_copies(index: Index, assessments: list[Assessment]) -> None:
             assessments[row].check(1.5, "The copies are mirror images. Remove the one that was mirrored.")
 
 
+def _assess_profile(facts: dict[str, Any]) -> Assessment:
+    """Name a profile, and nothing else: the other checks would only describe the guesses among its points."""
+    result = Assessment(dict(facts), withheld=True)
+    result.check(3, "The head is in profile, so its points are guesses. It is not used until you accept it.")
+    return result
+
+
 def _assess_photo(facts: dict[str, Any], settings: PhotoSettings) -> Assessment:
     result = Assessment(dict(facts))
-    if abs(facts["yaw"]) > _PROFILE_YAW:
-        # The other checks would only describe the guesses that the detector made.
-        result.check(
-            3,
-            "The head is in profile, so its points are guesses. It is not used until you accept it.",
-        )
-        result.withheld = True
-        return result
     _check_parts(result, facts)
     _check_pose(result, facts)
     _check_expression(result, facts)

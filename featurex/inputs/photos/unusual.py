@@ -15,8 +15,8 @@ from featurex.inputs.assessment import Assessment
 # A photo is unusual if it is this many times as far from the typical one as this share of the study's photos get.
 _TIMES, _FAIR_SHARE, _HANDFUL = 2, 0.15, 8
 # Less than this is never unusual, since sitters in a studio differ so much. Angles are in degrees.
-_LEAST_ANGLES = {"yaw": 15, "pitch": 22, "roll": 15}
-_LEAST_CAST = 0.45
+_LEAST_ANGLES = {"yaw": 15, "pitch": 18, "roll": 15}
+_LEAST_CAST, _LEAST_SMILE = 0.45, 0.4
 # MediaPipe's own points leave a gap between full lips that are closed.
 _OPEN_MOUTH, _OPEN_MEDIAPIPE_MOUTH = 0.055, 0.15
 _POSES = {
@@ -50,9 +50,11 @@ def _check_angle(photos: Sequence[Assessment], name: str) -> None:
 def _check_expression(photos: Sequence[Assessment], scheme: str) -> None:
     widest = _OPEN_MEDIAPIPE_MOUTH if scheme == "mediapipe" else _OPEN_MOUTH
     openings = np.array([photo.columns["mouth_opening"] / widest for photo in photos])
-    if photos and _usual(openings) <= 1:
-        for photo, opening in zip(photos, openings, strict=True):
-            photo.check(min(opening, 1.5), "The mouth is open, which is unusual in this study.")
+    smiles = np.array([(photo.columns.get("smile") or 0) / _LEAST_SMILE for photo in photos])
+    if photos and _usual(np.maximum(openings, smiles)) <= 1:
+        for photo, opening, smile in zip(photos, openings, smiles, strict=True):
+            finding = "The face smiles" if smile > 1 else "The mouth is open"
+            photo.check(min(max(opening, smile), 1.5), f"{finding}, which is unusual in this study.")
 
 
 def _check_light(photos: Sequence[Assessment]) -> None:

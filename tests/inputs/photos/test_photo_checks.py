@@ -96,7 +96,16 @@ def test_records_that_could_not_be_completed_are_assessed(study, photos):
     folder = Folder(study.path)
     index = folder.index("photos")
     for entry in index.entries:
-        for name in ("edge_sharpness", "steadiness", "eye_looks_closed", "cut_off", "covered"):
+        for name in (
+            "edge_sharpness",
+            "steadiness",
+            "light_colours",
+            "turn",
+            "smile",
+            "eye_looks_closed",
+            "cut_off",
+            "covered",
+        ):
             del entry.facts[name]
     old = replace(index, arrays={name: index.arrays[name] for name in ("landmarks", "thumbnail")})
     assert not any(each.reasons for each in assess_photos(old, folder.state.inputs["photos"]))
@@ -111,6 +120,19 @@ def test_shake_is_blur_in_any_direction_and_a_mirror_image_is_a_copy(study, phot
     pair = table.loc[["m01", "m01 mirrored"]]
     assert pair.used.sum() == 1
     assert pair.reason.str.contains("mirror images").all()
+
+
+def test_points_of_a_profile_are_named_as_one_and_not_used(study, photos):
+    study.extract(photos, descriptors="none")
+    folder = Folder(study.path)
+    index = folder.index("photos")
+    points = index.arrays["landmarks"].copy()
+    points[0, :, 0] *= 0.35
+    index.made[0].facts["yaw"] = index.made[1].facts["yaw"] = 58
+    turned = replace(index, arrays={**index.arrays, "landmarks": points})
+    profile, far_turned = assess_photos(turned, folder.state.inputs["photos"])[:2]
+    assert profile.withheld and profile.reasons[0].startswith("The head is in profile")
+    assert not far_turned.withheld and "turned about 58°" in far_turned.reasons[0]
 
 
 def test_a_chin_that_only_touches_the_edge_is_flagged_and_used(study, photos):

@@ -22,7 +22,7 @@ def flagged(**columns):
 
 @pytest.mark.parametrize("count", [3, 6, 20, 200])
 @pytest.mark.parametrize(
-    ("name", "odd"), [("yaw", -25), ("pitch", 28), ("roll", 20), ("mouth_opening", 0.12)]
+    ("name", "odd"), [("yaw", -25), ("pitch", 28), ("roll", 20), ("mouth_opening", 0.12), ("smile", 0.8)]
 )
 def test_one_photo_stands_out_in_a_studio_of_any_size(count, name, odd):
     others = np.random.default_rng(0).uniform(0, abs(odd) / 6, count - 1)
@@ -39,6 +39,7 @@ def test_snapshots_are_seldom_flagged_but_the_oddest_is():
 @pytest.mark.parametrize("people", [3, 5, 50])
 def test_a_kind_of_photo_that_everybody_has_is_usual(people):
     assert not flagged(mouth_opening=[0, 0.15] * people)
+    assert not flagged(smile=[0, 0, 0.6, 2] * people, mouth_opening=[0, 0, 0, 0.2] * people)
     assert not flagged(yaw=[0, 1, -2, 2, 40] * people)
 
 
@@ -63,7 +64,6 @@ def darker_skin(pixels, points, rng):
 def test_a_real_smile_is_flagged_among_neutral_photos_alone(shared, london, tmp_path):
     (folder := tmp_path / "photos").mkdir()
     smiles = sorted(shared("data/london/smiling").glob("*.jpg"))
-    smiles = smiles[1:]
     study = Study(tmp_path / "study", jobs=1, progress=False)
     for path in [*list(london)[:10], smiles[0]]:
         shutil.copy(path, folder)
