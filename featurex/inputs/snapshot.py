@@ -48,7 +48,9 @@ class Snapshot:
         entries = [
             [(e.id, e.file, e.key, e.failure, e.namesake) for e in i.entries] for i in indexes.values()
         ]
-        inputs = json_digest(__version__, list(indexes), entries, owners, list(joined.rows))
+        # Completing a record changes what its checks find, though its file is the same.
+        derived = [[entry.facts.get("derived") for entry in index.entries] for index in indexes.values()]
+        inputs = json_digest(__version__, list(indexes), entries, derived, owners, list(joined.rows))
 
         saved = read_json(folder / ROSTERS, SavedRosters, derived=True)
         if saved and saved.digest == json_digest(inputs, asdict(folder.decisions)):

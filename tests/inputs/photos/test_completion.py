@@ -66,6 +66,14 @@ def test_a_new_revision_replaces_the_values(few, tmp_path, monkeypatch):
     np.testing.assert_array_equal(index.arrays["patch"], np.ones((3, 2)))
 
 
+def test_a_completed_record_is_checked_again(few, tmp_path, monkeypatch):
+    study = extracted(few, tmp_path / "study")
+    shutil.rmtree(few)
+    add_derivation(monkeypatch, 1, lambda photo: {"patch": np.ones(2), "steadiness": 1})
+    study.update()
+    assert (study.path / "photos.csv").read_text(encoding="utf-8-sig").count("blurred") == 3
+
+
 def test_a_lost_aligned_face_is_named_and_spares_the_others(few, tmp_path, monkeypatch, caplog):
     study = extracted(few, tmp_path / "study")
     shutil.rmtree(few)
