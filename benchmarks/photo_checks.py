@@ -2,9 +2,10 @@
 
 python -m benchmarks.photo_checks
 
-The checks' limits were set on London, so Canada is the test.
+The checks' limits were set on London and the generated portraits. The unposed faces had no part in them.
 """
 
+import shutil
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -24,10 +25,16 @@ def blurred(pixels, points, rng, most=0.04):
     return flaws.blurred(pixels, points, rng, sigma=rng.uniform(0.04, most), grain=rng.uniform(0, 8))
 
 
+def shaken(pixels, points, rng, degrees=None):
+    return flaws.shaken(pixels, points, rng, degrees=degrees, grain=rng.uniform(0, 8))
+
+
 # Each change, and the words that count in its reason.
 FLAWS = {
     "blur of 4%, grain of 0 to 8": (blurred, "blurred"),
     "blur of 4 to 10%, grain of 0 to 8": (partial(blurred, most=0.1), "blurred"),
+    "shake of 20%, in any direction": (shaken, "blurred"),
+    "shake of 20%, sideways": (partial(shaken, degrees=0), "blurred"),
     "chin off the frame": (flaws.cut, "chin.* cut off"),
     "mouth off the frame": (partial(flaws.cut, above="upper_lip_top"), "mouth.* cut off"),
     "grey from above the chin": (flaws.greyed, "chin.* (?:cut off|hidden)"),
@@ -63,7 +70,9 @@ def portraits(folder, rng):
 def extracted(folder):
     with tempfile.TemporaryDirectory() as work:
         return (
-            Study(Path(work) / "study", jobs=1, progress=False).extract(folder).photos.fillna({"reason": ""})
+            Study(Path(work) / "study", jobs=1, progress=False)
+            .extract(folder, descriptors="none")
+            .photos.fillna({"reason": ""})
         )
 
 
@@ -76,12 +85,50 @@ def count(faces, change, words, rng):
     return f"{table.reason.str.contains(words).sum()} of {len(table)}"
 
 
+def one_among_the_others(faces, change, words, rng):
+    """How many changed photos have these words in their reason, when one photo in ten of a study is changed."""
+    found = 0
+    for first in range(3):
+        with tempfile.TemporaryDirectory() as folder:
+            for number, (pixels, points) in enumerate(faces):
+                is_odd = number % 10 == first
+                picture = change(pixels, points, rng) if is_odd else pixels
+                cv2.imwrite(f"{folder}/{'odd' * is_odd}{number}.jpg", picture[..., ::-1])
+            odd = extracted(folder).query("id.str.startswith('odd')")
+        found = np.add(found, [odd.reason.str.contains(words).sum(), len(odd)])
+    return "{} of {}".format(*found)
+
+
+def mirrored_copies(photos):
+    """How many photos are known as copies of their mirror images, which were reduced and compressed again."""
+    with tempfile.TemporaryDirectory() as folder:
+        for path in photos:
+            shutil.copy(path, folder)
+            mirror = cv2.resize(cv2.imread(path)[:, ::-1], None, fx=0.8, fy=0.8, interpolation=cv2.INTER_AREA)
+            cv2.imwrite(f"{folder}/{path.stem}_mirror.jpg", mirror, [cv2.IMWRITE_JPEG_QUALITY, 85])
+        return f"{extracted(folder).copy_of.notna().sum()} of {len(photos)}"
+
+
+def ordinary_photos():
+    """Print how many ordinary photos are flagged and why, and how many mirror images are found among them."""
+    for name in ("portraits", "unposed"):
+        folder = LONDON.parent / name / "photos"
+        table = extracted(folder)
+        print(
+            f"\n{name}: {(table.status != 'ok').sum()} of {len(table)} flagged, {(~table.used).sum()} not used"
+        )
+        sentences = table.reason.str.replace(r"\d+(\.\d+)?", "N", regex=True).str.findall(r"[^ .][^.]+")
+        print(sentences.explode().value_counts().to_string(header=False))
+        print("Mirror images found:", mirrored_copies(sorted(folder.glob("*.jpg"))[::3]))
+
+
 def main():
     rng, counts = np.random.default_rng(2), {}
     for name, folder in SETS.items():
         faces = list(portraits(folder, rng))
         changes = FLAWS | {f"harmless: {kind}": (change, FALSE_ALARMS) for kind, change in HARMLESS.items()}
         counts[name] = {kind: count(faces, *changes[kind], rng) for kind in changes}
+        counts[name]["colour cast"] = one_among_the_others(faces, flaws.tinted, "another colour", rng)
     print(pd.DataFrame(counts).to_string())
 
     for folder in (*SETS.values(), LONDON / "smiling"):
@@ -94,6 +141,7 @@ def main():
             rates = {"photos": ("id", "size"), "flagged": ("flagged", "sum"), "by_these": ("by_these", "sum")}
             print(table.groupby(column).agg(**rates).to_string())
         print(table.loc[table.flagged, ["id", "reason"]].to_string(index=False, header=False))
+    ordinary_photos()
 
 
 if __name__ == "__main__":
