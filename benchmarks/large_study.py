@@ -12,12 +12,11 @@ import numpy as np
 from common import FEATUREX, ROOT, WORK, measure, timed
 
 from featurex import Study
-from featurex.inputs.changes import Scrutiny
 from featurex.inputs.registry import KINDS
-from featurex.inputs.sources import signature_of
 from featurex.store.documents import json_digest
 from featurex.store.folder import Folder
 from featurex.store.index import Index
+from featurex.tracking.changes import SourceCheck, signature_of
 
 
 def repeated_study(root: Path, count: int) -> Path:
@@ -33,7 +32,7 @@ def repeated_study(root: Path, count: int) -> Path:
             id=f"{number:05}",
             file=f"{number:05}.jpg",
             digest=json_digest(number),
-            contents=[],
+            contents=[json_digest(number)],
         )
         for number, row in enumerate(rows.tolist())
     ]
@@ -46,7 +45,7 @@ def repeated_study(root: Path, count: int) -> Path:
     landmarks = index.arrays["landmarks"][rows]
     folder.save_index("photos", Index(entries, arrays | {"landmarks": rng.normal(landmarks, 1.5)}))
     (source,) = collection.sources
-    source.signature = signature_of(Scrutiny.of(folder, KINDS["photos"], collection).listings[source.key])
+    source.signature = signature_of(SourceCheck(folder, KINDS["photos"], collection).listings[source.key])
     folder.save()
     return folder.path
 
@@ -58,7 +57,7 @@ def main() -> None:
         measure([*FEATUREX, "measure", study])
         folder = Folder(study)
         photos = folder.state.inputs["photos"]
-        changed, seconds = timed(lambda: Scrutiny.of(folder, KINDS["photos"], photos).shows_changes)
+        changed, seconds = timed(lambda: SourceCheck(folder, KINDS["photos"], photos).shows_changes)
         print(f"The check of the sources: {seconds:.2f} s, {'changes' if changed else 'no change'} found")
         print(f"`measure` again, whole: {measure([*FEATUREX, 'measure', study]).seconds:.1f} s")
         for suffix in ("npz", "csv"):

@@ -54,7 +54,8 @@ def study_of(size: int) -> Path:
         study.extract(photos)
         folder, corrections = Folder(study.path), Corrections.load(study.path, "frl")
         repeats = folder.index("photos").made[len(REAL) :]
-        folder.decisions.accept([digest for entry in repeats[::2] for digest in entry.digests])
+        for entry in repeats[::2]:
+            folder.decisions.accept(entry, records[0].arrays["landmarks"])
         folder.save_decisions()
         for entry in repeats[::4]:
             corrections.set(entry.digests, entry.id, records[0].arrays["landmarks"])

@@ -133,7 +133,7 @@ class Context:
         subjects = sorted(set(subjects))
         if not names:
             return {ALL: subjects}
-        if (table := self.snapshot.joined.table) and table.find(whole := ",".join(names)):
+        if (joined := self.snapshot.joined.table) and joined.find(whole := ",".join(names)):
             names = [whole]
         levels: dict[str, list[str]] = {subject: [] for subject in subjects}
         for name in names:

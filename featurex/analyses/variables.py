@@ -139,6 +139,8 @@ class Variables:
         """Changes with a variable's values for the subjects of these kinds of input."""
         members, joined = self.snapshot.members, self.snapshot.joined
         subjects = sorted({member.subject for kind in kinds for member in members.get(kind, ())})
+        if joined.table and fold(name) in joined.table.disputes:
+            return ""
         if joined.table and (column := joined.table.find(name)):
             cells = joined.table.values(column)
             if labels := joined.table.labels.get(column):

@@ -1,15 +1,11 @@
-"""The commands that add inputs to a study, and the one that drops a source or a result."""
+"""The commands that add inputs to a study."""
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from featurex.analyses.result import Result
-from featurex.analyses.runs import retire, track_results
 from featurex.errors import InputError, counted, listing
-from featurex.inputs.adding import with_sources
-from featurex.inputs.changes import Scrutiny, carry_out
 from featurex.inputs.kind import Kind
 from featurex.inputs.photos.settings import ExtractSettings, PhotoSettings
 from featurex.inputs.registry import KINDS
@@ -22,9 +18,9 @@ from featurex.inputs.subjects.naming import check_pattern
 from featurex.inputs.subjects.settings import Linking
 from featurex.landmarks.refiner import NEWEST, refiner_checksum
 from featurex.store.folder import Folder
-from featurex.store.outputs import folded
-from featurex.store.results import Manifest, discard_pending
 from featurex.store.state import Collection
+from featurex.tracking.changes import SourceCheck
+from featurex.tracking.sources import with_sources
 from featurex.workspace.opening import Workspace, announce
 
 log = logging.getLogger("featurex")
@@ -85,7 +81,7 @@ def add_shapes(workspace: Workspace, settings: ImportSettings) -> Result:
         for source in collection.sources:
             is_given = any(path.resolve().is_relative_to(source.path) for path in settings.path)
             size = settings.photo_size and list(settings.photo_size)
-            # A source that an earlier release read is read again too, by today's rules.
+            # Giving a source again makes the study read it again.
             if is_given and (source.key not in sizes or size not in (None, sizes[source.key])):
                 sizes[source.key], source.signature = size, ""
 
@@ -110,8 +106,8 @@ def add(
         collection = with_sources(folder, kind, paths, *points, workers)
         if configure:
             configure(collection)
-        scrutiny = Scrutiny.of(folder, kind, collection)
-        plan = kind.plan(folder, collection, scrutiny.listings, subjects, workers)
+        check = SourceCheck(folder, kind, collection)
+        plan = check.plan(subjects, workers)
         check_pattern(plan.ids, subjects.id_pattern)
         owners = subjects.of(plan.ids)
         subjects.check_matches(owners, subjects.tables[-1:] if linking.subjects is not None else None)
@@ -119,14 +115,14 @@ def add(
 
         folder.save()
         subjects.without_erased(folder.decisions, set(owners)).save(folder)
-        processed, notices = carry_out(folder, scrutiny, plan, subjects, workers)
+        processed, notices = check.take_in(plan, subjects, workers)
         workspace.take_in(folder, subjects, KINDS.keys() - {kind.name})
         snapshot = workspace.snapshot(folder, subjects, linking)
         workspace.publish(snapshot)
         announce(snapshot)
     roster = snapshot.rosters[kind.name]
     work = f"{counted(processed, kind.noun)} processed, {len(roster.rows) - processed:,} unchanged."
-    findings = [roster.summary, work, *scrutiny.out_of_reach, *notices, *_failures(roster)]
+    findings = [roster.summary, work, *check.out_of_reach, *notices, *_failures(roster)]
     return Result(workspace.path, findings, {kind.name: _TEXT_COLUMNS})
 
 
@@ -136,36 +132,3 @@ def _failures(roster: Roster) -> list[str]:
     if len(rows) > _FAILURES_SHOWN:
         lines.append(f"{roster.kind.name}.csv gives the reasons for the other {len(rows) - _FAILURES_SHOWN}.")
     return lines
-
-
-def forget(workspace: Workspace, items: Sequence[Path]) -> None:
-    """Stop following sources, tables or results. It reads none of them, since one may be what stops every command."""
-    with workspace.locked() as (folder, subjects):
-        state = folder.state
-        sources = [source for collection in state.inputs.values() for source in collection.sources]
-        known = [*(source.path for source in sources), *subjects.table_names, *state.runs]
-        wanted = {_meant(item, known, folder) for item in items}
-        for collection in state.inputs.values():
-            collection.sources = [source for source in collection.sources if source.path not in wanted]
-        tables = zip(subjects.table_names, subjects.tables, strict=True)
-        subjects = replace(subjects, tables=[each for name, each in tables if name not in wanted])
-        subjects.save(folder)
-        folder.save()
-    with workspace.opened() as snapshot:
-        for name in wanted & snapshot.folder.state.runs.keys():
-            if manifest := Manifest.load(workspace.path / name):
-                retire(track_results(snapshot), name, manifest, ["The user dropped it."])
-            discard_pending(workspace.path, name)
-            del snapshot.folder.state.runs[name]
-            snapshot.folder.save()
-    log.info("The study no longer follows %s.", listing(items))
-
-
-def _meant(item: Path, known: Sequence[str], folder: Folder) -> str:
-    """Which of the study's sources, tables and results this is. A result may also be given by its folder."""
-    whole = item.resolve()
-    spellings = [str(item), str(whole), *([whole.name] if whole.parent == folder.path.resolve() else [])]
-    exact = [each for each in spellings if each in known]
-    if found := exact or [each for each in known if folded(each) in map(folded, spellings)]:
-        return found[0]
-    raise InputError(f"{folder.path} does not follow {item}. Give one of: {listing(known, 20)}.")

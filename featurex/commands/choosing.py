@@ -1,7 +1,6 @@
 """The inputs or subjects that `accept` and `exclude` are about, when a condition chooses them."""
 
 import logging
-from collections import Counter
 from typing import NamedTuple
 
 from featurex.analyses.choice import Choice
@@ -10,6 +9,7 @@ from featurex.analyses.runs import track_results
 from featurex.analyses.variables import Variables
 from featurex.commands.settings import AcceptSettings, ExcludeSettings
 from featurex.errors import InputError, counted, listing
+from featurex.inputs.roster import KEPT_OUT
 from featurex.inputs.snapshot import Snapshot
 
 log = logging.getLogger("featurex")
@@ -41,18 +41,11 @@ def chosen_names(snapshot: Snapshot, settings: AcceptSettings | ExcludeSettings)
     if lacking := [row["id"] for kind in kinds for row in choice.rows(kind, UNKNOWN)]:
         log.warning("Not chosen, since a value that `where` needs is missing: %s.", listing(lacking))
     if settings.undo:
-        rows = [row for row in rows if row["review"] == ("excluded" if is_excluding else "accepted")]
+        rows = [row for row in rows if row["review"] in (KEPT_OUT if is_excluding else ("accepted",))]
     elif not is_excluding:
         rows = [row for row in rows if row["status"] != "failed"]
     log.info("`where` chose %s.", counted(len(rows), "input"))
     if is_excluding and (as_subjects or not choice.kinds):
         return Chosen(sorted({row["subject"] for row in rows}), True)
-    # A photo and a scan may have one id, and a file that cannot be read cannot be known again.
-    entries = [entry for index in snapshot.indexes.values() for entry in index.entries]
-    ids, unread = (
-        Counter(entry.id for entry in entries),
-        {entry.file for entry in entries if not entry.digests},
-    )
-    return Chosen(
-        [row["id" if ids[row["id"]] == 1 else "file"] for row in rows if row["file"] not in unread], False
-    )
+    # A photo and a scan may have one id.
+    return Chosen([row["id" if len(snapshot.named(row["id"])) == 1 else "file"] for row in rows], False)

@@ -113,14 +113,12 @@ def _photo_links(snapshot: Snapshot, kind: str, entries: Sequence[Entry]) -> dic
 
 
 def _path_of(entry: Entry, collection: Collection) -> Path:
-    """Study format 1 did not note an input's source."""
-    sources = [Path(each.path) for each in collection.sources if entry.source in ("", each.key)]
-    paths = [source if source.is_file() else source / entry.file for source in sources]
-    return next(filter(Path.exists, paths[:-1]), paths[-1]) if paths else Path(entry.file)
+    source = next(Path(each.path) for each in collection.sources if each.key == entry.source)
+    return source if source.is_file() else source / entry.file
 
 
-def _seen_from(folder: Path, photo: PhotoLink) -> PhotoLink:
-    """With a relative path, so that an export and its photos can move together."""
+def _relative_to(folder: Path, photo: PhotoLink) -> PhotoLink:
+    """Give a photo a relative path, so that an export and its photos can move together."""
     if photo.height and Path(photo.path).anchor == folder.anchor:
         return replace(photo, path=Path(os.path.relpath(photo.path, folder)).as_posix())
     return photo
@@ -139,7 +137,7 @@ def export(
     if named:
         shapes = _by_name(snapshot, snapshot.shape_kind(source), shapes, format)
     folder = path.resolve().parent
-    shapes = replace(shapes, photos={id: _seen_from(folder, photo) for id, photo in shapes.photos.items()})
+    shapes = replace(shapes, photos={id: _relative_to(folder, photo) for id, photo in shapes.photos.items()})
     holders = {path_of(id): [id] for id in shapes.ids} if format in SPECIMEN_ENCODERS else {}
     with delivering_faces(snapshot, path, shapes.ids, holders, f"*.{format}") as scratch:
         files = [path / file.relative_to(scratch) for file in write_shapes(shapes, format, scratch)]

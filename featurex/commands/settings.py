@@ -55,7 +55,14 @@ class AcceptSettings(Settings):
 
 class ForgetSettings(Settings):
     items: Option[tuple[Path, ...]] = paths(
-        REQUIRED, "Sources, tables or results, as `featurex status` lists them.", argument=True, repeated=True
+        REQUIRED,
+        "Sources, tables, results or missing inputs, as `featurex status` lists them.",
+        argument=True,
+        repeated=True,
+    )
+    _: KW_ONLY
+    keep: Option[bool] = switch(
+        False, "Stop following a source or table, but go on using all that came from it."
     )
 
 

@@ -2,11 +2,12 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from featurex.inputs.assessment import Assessment
+from featurex.inputs.recipe import InputFile, Recipe
 from featurex.inputs.sources import Listings, listing_of
 from featurex.inputs.subjects.linking import Subjects
 from featurex.parallel import Workers
@@ -15,6 +16,17 @@ from featurex.store.folder import Folder
 from featurex.store.index import Entry, Index
 from featurex.store.state import Collection, Source
 
+# It gives some files current records, starting from an index, and returns their index and the number processed.
+UpdateRecords = Callable[[Recipe, Sequence[InputFile], Index | None], tuple[Index, int]]
+
+
+class Found(NamedTuple):
+    """What a kind's sources hold now."""
+
+    listings: Listings
+    changed: set[str]  # the keys of the sources that differ from when they were last taken in
+    files: list[InputFile]  # of a kind that has records
+
 
 class Plan(Protocol):
     """Inputs that have been found and checked, but not yet processed."""
@@ -22,8 +34,8 @@ class Plan(Protocol):
     @property
     def ids(self) -> list[str]: ...
 
-    def run(self, folder: Folder, workers: Workers) -> tuple[Index, int]:
-        """Gives the new index, not yet saved, and the number of inputs that were processed."""
+    def run(self, folder: Folder, workers: Workers, update: UpdateRecords) -> tuple[Index, int]:
+        """Return the new index, not yet saved, and the number of inputs that were processed."""
         ...
 
 
@@ -43,19 +55,31 @@ class Kind(ABC):
     columns: ClassVar[tuple[str, ...]]  # of its roster, after those that all kinds have
     checks: ClassVar[dict[str, Check]] = {}
     has_records: ClassVar[bool] = True  # whether each input is a file, with a record of its own
-    likeness: ClassVar[str | None] = None  # the indexed array by which an edited input is known again
 
     def described_in(self, collection: Collection) -> list[str]:
         """The paths of the user's files that say what its points mean."""
         return []
 
-    def dependencies(self, folder: Folder, collection: Collection) -> Any:
-        """As JSON, what its records depend on besides the sources, the points and the settings."""
+    def listings(self, collection: Collection) -> Listings:
+        return {
+            source.key: listing_of(source, self.suffixes, self.companions) for source in collection.sources
+        }
+
+    def other_files(self, folder: Folder, collection: Collection) -> list[str | Path]:
+        """Return the files and folders that its records depend on, besides the sources and the points."""
+        return []
+
+    def revision(self) -> Any:
+        """Return, as JSON, the revisions of the code and the networks that make its records."""
         return None
+
+    def basis(self, collection: Collection) -> str:
+        """Return a digest of the settings that all its records must share to be analysed together."""
+        return ""
 
     @abstractmethod
     def plan(
-        self, folder: Folder, collection: Collection, listings: Listings, subjects: Subjects, workers: Workers
+        self, folder: Folder, collection: Collection, found: Found, subjects: Subjects, workers: Workers
     ) -> Plan:
         """It writes nothing, and raises InputError for input that cannot be used."""
 
@@ -65,7 +89,7 @@ class Kind(ABC):
 
     def digests_in(self, source: Source, entries: Sequence[Entry], workers: Workers) -> set[str]:
         """Of a source's inputs, at least those that are among these entries."""
-        sizes = {entry.seen[0] for entry in entries if entry.seen}
+        sizes = {entry.stats[0] for entry in entries if entry.stats}
         files = (listing_of(source, self.suffixes) or {}).values()
         return {
             hashlib.sha256(Path(file.path).read_bytes()).hexdigest() for file in files if file.size in sizes

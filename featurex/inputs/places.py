@@ -12,9 +12,8 @@ def folder_names(entries: Iterable[Entry], collection: Collection) -> dict[str, 
     sources = {source.key: PurePath(source.path) for source in collection.sources}
     folders = {}
     for entry in entries:
-        if source := sources.get(entry.source):
-            is_file = source.name == entry.file
-            folders[entry.id] = (source if is_file else source / entry.file).parent.parts
+        source = sources[entry.source]
+        folders[entry.id] = (source if source.name == entry.file else source / entry.file).parent.parts
     distinct, depth = set(folders.values()), 1
     while len({parts[-depth:] for parts in distinct}) < len(distinct):
         depth += 1

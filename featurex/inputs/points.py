@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,9 +10,8 @@ from featurex.errors import InputError, counted
 from featurex.formats.shapes import read_photo_landmarks
 from featurex.formats.shapes.registry import READERS
 from featurex.formats.suffixes import MESH_SUFFIXES, without_suffix
-from featurex.inputs.files import InputFile
+from featurex.inputs.recipe import InputFile
 from featurex.inputs.sources import Listing, files_at
-from featurex.store.index import Entry
 from featurex.store.state import Collection
 
 log = logging.getLogger("featurex")
@@ -27,24 +25,12 @@ def point_files(collection: Collection) -> dict[str, Listing | None]:
     return {path: files_at(path, POINT_SUFFIXES) for path in sorted(paths)}
 
 
-def with_points(
-    files: Sequence[InputFile], collection: Collection, entries: Sequence[Entry], noun: str
-) -> list[InputFile]:
-    """Each file with the points that are in force for its source. While those are out of reach, it stays as it was."""
-    known = {entry.id: entry for entry in entries}
-    by_id = {file.id: file for file in files}
-    for path, listing in point_files(collection).items():
-        keys = {source.key for source in collection.sources if path in collection.points_for(source)}
-        own = [file for file in files if file.source in keys and not file.kept]
-        if listing is None:
-            unchanged = (file for file in own if _is_unchanged(file, known.get(file.id)))
-            by_id |= {file.id: replace(file, kept=known[file.id]) for file in unchanged}
-        elif own:
-            specimens = read_photo_landmarks(Path(path), _is_known(own))
-            matched = named_like(own, specimens)
-            _report_spare(path, specimens, matched, noun)
-            by_id |= {id: replace(by_id[id], points=points) for id, points in matched.items()}
-    return list(by_id.values())
+def points_by_id(path: str, files: Sequence[InputFile], noun: str) -> dict[str, Any]:
+    """Read a file or folder of points, and return those that are named like these files."""
+    specimens = read_photo_landmarks(Path(path), _is_known(files))
+    matched = named_like(files, specimens)
+    _report_spare(path, specimens, matched, noun)
+    return matched
 
 
 def check_points(path: Path, files: Sequence[InputFile], noun: str) -> None:
@@ -85,15 +71,6 @@ def _names(files: Sequence[InputFile]) -> dict[str, list[str]]:
 def _is_known(files: Sequence[InputFile]) -> Callable[[str], bool]:
     known = {name.casefold() for names in _names(files).values() for name in names}
     return lambda name: name.casefold() in known
-
-
-def _is_unchanged(file: InputFile, entry: Entry | None) -> bool:
-    if entry is None:
-        return False
-    status = file.path.stat()
-    return entry.seen[:3] == [status.st_size, status.st_mtime_ns, status.st_ctime_ns] or (
-        entry.digest == file.digest
-    )
 
 
 def _report_spare(path: str, specimens: Mapping[str, Any], matched: Mapping[str, Any], noun: str) -> None:

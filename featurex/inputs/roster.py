@@ -8,14 +8,19 @@ from typing import Any
 
 from featurex.errors import counted
 from featurex.inputs.assessment import Assessment
-from featurex.inputs.following import excluded_as_subject
 from featurex.inputs.kind import Kind
+from featurex.inputs.subjects.matching import row_digest
 from featurex.store.decisions import Decisions
 from featurex.store.index import Entry, Index
 from featurex.store.state import Collection
 
 Row = dict[str, Any]
 _LEADING = ("id", "subject", "file", "status", "reason", "used", "review", "copy_of", "severity")
+KEPT_OUT = ("excluded", "undecided")  # the values of `review` that keep an input out
+_UNDECIDED = (
+    "It has the name or the look of an input that you excluded, but other content. It stays out until you exclude "
+    "it or let it in."
+)
 
 
 def is_usable(row: Row, parts: Iterable[str] | None = None) -> bool:
@@ -30,13 +35,13 @@ class _Input:
     entry: Entry
     subject: str
     assessment: Assessment
-    review: str = ""  # excluded or accepted
+    review: str = ""  # excluded, undecided or accepted
     original: "_Input | None" = None  # among its copies and itself, the one that is used
 
     @property
     def merit(self) -> tuple[float, ...]:
         """Copies gain a suffix, and lose bytes when they are compressed again."""
-        size = round(math.log(self.entry.seen[0] or 1, 1.25)) if self.entry.seen else 0
+        size = round(math.log(self.entry.stats[0] or 1, 1.25)) if self.entry.stats else 0
         return *self.assessment.merit, size, -len(self.entry.id)
 
     def row(self) -> Row:
@@ -44,6 +49,8 @@ class _Input:
         reasons = [] if self.review == "accepted" and not found.fails else found.reasons
         if self.review == "excluded":
             reasons = ["It was excluded by the user.", *reasons]
+        elif self.review == "undecided":
+            reasons = [_UNDECIDED, *reasons]
         elif self.original is self:
             reasons = ["The study holds a duplicate of it; analyses use this copy.", *reasons]
         elif self.original:
@@ -51,7 +58,7 @@ class _Input:
                 f"It is a duplicate of {self.original.entry.id}, which analyses use instead.",
                 *reasons,
             ]
-        failed = found.fails or self.review == "excluded"
+        failed = found.fails or self.review in KEPT_OUT
         hidden = [] if self.review == "accepted" else found.hidden
         withheld = found.withheld and self.review != "accepted"
         return found.columns | {
@@ -92,21 +99,20 @@ class Roster:
         ]
         sets = _copies([each for each in inputs if not each.entry.failure])
         _extend_exclusions(decisions, sets)
-        excluded, accepted = decisions.by_digest().keys(), set(decisions.accepted)
-        by_name = excluded_as_subject(decisions, owners)
+        by_name, undecided = decisions.of_subjects(owners), decisions.undecided_digests
         theirs = {
             each.entry.id for copies in sets if any(c.subject in by_name for c in copies) for each in copies
         }
-        for each in inputs:
-            if each.entry.id in theirs or not excluded.isdisjoint(each.entry.digests):
+        for each, exclusions in zip(inputs, decisions.covering(index.entries), strict=True):
+            if exclusions or each.entry.id in theirs:
                 each.review = "excluded"
-            elif not accepted.isdisjoint(each.entry.digests):
+            elif each.entry.has_any(undecided):
+                each.review = "undecided"
+            elif decisions.is_accepted(each.entry, index.points_of(each.entry)):
                 each.review = "accepted"
         for copies in sets:
             _refuse_namesakes(copies)
-            _choose(
-                [each for each in copies if each.review != "excluded" and not each.assessment.fails], listed
-            )
+            _choose([each for each in copies if not each.assessment.fails], listed)
         return cls(kind, [each.row() for each in inputs])
 
     @property
@@ -117,7 +123,12 @@ class Roster:
     def worst_first(self) -> list[Row]:
         """Failures, then by severity. What the user has decided on comes last."""
         return sorted(
-            self.rows, key=lambda row: (bool(row["review"]), row["status"] != "failed", -row["severity"])
+            self.rows,
+            key=lambda row: (
+                row["review"] in ("excluded", "accepted"),
+                row["status"] != "failed",
+                -row["severity"],
+            ),
         )
 
     @property
@@ -152,11 +163,16 @@ def _copies(inputs: Sequence[_Input]) -> list[list[_Input]]:
 
 
 def _extend_exclusions(decisions: Decisions, sets: Sequence[Sequence[_Input]]) -> None:
-    exclusions = decisions.by_digest()
-    for copies in sets:
-        digests = [digest for each in copies for digest in each.entry.digests]
-        for digest in exclusions.keys() & digests:
-            exclusions[digest].extend(digests)
+    """Let an exclusion cover the copies of its input, unless it is that of one copy alone."""
+    pairs = [(copies, each) for copies in sets if len(copies) > 1 for each in copies]
+    for (copies, each), found in zip(
+        pairs, decisions.covering([each.entry for _, each in pairs]), strict=True
+    ):
+        for exclusion in (exclusion for exclusion in found if not exclusion.original):
+            exclusion.extend([digest for copy in copies for digest in copy.entry.digests])
+            if exclusion.of_subject and exclusion.spelling(each.subject) == exclusion.name:
+                others = {row_digest(copy.subject) for copy in copies if copy.subject != each.subject}
+                exclusion.other_rows = sorted({*exclusion.other_rows, *others})
 
 
 def _refuse_namesakes(copies: Sequence[_Input]) -> None:
@@ -171,11 +187,19 @@ def _refuse_namesakes(copies: Sequence[_Input]) -> None:
 
 
 def _choose(copies: Sequence[_Input], listed: Container[str]) -> None:
-    if len(copies) < 2:
+    """Pick the copy that analyses use."""
+    usable = [each for each in copies if each.review not in KEPT_OUT]
+    if len(copies) < 2 or not usable:
         return
-    best = max(copies, key=lambda each: each.merit)
+    best = max(usable, key=lambda each: each.merit)
     # The camera's file may be the better one, and the small copy the one that was named for its subject.
-    named = min(copies, key=lambda each: (each.subject not in listed, each is not best))
-    best.subject = named.subject
-    for each in copies:
+    best.subject = min(copies, key=lambda each: (each.subject not in listed, each is not best)).subject
+    for each in usable if len(usable) > 1 else ():
         each.original = best
+
+
+def missing_row(entry: Entry, subject: str) -> Row:
+    """Return the row of an input whose file is gone."""
+    reason = "Its file is gone. Its record stays in the study, and is used again if the file comes back."
+    row = {"id": entry.id, "subject": subject, "file": entry.file, "status": "missing", "reason": reason}
+    return row | {"used": False, "review": "", "copy_of": None}

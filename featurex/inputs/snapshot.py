@@ -3,18 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from featurex import __version__
 from featurex.errors import InputError, check_choice
 from featurex.inputs.registry import KINDS
-from featurex.inputs.roster import Roster, Row, is_usable
+from featurex.inputs.roster import Roster, Row, is_usable, missing_row
 from featurex.inputs.sample import Sample
-from featurex.inputs.subjects.linking import Joined, Subjects
+from featurex.inputs.subjects.joining import Joined
+from featurex.inputs.subjects.linking import Subjects
+from featurex.inputs.subjects.matching import loose
 from featurex.store.documents import json_digest, read_json
 from featurex.store.folder import Folder
-from featurex.store.index import Index
+from featurex.store.index import DELETED, REPLACED, Entry, Index
 from featurex.store.results import Member
 
 ROSTERS = "arrays/rosters.json"
@@ -26,6 +29,18 @@ class SavedRosters:
 
     digest: str
     rows: dict[str, list[Row]]
+
+
+class Input(NamedTuple):
+    """One input of a study, which may be missing."""
+
+    kind: str
+    entry: Entry
+    row: Row
+
+    @property
+    def subject(self) -> str:
+        return self.row["subject"]
 
 
 @dataclass(frozen=True)
@@ -46,7 +61,8 @@ class Snapshot:
         subjects = subjects.without_erased(folder.decisions, everybody)
         joined = subjects.join(everybody)
         entries = [
-            [(e.id, e.file, e.key, e.failure, e.namesake) for e in i.entries] for i in indexes.values()
+            [(e.id, e.file, e.key, e.failure, e.namesake, e.gone) for e in i.everything]
+            for i in indexes.values()
         ]
         # Completing a record changes what its checks find, though its file is the same.
         derived = [[entry.facts.get("derived") for entry in index.entries] for index in indexes.values()]
@@ -114,8 +130,54 @@ class Snapshot:
     @cached_property
     def ids(self) -> set[str]:
         """Of every input and every subject, used or not."""
-        rows = (row for roster in self.rosters.values() for row in roster.rows)
-        return {*(row[name] for row in rows for name in ("id", "subject")), *self.joined.without_file}
+        names = (name for each in self.inputs for name in (each.entry.name, each.subject))
+        return {*names, *self.joined.without_file}
+
+    @cached_property
+    def inputs(self) -> list[Input]:
+        found = []
+        for kind, index in self.indexes.items():
+            owners = self.subjects.of_all(index)[len(index.entries) :] if index.missing else []
+            missing = [
+                missing_row(e, owner or e.name) for e, owner in zip(index.missing, owners, strict=True)
+            ]
+            rows = [*self.rosters[kind].rows, *missing]
+            found += [Input(kind, entry, row) for entry, row in zip(index.everything, rows, strict=True)]
+        return found
+
+    def missing_rows(self, kind: str) -> list[Row]:
+        """Return the rows of the inputs whose files were deleted, and whose ids no other file has."""
+        ids = {entry.id for entry in self.indexes[kind].entries}
+        return [
+            e.row for e in self.inputs if (e.kind, e.entry.gone) == (kind, DELETED) and e.entry.id not in ids
+        ]
+
+    def named(self, name: str, kind: str | None = None) -> list[Input]:
+        """Return the inputs that have this id or file. One that was replaced goes by the name of its record."""
+        return [each for each in self._by_name.get(name, ()) if kind in (None, each.kind)]
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Input]]:
+        found: dict[str, list[Input]] = {}
+        for each in self.inputs:
+            for name in (
+                {each.entry.name} if each.entry.gone == REPLACED else {each.entry.id, each.entry.file}
+            ):
+                found.setdefault(name, []).append(each)
+        return found
+
+    def of_subject(self, subject: str) -> list[Input]:
+        return [each for each in self.inputs if each.subject == subject]
+
+    def subject_called(self, name: str, former: Sequence[str] = ()) -> str:
+        """Return the study's spelling of a subject, who may have a row and no file, or be among the `former`."""
+        known = {*(each.subject for each in self.inputs), *self.joined.without_file, *former}
+        # macOS spells an accent otherwise than a keyboard does, and Excel drops leading zeros.
+        found = [name] if name in known else [each for each in known if loose(each) == loose(name)]
+        if len(found) != 1:
+            example = f" Give ids such as {self.inputs[0].entry.name!r}, or subjects." if self.inputs else ""
+            raise InputError(f"{self.folder.path} has no input or subject {name!r}.{example}")
+        return found[0]
 
     @cached_property
     def input_digests(self) -> dict[str, str]:

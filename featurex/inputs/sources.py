@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from featurex.errors import InputError
 from featurex.formats.files import printable, scan_folder
-from featurex.store.documents import json_digest
 from featurex.store.state import Source
 
 
@@ -38,19 +37,19 @@ def _listed(file: Path | os.DirEntry[str]) -> Listed:
     return Listed(os.fspath(file), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
-def listing_of(source: Source, suffixes: Collection[str]) -> Listing | None:
-    """None if the source is out of reach, as is the empty folder where its drive was mounted."""
+def files_at(path: str | Path, suffixes: Collection[str], companions: Collection[str] = ()) -> Listing | None:
+    """List a file or folder, with the `companions` that lie beside its files. None means out of reach.
+
+    A folder with no file left is out of reach too, since that is how an unplugged drive may look. An empty file
+    does not count, since a cloud drive leaves those in the place of the files that it has taken away.
+    """
     try:
-        files = list_files(Path(source.path), suffixes)
-        return files if files or Path(source.path).stat().st_ino == source.inode else None
+        files = list_files(Path(path), (*suffixes, *companions))
     except (InputError, OSError):
         return None
+    own = (file for name, file in files.items() if not name.lower().endswith(tuple(companions)))
+    return files if any(file.size for file in own) else None
 
 
-def signature_of(files: Listing | None) -> str:
-    return json_digest(None if files is None else [(name, *file[1:]) for name, file in files.items()])
-
-
-def files_at(path: str | Path, suffixes: Collection[str]) -> Listing | None:
-    """Of a file or folder that a setting names. None if there are none."""
-    return listing_of(Source(str(path), "", inode=-1), suffixes)
+def listing_of(source: Source, suffixes: Collection[str], companions: Collection[str] = ()) -> Listing | None:
+    return files_at(source.path, suffixes, companions) if source.followed else None

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from featurex.inputs.intake import Record
+from featurex.inputs.recipe import Record
 from featurex.inputs.roster import Roster, Row
 from featurex.inputs.snapshot import Snapshot
 from featurex.store.decisions import Decisions

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from featurex.errors import InputError
-from featurex.inputs.following import excluded_as_subject
 from featurex.store.decisions import Decisions
 from featurex.store.index import Entry
 
@@ -25,20 +24,23 @@ class Change:
     excluded: bool | None = None
 
     def check(self, decisions: Decisions, entry: Entry, subject: str) -> None:
-        whole = [each.name for each in decisions.exclusions if each.of_subject and each.covers(entry.digests)]
-        whole += excluded_as_subject(decisions, [subject])
+        whole = [each.name for each in decisions.exclusions if each.of_subject and each.covers(entry)]
+        whole += decisions.of_subjects([subject])
         if self.excluded is False and whole:
             raise InputError(
                 f"It is excluded with its subject, {whole[0]}. `featurex exclude` can let that subject in again."
             )
 
-    def decide(self, decisions: Decisions, entry: Entry) -> None:
-        if self.accepted is not None:
-            decisions.accept(entry.digests, self.accepted)
+    def decide(self, decisions: Decisions, entry: Entry, points: np.ndarray, original: Entry | None) -> None:
+        """Note the decisions on a face with these points. `original` is the photo of which it is a copy."""
+        if self.accepted:
+            decisions.accept(entry, points)
+        elif self.accepted is not None:
+            decisions.withdraw_acceptance(entry.digests)
         if self.excluded:
-            decisions.exclude(entry.id, entry.digests)
+            decisions.exclude("photos", entry, original)
         elif self.excluded is not None:
-            decisions.let_in(entry.digests)
+            decisions.let_in(entry)
 
 
 @dataclass

@@ -10,14 +10,15 @@ from featurex.errors import InputError
 from featurex.faces.photo import Photo
 from featurex.formats.files import read_bytes
 from featurex.formats.photos import encode
-from featurex.inputs.files import InputFile
 from featurex.inputs.photos.recipe import PhotoRecipe
+from featurex.inputs.recipe import InputFile
 from featurex.landmarks import Face
 from featurex.landmarks.mesh import with_eyes
 from featurex.landmarks.search import search
 from featurex.review.template import marks_of
 from featurex.schemes import MEDIAPIPE
-from featurex.store.index import Entry, read_record
+from featurex.store.index import Entry
+from featurex.store.records import read_record
 
 _LONGEST_SIDE = 1600
 

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,11 +15,11 @@ from typing import Any
 import numpy as np
 
 from featurex.errors import InputError
-from featurex.inputs.changes import Scrutiny
-from featurex.inputs.intake import Record
-from featurex.inputs.photos.kind import Photos
+from featurex.inputs.photos.kind import Extraction, Photos
 from featurex.inputs.photos.recipe import check_landmarks
-from featurex.inputs.roster import Row
+from featurex.inputs.photos.templates import COPY
+from featurex.inputs.recipe import Record
+from featurex.inputs.roster import KEPT_OUT, Row
 from featurex.review import fitting
 from featurex.review.bookmark import Bookmark
 from featurex.review.checking import Checker
@@ -26,8 +27,10 @@ from featurex.review.edits import Edit, FitRequest, agree
 from featurex.review.photos import OpenPhoto
 from featurex.review.template import Template
 from featurex.store.decisions import Decisions
+from featurex.store.documents import checksum
 from featurex.store.folder import Folder
 from featurex.store.index import Entry
+from featurex.tracking.changes import SourceCheck
 from featurex.workspace.opening import Workspace
 
 # The face on show and the neighbours that the page loads ahead.
@@ -47,18 +50,18 @@ class ReviewSession:
         with workspace.opened(thorough=True) as snapshot:
             if "photos" not in snapshot.indexes:
                 raise InputError(f"{self.study} holds no photos to review. Run `featurex extract` first.")
-            folder, kind = snapshot.folder, Photos()
-            collection = folder.state.inputs["photos"]
-            listings = Scrutiny.of(folder, kind, collection).listings
-            plan = kind.plan(folder, collection, listings, snapshot.subjects, workspace.workers)
-            self._recipe = plan.recipe(folder)
+            folder, collection = snapshot.folder, snapshot.folder.state.inputs["photos"]
+            plan = SourceCheck(folder, Photos(), collection).plan(snapshot.subjects, workspace.workers)
+            assert isinstance(plan, Extraction)
+            self._recipe, self._basis = plan.recipe(folder), _basis(folder)
         self._template, self._checker = Template.of(snapshot, self._recipe), Checker(snapshot)
         self._files = {file.id: file for file in plan.files if not file.kept}
 
-        entries = {entry.id: entry for entry in snapshot.indexes["photos"].entries}
+        index = snapshot.indexes["photos"]
+        self._by_id = {entry.id: entry for entry in index.entries}
         self._entries: dict[str, Entry] = {}
         for row in snapshot.rosters["photos"].worst_first:
-            entry = entries[row["id"]]
+            entry = self._by_id[row["id"]]
             # Copies with the same pixels are one face, under the name of the one that is used.
             if (
                 entry.contents
@@ -73,9 +76,10 @@ class ReviewSession:
             )
         without_points = {key for key, entry in self._entries.items() if entry.failure}
         self._bookmark = Bookmark.resume(self.study, list(self._entries), without_points)
-        accepted = set(folder.decisions.accepted)
         self._summaries = {
-            key: _summary(key, self._checker.rows[entry.id], not accepted.isdisjoint(entry.digests))
+            key: _summary(
+                key, self._checker.rows[entry.id], folder.decisions.is_accepted(entry, index.points_of(entry))
+            )
             for key, entry in self._entries.items()
         }
         self._last_edits: dict[str, int] = {}  # by sender
@@ -105,12 +109,15 @@ class ReviewSession:
             )
             record, failure = self._examine(key)
             row = self._checker.row(entry, record, failure, decisions)
-            self._summaries[key] = _summary(key, row, not set(decisions.accepted).isdisjoint(entry.digests))
+            is_accepted = decisions.is_accepted(
+                replace(entry, facts=record.facts), record.arrays.get("landmarks")
+            )
+            self._summaries[key] = _summary(key, row, is_accepted)
             points, automatic = self._points(record)
             return self._summaries[key] | {
                 "points": _plain(points),
                 "automatic": _plain(automatic),
-                "fixed": self._fixed(entry, points, automatic),
+                "fixed": self._fixed(entry),
                 "pupils": None if failure else self._template.pupils(points).tolist(),
                 "size": opened.photo.size,
                 "found": [marks.tolist() for marks in opened.marks],
@@ -149,22 +156,19 @@ class ReviewSession:
             self._decisions(folder, key),
             self._recipe.corrections,
         )
-        before, automatic = self._points(self._examine(key)[0])
+        record, failure = self._examine(key)
+        before, automatic = self._points(record)
         points = edit.applied_to(before)
         is_automatic = agree(points, automatic).all()
         if not is_automatic:
             check_landmarks(points, self._recipe.scheme, self._open(key).photo.size)
         edit.change.check(decisions, entry, self._checker.rows[entry.id]["subject"])
-        if not agree(points, before).all():
-            # The acceptance goes first, so that a crash cannot leave it on points that nobody has accepted.
-            decisions.accept(entry.digests, False)
-            folder.save_decisions()
         if edit.change.points and is_automatic:
             corrections.remove(entry.digests)
         elif edit.change.points:
             saved, untouched = (
                 corrections.saved(entry.digests),
-                set(self._fixed(entry, before, automatic)) - set(edit.change.points),
+                set(self._fixed(entry)) - set(edit.change.points),
             )
             corrections.set(
                 entry.digests,
@@ -174,17 +178,16 @@ class ReviewSession:
                 replaced=saved.replaced if saved else [point for point in _plain(automatic) if point],
                 fixed=sorted(untouched | (set(edit.change.fixed) & set(edit.change.points))),
             )
-        edit.change.decide(decisions, entry)
+        if edit.change.points and edit.change.accepted:
+            record = self._examine(key)[0]
+        row = self._checker.row(entry, record, failure, decisions) if edit.change.excluded else {}
+        original = self._by_id.get(row.get("copy_of", ""))
+        edit.change.decide(decisions, replace(entry, facts=record.facts), points, original)
         folder.save_decisions()
 
-    def _fixed(self, entry: Entry, points: np.ndarray, automatic: np.ndarray) -> list[int]:
+    def _fixed(self, entry: Entry) -> list[int]:
         """List the points that a new fit leaves in place."""
-        saved = self._recipe.corrections.saved(entry.digests)
-        if saved and saved.fixed is not None:
-            return saved.fixed
-        # A correction that does not say has them where it differs, unless the whole face was fitted or moved.
-        moved = ~agree(points, automatic)
-        return [] if moved.all() else np.flatnonzero(moved).tolist()
+        return saved.fixed if (saved := self._recipe.corrections.saved(entry.digests)) else []
 
     def _read(self, key: str) -> OpenPhoto:
         entry = self._entries[key]
@@ -192,8 +195,7 @@ class ReviewSession:
 
     def _decisions(self, folder: Folder, key: str) -> Decisions:
         """Raises InputError if another command has taken the face away."""
-        photos = folder.state.inputs.get("photos")
-        if not photos or photos.point_scheme.name != self._recipe.scheme.name:
+        if _basis(folder) != self._basis:
             raise InputError("The study's landmarks have changed since this review began. Start it again.")
         if not folder.decisions.erased_digests.isdisjoint(self._entries[key].digests):
             raise InputError("Its subject has been erased from the study.")
@@ -214,6 +216,13 @@ class ReviewSession:
         return record.arrays.get("landmarks", missing), record.arrays.get("uncorrected", missing)
 
 
+def _basis(folder: Folder) -> Any:
+    """Return what decides the points that the study gives its photos, apart from files and corrections."""
+    if not (photos := folder.state.inputs.get("photos")):
+        return None
+    return photos.point_scheme.name, photos.settings["detector"], photos.models, checksum(folder / COPY)
+
+
 @contextmanager
 def _held(study: Path) -> Iterator[Folder]:
     with ExitStack() as stack:
@@ -231,7 +240,7 @@ def _summary(key: str, row: Row, accepted: bool) -> Json:
         "time": time.monotonic(),
         **{name: row[name] for name in ("id", "status", "reason")},
         "accepted": accepted,
-        "excluded": row["review"] == "excluded",
+        "excluded": row["review"] in KEPT_OUT,
         "corrected": row.get("landmarks") == "corrected",
     }
 

@@ -24,7 +24,7 @@ class Correction:
     pupils: list[list[float]] = field(default_factory=list)
     # The uncorrected points when the user began, by which a later edit of the landmark file is noticed.
     replaced: list[list[float]] = field(default_factory=list)
-    fixed: list[int] | None = None  # the points that a new fit leaves in place, if they are known
+    fixed: list[int] = field(default_factory=list)  # the points that a new fit leaves in place
 
 
 @dataclass(frozen=True)

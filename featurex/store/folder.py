@@ -22,7 +22,7 @@ _LEASE_SECONDS = 20.0
 
 
 class Folder:
-    """A study as it was when it was opened. One of format 1 has its study.json in `format_1`, to be migrated."""
+    """A study as it was when it was opened. One that must be migrated has its study.json in `earlier_format`."""
 
     def __init__(self, path: Path, create: bool = False) -> None:
         """With `create`, a folder that is missing or empty is accepted, and left untouched."""
@@ -35,10 +35,10 @@ class Folder:
 
     def _load(self) -> None:
         self.state, self.decisions = State(), Decisions()
-        self.format_1: dict[str, Any] | None = None
+        self.earlier_format: dict[str, Any] | None = None
         saved = self._saved_state()
-        if saved and saved["format"] == 1:
-            self.format_1 = saved
+        if saved and saved["format"] < FORMAT_VERSION:
+            self.earlier_format = saved
         elif saved:
             self.state = read_json(self / STUDY_FILE, State) or self.state
             self.decisions = read_json(self / DECISIONS_FILE, Decisions) or self.decisions

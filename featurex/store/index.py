@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -17,28 +17,49 @@ from featurex.store.documents import DIGEST_LENGTH, digest_of, json_digest
 DAMAGE = (OSError, ValueError, KeyError, EOFError, NotImplementedError, RuntimeError, zipfile.BadZipFile)
 
 
+# Why a record is missing: its file was deleted or cannot be decoded, or another content has taken its id.
+DELETED, REPLACED = "deleted", "replaced"
+
+
 @dataclass(frozen=True)
 class Entry:
-    """One input. It has a record and `facts` unless it has a `failure`."""
+    """One input. It has `facts` unless it has a `failure`, and a record if its file could be decoded."""
 
-    id: str
+    id: str  # empty for a missing input whose id is now another face's
     file: str  # under its source, as shown to the user
     digest: str = ""  # of its file
-    key: str = ""  # of its file and of all else that its record depends on
+    contents: list[str] = field(default_factory=list)  # digests of what the file decodes to
+    source: str = ""  # its key
+    namesake: str = ""  # the id that it would have, had another source's file not taken it
     failure: str = ""
     facts: dict[str, Any] = field(default_factory=dict)
     outputs: list[str] = field(default_factory=list)  # paths in the study, the record last
-    checksums: list[int] = field(default_factory=list)  # of the outputs before the record, which has its own
-    seen: list[int] = field(default_factory=list)  # sizes and times of the file and its outputs
-    source: str = ""  # its key. Study format 1 did not note it
-    contents: list[str] = field(default_factory=list)  # digests of what the file decodes to
-    outcome: str = ""  # changes with what analyses read of it
-    namesake: str = ""  # the id that it would have, had another source's file not taken it
+    key: str = ""  # a digest of all that its record was made from
+    outcome: str = ""  # a digest of the pictures and landmarks that were made
+    stats: list[int] = field(default_factory=list)  # sizes and times of its files, which spare reading them
+    gone: str = ""  # why it is missing, if it is
+    basis: str = ""  # of a missing input, the `Kind.basis` under which its record was made
+
+    @property
+    def short_digest(self) -> str:
+        return self.digest[:DIGEST_LENGTH]
 
     @property
     def digests(self) -> list[str]:
-        """All by which the user's decisions know it."""
-        return [self.digest[:DIGEST_LENGTH], *self.contents] if self.digest else []
+        """All by which the user's decisions know it. A file that cannot be decoded is nobody, and has none."""
+        return [self.short_digest, *self.contents] if self.contents else []
+
+    def has_any(self, digests: Container[str]) -> bool:
+        return any(digest in digests for digest in self.digests)
+
+    def stands_for(self, other: "Entry") -> bool:
+        """Tell whether this entry has the other's content, and holds no less of it."""
+        return self.has_any(other.digests) and bool(other.failure or not self.failure)
+
+    @property
+    def name(self) -> str:
+        """What the user calls it."""
+        return self.stem if self.gone == REPLACED else self.id
 
     @property
     def record(self) -> str:
@@ -55,8 +76,8 @@ class Entry:
         return self.record.split("/", 2)[2].removesuffix(".npz") if self.outputs else self.id
 
 
-def outcome_of(checksums: Sequence[int], landmarks: np.ndarray | None) -> str:
-    """An input's pictures and landmarks determine all else that analyses read of it."""
+def outcome_of(checksums: Sequence[int | None], landmarks: np.ndarray | None) -> str:
+    """Return a digest of an input's pictures and landmarks, which determine all that analyses read of it."""
     return json_digest(checksums, None if landmarks is None else digest_of(np.ascontiguousarray(landmarks)))
 
 
@@ -65,10 +86,43 @@ class Index:
     entries: list[Entry]
     arrays: Mapping[str, np.ndarray]  # such as `landmarks`: one row for each entry that has not failed
     common: Mapping[str, np.ndarray] = field(default_factory=dict)  # such as `triangles`
+    missing: list[Entry] = field(default_factory=list)  # the records whose files are gone
 
     @cached_property
     def made(self) -> list[Entry]:
         return [entry for entry in self.entries if not entry.failure]
+
+    @cached_property
+    def everything(self) -> list[Entry]:
+        return [*self.entries, *self.missing]
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        """By id, each entry's row in the arrays."""
+        return {entry.id: row for row, entry in enumerate(self.made)}
+
+    def points_of(self, entry: Entry) -> np.ndarray | None:
+        has_points = "landmarks" in self.arrays and not entry.failure
+        return self.arrays["landmarks"][self.rows[entry.id]] if has_points else None
+
+    @cached_property
+    def _ids_by_digest(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for entry in self.everything:
+            for digest in entry.digests:
+                found.setdefault(digest, set()).add(entry.id)
+        return found
+
+    def is_new(self, entry: Entry) -> bool:
+        """Tell whether this index has no record of another index's entry."""
+        return not entry.has_any(self._ids_by_digest)
+
+    def has_place(self, entry: Entry) -> bool:
+        """Tell whether this index has an entry's content under the same id."""
+        return any(entry.id in self._ids_by_digest.get(digest, ()) for digest in entry.digests)
+
+    def is_renamed(self, entry: Entry) -> bool:
+        return not self.is_new(entry) and not self.has_place(entry)
 
     @staticmethod
     def path(study: Path, kind: str) -> Path:
@@ -80,18 +134,23 @@ class Index:
         try:
             arrays = read_arrays(cls.path(study, kind))
             entries = [Entry(**entry) for entry in unpack(arrays.pop("entries"))]
-            del arrays["ids"]
-        except DAMAGE:
+        except (*DAMAGE, TypeError):
             return None
+        return cls.of(entries, arrays)
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry], saved: Mapping[str, np.ndarray]) -> "Index":
+        """Put an index together from its entries and the arrays in its file."""
+        arrays = {name: array for name, array in saved.items() if name not in ("ids", "entries")}
         common = {
             name.removeprefix("all_"): arrays.pop(name) for name in list(arrays) if name.startswith("all_")
         }
-        return cls(entries, arrays, common)
+        return cls([e for e in entries if not e.gone], arrays, common, [e for e in entries if e.gone])
 
     def save(self, study: Path, kind: str) -> None:
         about = {
             "ids": np.array([entry.id for entry in self.made], str),
-            "entries": pack([vars(e) for e in self.entries]),
+            "entries": pack([vars(e) for e in self.everything]),
         }
         common = {f"all_{name}": array for name, array in self.common.items()}
         write_arrays(self.path(study, kind), {**about, **self.arrays, **common})
@@ -110,6 +169,11 @@ class Stacks:
                 self._arrays[name] = np.zeros((len(self._places), *array.shape), array.dtype)
             self._arrays[name][self._places[id]] = array
 
+    def copy_from(self, index: Index, ids: Container[str]) -> None:
+        for id, row in index.rows.items():
+            if id in ids:
+                self.put(id, {name: stack[row] for name, stack in index.arrays.items() if stack.size})
+
     def of(self, kept: Sequence[bool], names: Iterable[str]) -> dict[str, np.ndarray]:
         """The kept rows. An input that lacks an array has zeros there, and one that all lack has no columns."""
         absent = np.empty((sum(kept), 0))
@@ -123,25 +187,6 @@ def compacted(stack: np.ndarray, kept: Sequence[bool]) -> np.ndarray:
     for place, row in enumerate(np.flatnonzero(kept)):
         stack[place] = stack[row]
     return stack[: sum(kept)]
-
-
-def record_name(kind: str, stem: str) -> str:
-    return f"arrays/{kind}/{stem}.npz"
-
-
-def read_record(path: Path) -> tuple[Entry | None, dict[str, np.ndarray]]:
-    """Nothing, for a record that is missing or damaged."""
-    try:
-        arrays = read_arrays(path)
-        return Entry(**unpack(arrays.pop("entry"))), arrays
-    except DAMAGE:
-        return None, {}
-
-
-def entries_on_record(study: Path, kind: str) -> list[Entry]:
-    """To rebuild an index that is lost."""
-    records = (read_record(path)[0] for path in sorted((study / f"arrays/{kind}").rglob("*.npz")))
-    return [entry for entry in records if entry]
 
 
 def read_arrays(path: Path, names: Iterable[str] | None = None) -> dict[str, np.ndarray]:

@@ -24,7 +24,7 @@ RECEIVED = "survey/received"
 
 @dataclass
 class Reads:
-    """A stamp for each thing that an analysis read, by its name."""
+    """A digest of each thing that an analysis read, by its name."""
 
     inputs: dict[str, str] = field(default_factory=dict)  # by kind
     variables: dict[str, str] = field(default_factory=dict)

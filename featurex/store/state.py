@@ -6,7 +6,7 @@ from typing import Any
 from featurex import __version__
 from featurex.schemes import OwnTemplate, Scheme, scheme_for
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Source:
     points: list[str] = field(
         default_factory=list
     )  # the landmark files or guide points that were given with it
-    inode: int = 0  # tells a folder that was emptied from the place where a drive was mounted
+    followed: bool = True  # if not, its records stay in use as they are
     signature: str = ""  # of its files' sizes and times, when they were last taken in
 
 
@@ -26,7 +26,7 @@ class Source:
 class AtlasOrigin:
     """A study's atlas came from a `file`, or was built from so many `scans`."""
 
-    stamp: str
+    id: str  # a digest of its arrays
     vertices: int
     file: str | None = None
     digest: str | None = None
@@ -68,7 +68,7 @@ class Collection:
         return scheme_for(self.scheme or "", self.own_template)
 
     def points_for(self, source: Source) -> list[str]:
-        return source.points or ([self.points] if self.points else [])
+        return (source.points or ([self.points] if self.points else [])) if source.followed else []
 
 
 @dataclass

@@ -742,6 +742,6 @@ class Study:
         >>> len(study.status().sources)
         1
         """
-        from featurex.commands.add import forget
+        from featurex.commands.forget import forget
 
-        forget(self._workspace, settings.items)
+        forget(self._workspace, settings)

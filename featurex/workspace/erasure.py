@@ -32,7 +32,7 @@ def finish_erasures(snapshot: Snapshot, locked_pages: Sequence[str]) -> None:
     digests, subjects = decisions.erased_digests, {erasure.name for erasure in unfinished}
     remove_partial_files(folder.path)
     Corrections.load(folder.path).remove(digests)
-    decisions.accept(digests, accepted=False)
+    decisions.withdraw_acceptance(digests)
     for surveyed in Surveyed.load_all(folder.path):
         surveyed.erase(digests)
         surveyed.save(folder.path)

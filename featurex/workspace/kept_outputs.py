@@ -58,9 +58,8 @@ def delivering_faces(
 def _members(snapshot: Snapshot, ids: set[str] | None) -> list[Member]:
     return [
         Member(kind, entry.id, row["subject"], entry.digests, "")
-        for kind, index in snapshot.indexes.items()
-        for entry, row in zip(index.entries, snapshot.rosters[kind].rows, strict=True)
-        if ids is None or entry.id in ids
+        for kind, entry, row in snapshot.inputs
+        if not entry.gone and (ids is None or entry.id in ids)
     ]
 
 

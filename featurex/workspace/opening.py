@@ -9,8 +9,6 @@ from pathlib import Path
 
 from featurex.errors import InputError
 from featurex.formats.files import STUDY_FILE
-from featurex.inputs.adding import moved_with_study, relocate
-from featurex.inputs.changes import Scrutiny, carry_out
 from featurex.inputs.registry import KINDS
 from featurex.inputs.snapshot import Snapshot
 from featurex.inputs.subjects.linking import Subjects
@@ -19,11 +17,12 @@ from featurex.inputs.subjects.settings import Linking
 from featurex.parallel import Workers
 from featurex.store.folder import Folder
 from featurex.store.index import Index
+from featurex.tracking.changes import SourceCheck
+from featurex.tracking.sources import moved_with_study, relocate
 from featurex.workspace.erasure import finish_erasures
 from featurex.workspace.migration import migrate
-from featurex.workspace.old_corrections import migrate_corrections
+from featurex.workspace.notices import open_questions, stray_decisions
 from featurex.workspace.pages import publish, unmatched
-from featurex.workspace.strays import stray_decisions
 
 log = logging.getLogger("featurex")
 
@@ -90,14 +89,16 @@ class Workspace:
     def read(self) -> Snapshot:
         """For a command that changes nothing. It writes only to take in changes, and only if it can."""
         folder, subjects = as_saved(self.path)
-        scrutinies = [Scrutiny.of(folder, KINDS[kind], each) for kind, each in folder.state.inputs.items()]
-        changes = [each.shows_changes or folder.index(each.kind.name) is None for each in scrutinies]
+        checks = [SourceCheck(folder, KINDS[kind], each) for kind, each in folder.state.inputs.items()]
+        changes = [each.shows_changes or folder.index(each.kind.name) is None for each in checks]
         if any(changes) or any(each.has_changed for each in subjects.tables):
             if folder.is_writable:
                 with self.opened() as snapshot:
                     return snapshot
             log.warning("%s is read-only, so it is used as it was last saved.", self.path)
-        return Snapshot.of(folder, subjects)
+        snapshot = Snapshot.of(folder, subjects)
+        self._say([*(line for each in checks for line in each.out_of_reach), *open_questions(snapshot)])
+        return snapshot
 
     def tables(self, stored: Subjects, linking: Linking | None) -> Subjects:
         subjects, notices = (stored.updated(linking) if linking else stored).reread()
@@ -112,18 +113,13 @@ class Workspace:
         # Under a new pattern, excluded subjects go by other names.
         thorough |= subjects.is_pattern_new and any(each.of_subject for each in folder.decisions.exclusions)
         for kind in (KINDS[name] for name in kinds if name in folder.state.inputs):
-            scrutiny = Scrutiny.of(folder, kind, deepcopy(folder.state.inputs[kind.name]))
-            self._say(scrutiny.out_of_reach)
-            index = None if thorough or scrutiny.shows_changes else folder.index(kind.name)
-            if index is None or kind.may_be_misnamed(index, scrutiny.collection, subjects):
-                plan = kind.plan(folder, scrutiny.collection, scrutiny.listings, subjects, self.workers)
-                notices = carry_out(folder, scrutiny, plan, subjects, self.workers)[1]
+            check = SourceCheck(folder, kind, deepcopy(folder.state.inputs[kind.name]))
+            self._say(check.out_of_reach)
+            index = None if thorough or check.shows_changes else folder.index(kind.name)
+            if index is None or kind.may_be_misnamed(index, check.collection, subjects):
+                notices = check.take_in(check.plan(subjects, self.workers), subjects, self.workers)[1]
                 self._say(notices)
                 changed |= bool(notices)
-            if not scrutiny.collection.sources:
-                Index.path(folder.path, kind.name).unlink(missing_ok=True)
-                del folder.state.inputs[kind.name]
-                folder.save()
         return changed
 
     def snapshot(self, folder: Folder, subjects: Subjects, linking: Linking | None = None) -> Snapshot:
@@ -133,11 +129,13 @@ class Workspace:
         }
         if linking and linking.subjects is not None:
             subjects.check_matches(everybody, subjects.tables[-1:])
-            self._say(subjects.lost_to_newest(everybody))
             self._say(subjects.unshared_columns(everybody))
-            subjects = subjects.without_superseded(everybody)
         subjects.check_matches(everybody)
-        return Snapshot.of(folder, subjects)
+        snapshot = Snapshot.of(folder, subjects)
+        if linking and linking.subjects is not None and snapshot.joined.table:
+            self._say(snapshot.joined.table.disputes.values())
+        self._say(open_questions(snapshot))
+        return snapshot
 
     def publish(self, snapshot: Snapshot) -> None:
         finish_erasures(snapshot, publish(snapshot))
@@ -164,9 +162,7 @@ def announce(snapshot: Snapshot) -> None:
 
 def _loaded(folder: Folder, write: bool) -> Subjects:
     """The tables, once the state is of today's format and knows where its sources are."""
-    subjects = migrate(folder, write) if folder.format_1 else Subjects.load(folder)
-    if write:
-        migrate_corrections(folder)
+    subjects = migrate(folder, write) if folder.earlier_format else Subjects.load(folder)
     if folder.state.location in ("", str(folder.path.resolve())):
         return subjects
     moved = [relocate(folder, KINDS[kind], collection) for kind, collection in folder.state.inputs.items()]

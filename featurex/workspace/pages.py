@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +15,7 @@ from featurex.formats.tables.writing import encode_table
 from featurex.inputs.registry import KINDS
 from featurex.inputs.roster import Row, is_usable
 from featurex.inputs.snapshot import ROSTERS, Snapshot
-from featurex.inputs.subjects.linking import Joined
+from featurex.inputs.subjects.joining import Joined
 from featurex.report.pages import render_quality, render_report
 from featurex.report.quality import MOST_CARDS, Card, Gallery, Picture
 from featurex.store.documents import json_digest, read_json, write_json
@@ -80,7 +81,8 @@ def publish(snapshot: Snapshot) -> list[str]:
 
 
 def _roster(snapshot: Snapshot, kind: str) -> str:
-    return encode_table(snapshot.rosters[kind].columns)
+    roster = snapshot.rosters[kind]
+    return encode_table(replace(roster, rows=[*roster.rows, *snapshot.missing_rows(kind)]).columns)
 
 
 def _quality(snapshot: Snapshot) -> str:
@@ -115,6 +117,11 @@ def _report(tracker: ResultTracker) -> str:
         for run in runs
     }
     inputs = [roster.summary for roster in rosters.values()]
+    for kind, roster in rosters.items():
+        if gone := len(snapshot.missing_rows(kind)):
+            inputs.append(
+                f"The analyses leave out {counted(gone, f'more {roster.kind.noun}')} whose file is gone."
+            )
     if corrected := sum(
         row.get("landmarks") == "corrected" for each in rosters.values() for row in each.rows
     ):

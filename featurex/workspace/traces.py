@@ -22,7 +22,7 @@ def remaining_traces(before: Snapshot, after: Snapshot, names: Sequence[str]) ->
     """Sentences, from the study before and after an erasure and the names that the subjects have had."""
     folder, erased = after.folder, after.folder.decisions.erased_digests
     gone = {
-        kind: [entry for entry in index.entries if not erased.isdisjoint(entry.digests)]
+        kind: [entry for entry in index.everything if entry.has_any(erased)]
         for kind, index in before.indexes.items()
     }
     scans, photos = (folder.state.inputs.get(kind) for kind in ("scans", "photos"))
@@ -33,7 +33,7 @@ def remaining_traces(before: Snapshot, after: Snapshot, names: Sequence[str]) ->
         )
     if gone.get("photos") and photos and photos.settings.get("mean_shape") == "sample":
         yield "They are part of the sample's mean shape for as long as any photo is out of reach."
-    files = sorted({entry.file for entries in gone.values() for entry in entries})
+    files = sorted({entry.file for entries in gone.values() for entry in entries if not entry.gone})
     files += [
         Path(old.file).name
         for old, new in zip(before.subjects.tables, after.subjects.tables, strict=True)
@@ -45,7 +45,7 @@ def remaining_traces(before: Snapshot, after: Snapshot, names: Sequence[str]) ->
         f"export, stimulus set, survey page, report or taxonomy file outside the study. The summary tables in "
         f"{EARLIER}/ still count them."
     )
-    sought = {*names, *(entry.id for entries in gone.values() for entry in entries)}
+    sought = {*names, *(entry.name for entries in gone.values() for entry in entries)}
     if found := [name for name in _users_files(folder.path) if _may_name(folder.path, name, sought)]:
         yield f"Files of your own in the study seem to name them: {listing(found, len(found))}."
 
@@ -76,12 +76,13 @@ def _may_name(study: Path, file: str, names: set[str]) -> bool:
 
 
 def _texts(path: Path) -> Iterator[str]:
-    if path.suffix.lower() == ".npz":
-        with np.load(path) as arrays:
-            yield from ("\n".join(each.flat) for each in arrays.values() if each.dtype.kind == "U")
-    elif zipfile.is_zipfile(path):  # Workbooks and documents are.
+    if zipfile.is_zipfile(path):  # Workbooks, documents and NumPy's archives are.
         with zipfile.ZipFile(path) as archive:
-            yield from (archive.read(name).decode(errors="replace") for name in archive.namelist())
+            for name in archive.namelist():
+                if not name.endswith(".npy"):
+                    yield archive.read(name).decode(errors="replace")
+                elif (array := np.load(archive.open(name))).dtype.kind in "US":
+                    yield "\n".join(array.astype(str).flat)
     else:
         data = path.read_bytes()
         yield from (data.decode(encoding, "replace") for encoding in ("utf-8", "cp1252", "utf-16"))

@@ -1,8 +1,9 @@
-"""Makes lab.zip: a small study with its sources, as featurex 0.1.0 saved it.
+"""Makes a small study with its sources, as a release of featurex saved it.
 
-Run it in the clone with the Python of an environment that holds that release (commit 47e6b48):
+Run it in the clone with the Python of an environment that holds that release. Give 1 for version 0.1.0 (commit
+47e6b48), which makes lab.zip, or 2 for version 0.2.0 (commit 330ab4d), which makes lab2.zip:
 
-    PYTHON -P tests/released/make_study.py /lab
+    PYTHON -P tests/released/make_study.py /lab 2
 """
 
 import json
@@ -13,8 +14,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from featurex.study.folder import Folder
-from featurex.study.review.desk import Desk
 from PIL import Image
 
 import featurex
@@ -59,32 +58,66 @@ def write_answers(study, path):
     path.write_text(json.dumps(about | {"answers": answers}))
 
 
-def main(lab):
-    write_sources(lab)
-    study = featurex.Study(lab / "study", jobs=1, progress=False)
-    study.extract(lab / "photos", subjects=lab / "subjects.csv", crop_size=64, levels=1, pupil_distance=60)
-    study.fingerprints(lab / "prints")
-    study.register(lab / "scans", guides=lab / "guides")
-    study.import_shapes(lab / "shapes.tps")
+def decide_in_first_release(study, lab):
+    from featurex.study.folder import Folder
+    from featurex.study.review.desk import Desk
+
     desk = Desk(Folder(study.path), Workers())
     numbers = {face["id"]: number for number, face in enumerate(desk.overview()["faces"])}
     points = np.array(desk.face(numbers["f04"])["points"])
     points[129] += 2, 3
     desk.correct(numbers["f04"], points)
     desk.decide(numbers["m03"], "accepted")
+
+
+def decide_in_second_release(study, lab):
+    from tests.mishaps import correct
+
+    for name in ("f07", "m07"):
+        shutil.copy(ROOT / f"sample_images/{name}.jpg", lab / "photos")
+    (lab / "photos/empty.jpg").touch()
+    correct(study.path, "f04")
+    study.accept("m03")
+    study.exclude("f07", subject=True)
+    study.exclude("m07", erase=True)
+    table = pd.read_csv(lab / "subjects.csv")
+    table[["id", "gender"]].assign(warmth=table.dominance[::-1].to_numpy()).to_csv(
+        lab / "ratings.csv", index=False
+    )
+    study.update(subjects=lab / "ratings.csv")
+    study.signature("warmth", source="photos", permutations=9, name="pilot")
+
+
+def main(lab, release):
+    write_sources(lab)
+    study = featurex.Study(lab / "study", jobs=1, progress=False)
+    study.extract(lab / "photos", subjects=lab / "subjects.csv", crop_size=64, levels=1, pupil_distance=60)
+    study.fingerprints(lab / "prints")
+    study.register(lab / "scans", guides=lab / "guides")
+    study.import_shapes(lab / "shapes.tps")
+    (decide_in_first_release if release == 1 else decide_in_second_release)(study, lab)
     study.exclude("f02")
     study.taxonomy(k=2, parts="nose")
     study.survey(targets=4)
     write_answers(study, lab / "answers.json")
     study.survey(lab / "answers.json")
-    study.traits("dominance", features="structural", repeats=1, permutations=99)
+    study.traits(
+        "dominance",
+        features="structural",
+        repeats=1,
+        permutations=99,
+        **({} if release == 1 else {"source": "photos"}),
+    )
     study.measure(group="gender", source="photos")
-    with zipfile.ZipFile(Path(__file__).with_name("lab.zip"), "w", zipfile.ZIP_LZMA) as archive:
+    with zipfile.ZipFile(
+        Path(__file__).with_name("lab.zip" if release == 1 else "lab2.zip"), "w", zipfile.ZIP_LZMA
+    ) as archive:
         for path in sorted(lab.rglob("*")):
             if path.is_file():
                 archive.write(path, path.relative_to(lab))
-    shutil.copy(study.path / "taxonomy/taxonomy.npz", Path(__file__).parent)
+    if release == 1:
+        shutil.copy(study.path / "taxonomy/taxonomy.npz", Path(__file__).parent)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), int(sys.argv[2]))

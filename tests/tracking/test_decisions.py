@@ -21,25 +21,33 @@ def test_an_excluded_face_stays_out_when_names_are_swapped_or_renumbered(lab):
     assert {"f02", "f05"} & set(lab.table("measure/measures").id) == {"f02"}
     Path("photos/f05.jpg").unlink()
     Path("photos/f06.jpg").rename("photos/f05.jpg")
-    assert "excluded as f05 is no longer in the study" in lab.run("measure")
+    assert "f05 was excluded, and is now another face's name" in lab.run("measure")
     assert "f05" in lab.used()
     lab.add("f02", "photos/back.jpg")
     lab.run("measure")
     assert "back" not in lab.used()
 
 
-def test_an_excluded_photo_that_is_retouched_stays_out_and_a_retake_does_not(lab):
+def test_a_file_that_replaces_an_excluded_one_stays_out_until_the_user_answers(lab):
     lab.run("extract", "photos")
     lab.run("exclude", "f02", "f03")
     Image.open("photos/f02.jpg").point(lambda value: 0.8 * value).save("photos/f02.jpg", quality=70)
     lab.add("f20", "photos/f03.jpg")
-    lab.run("update")
-    assert {"f02", "f03"} & set(lab.used()) == {"f03"}
+    for _ in range(2):
+        assert "other content: f02, f03. They stay out until you decide" in lab.run("measure")
+        assert not {"f02", "f03"} & set(lab.table("measure/measures").id)
+    lab.add("f21", "photos/f03.jpg")
+    assert "other content: f02, f03." in lab.run("update")
+    lab.run("exclude", "f02")
+    lab.run("exclude", "f03", "--undo")
+    lab.add("f03", "photos/first take.jpg")
+    assert "until you decide" not in lab.run("update")
+    assert {"f02", "f03", "first take"} & set(lab.used()) == {"f03"}
 
 
 def test_copies_of_an_excluded_photo_stay_out_even_without_it(lab):
     face = Image.open("photos/f03.jpg")
-    face.resize((400, 400 * face.height // face.width), Image.Resampling.LANCZOS).save("photos/web.jpg")
+    face.resize((240, 240 * face.height // face.width), Image.Resampling.LANCZOS).save("photos/web.jpg")
     lab.run("extract", "photos")
     lab.run("exclude", "f03")
     lab.run("average")
@@ -77,7 +85,9 @@ def test_an_excluded_specimen_stays_out_when_it_is_digitised_again_and_renumbere
     lab.run("exclude", "c")
     np.savez("shapes.npz", points=points[1:].round(2), ids=list("abcd"))
     lab.run("update")
-    assert lab.table("shapes").used.tolist() == [True, False, True, True]
+    assert lab.table("shapes").review.fillna("").tolist() == ["", "undecided", "undecided", "", ""]
+    lab.run("exclude", "c", "--undo")
+    assert lab.table("shapes").used.tolist() == [True, False, True, True, False]
 
 
 @pytest.mark.parametrize("size", [540, 1400])
@@ -277,3 +287,87 @@ def test_erasing_reaches_results_that_were_grouped_by_id(lab):
     lab.run("exclude", "m03", "--erase")
     (summary,) = lab.earlier("measure*/summary.csv")
     assert set(pd.read_csv(summary).group) == set(lab.used())
+
+
+@pytest.mark.parametrize("exact", [True, False])
+def test_a_copy_is_excluded_alone_and_an_original_with_its_copies(lab, exact):
+    lab.add("f01", "photos/f01 copy.jpg")
+    if not exact:
+        Image.open("photos/f01.jpg").save("photos/f01 copy.jpg", quality=60)
+    lab.run("extract", "photos")
+    assert "stays in use" in lab.run("exclude", "f01 copy")
+    lab.add("f07", "photos/f07.jpg")
+    lab.run("update")
+    assert lab.table("photos").review.fillna("").tolist()[:2] == ["", "excluded"] and "f01" in lab.used()
+    lab.run("exclude", "f01 copy", "--undo")
+    lab.run("exclude", "f01")
+    assert lab.table("photos").review.tolist()[:2] == ["excluded", "excluded"]
+
+
+def test_a_subjects_name_excludes_the_better_copy_that_stands_for_them(lab):
+    face = Image.open("photos/f01.jpg")
+    face.resize((face.width * 4 // 3, face.height * 4 // 3), Image.Resampling.LANCZOS).save(
+        "photos/DSC_0815.jpg"
+    )
+    lab.run("extract", "photos", "--subjects", "subjects.csv")
+    assert "DSC_0815" in lab.used()
+    lab.run("exclude", "f01")
+    assert len(lab.used()) == 11
+
+
+@pytest.mark.parametrize("placeholder", ["empty", "blank picture"])
+@pytest.mark.parametrize("how", ["--subject", "--erase"])
+def test_no_decision_passes_through_files_that_are_alike_for_a_while(lab, placeholder, how):
+    lab.run("extract", "photos", "--subjects", "subjects.csv")
+    points = correct("study", "m03")
+    lab.run("exclude", "f05", how)
+    for name in ("f05", "m03"):
+        Path(f"photos/{name}.jpg").write_bytes(b"")
+        if placeholder != "empty":
+            Image.new("RGB", (300, 300), "grey").save(f"photos/{name}.jpg")
+    lab.run("update")
+    Path("photos/f05.jpg").unlink()
+    lab.run("update")
+    lab.add("m03", "photos/m03.jpg")
+    lab.run("update")
+    assert "m03" in lab.used() and len(lab.used()) == 11
+    assert bool(traces('"f05"')) == (how == "--subject")
+    lab.run("exclude", "f01", "--erase")
+    shapes = Study("study").landmarks()
+    np.testing.assert_array_equal(shapes.points[shapes.ids.index("m03")], points)
+
+
+@pytest.mark.parametrize("how", [[], ["--subject"], ["--erase"]])
+@pytest.mark.parametrize("was_whole_before", [False, True])
+def test_a_file_that_is_excluded_while_half_copied_stays_out(lab, how, was_whole_before):
+    whole = Path("photos/f06.jpg").read_bytes()
+    if was_whole_before:
+        lab.run("extract", "photos")
+    Path("photos/f06.jpg").write_bytes(whole[: len(whole) // 2])
+    lab.run("extract", "photos")
+    lab.run("exclude", "f06", *how)
+    Path("photos/f06.jpg").write_bytes(whole)
+    assert "until you decide" not in lab.run("measure")
+    assert len(lab.used()) == 11 and "f06" not in lab.used()
+    lab.run("exclude", "f06", "--undo")
+    assert len(lab.used()) == 12
+
+
+def test_erasing_copes_with_a_taxonomy_file_that_was_copied_in_the_study(lab):
+    lab.run("extract", "photos")
+    lab.run("taxonomy", "--k", 2, "--parts", "nose")
+    shutil.copy("study/taxonomy/taxonomy.npz", "study/for a colleague.npz")
+    lab.run("exclude", "f02", "--erase")
+    assert traces("f02") == [] and Path("study/for a colleague.npz").exists()
+
+
+def test_an_acceptance_holds_for_exactly_the_points_that_were_accepted(lab):
+    lab.run("extract", "photos")
+    lab.run("accept", "f01")
+    add_comment("photos/f01.jpg")
+    lab.run("extract", "photos", "--crop-size", 96)
+    assert lab.table("photos").review[0] == "accepted"
+    assert "no longer accepted" in lab.run("extract", "photos", "--detector", "mediapipe")
+    assert lab.table("photos").review.isna().all()
+    lab.run("extract", "photos", "--reset", "detector")
+    assert lab.table("photos").review[0] == "accepted"

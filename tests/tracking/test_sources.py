@@ -64,7 +64,7 @@ def test_changes_are_taken_in_first_and_said(lab, after):
     status = lab.run("status")
     assert status.count(": changed") == 3 and "1 gone (f03.jpg)" in status
     printed = lab.run(*after)
-    assert all(words in printed for words in ("subjects.csv", "1 removed (f03)", "1 changed (f02)"))
+    assert all(words in printed for words in ("subjects.csv", "1 missing (f03)", "1 changed (f02)"))
     now = lab.table("measure/measures").set_index("id")
     assert now.group["f01"] == "male" and "f03" not in now.index
     assert now.lower_face_ratio["f02"] > before.lower_face_ratio["f02"] + 0.005
@@ -75,7 +75,7 @@ def test_a_new_version_of_an_imported_file_replaces_it_whole(lab):
     shapes_file("a.tps", ["p", "q", "r"], 1)
     lab.run("import", "a.tps")
     shapes_file("a.tps", ["p", "q"], 2)
-    assert "1 removed (r); 2 changed (p, q)" in lab.run("measure")
+    assert "1 missing (r); 2 changed (p, q)" in lab.run("measure")
     assert lab.table("measure/measures").id.tolist() == ["p", "q"]
     Path("a.tps").rename("renamed.tps")
     assert "takes the place of" in lab.run("import", "renamed.tps")
@@ -166,36 +166,6 @@ def test_the_better_of_two_copies_is_used_as_that_subject(lab, small, original):
     rows = lab.table("photos")
     assert rows.width[rows.used & (rows.subject == "f01")].tolist() == [face.width]
     assert rows.used.sum() == 12
-
-
-def test_a_second_table_adds_its_columns(lab):
-    lab.run("extract", "photos", "--subjects", "subjects.csv")
-    lab.run("measure", "--group", "gender")
-    lab.run("average", "--traits", "iq")
-    ids = lab.used()
-    pd.DataFrame({"Subject": ids, "rating": range(12), "IQ": range(12)}).to_csv("ratings.csv", index=False)
-    lab.run("signature", "--traits", "rating", "--permutations", 9, "--subjects", "ratings.csv")
-    assert "measure: current" in (status := lab.run("status")) and "average: out of date" in status
-    lab.run("update")
-    members = lab.table("average/members")
-    assert members.subject[members.average == "IQ_low"].tolist() == ids[:6]
-
-
-@pytest.mark.parametrize("twice", [[], ["f01"]])
-def test_a_table_for_a_second_wave_adds_its_rows(lab, twice):
-    table = pd.read_csv("subjects.csv")
-    table[table.gender == "female"].to_csv("first.csv", index=False)
-    table[(table.gender == "male") | table.id.isin(twice)].to_csv("second.csv", index=False)
-    lab.run("extract", "photos", "--subjects", "first.csv")
-    assert "replaces" not in lab.run("measure", "--group", "gender", "--subjects", "second.csv")
-    assert lab.table("measure/subjects").group.value_counts().tolist() == [6, 6]
-
-
-def test_a_column_that_is_replaced_names_those_who_lose_their_value(lab):
-    lab.run("extract", "photos", "--subjects", "subjects.csv")
-    pd.DataFrame({"id": lab.used()[2:], "IQ": range(10)}).to_csv("retest.csv", index=False)
-    printed = lab.run("extract", "photos", "--subjects", "retest.csv")
-    assert "retest.csv replaces IQ of the earlier tables, and has no row for f01, f02." in printed
 
 
 def test_forget_takes_a_table_from_python_and_a_results_folder(lab):

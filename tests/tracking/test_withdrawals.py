@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from PIL import Image, ImageOps
 
-from featurex.inputs.likenesses import _signs, likeness
+from featurex.tracking.picture_hashes import _signs, picture_hash
 
 BY_PREFIX = "^([^_]+)_"
 
@@ -19,11 +19,13 @@ def shrunk(lab, face, path, mirrored=False):
 
 
 @pytest.mark.parametrize("how", ["--subject", "--erase"])
-@pytest.mark.parametrize("deleted", ["never", "before", "after"])
+@pytest.mark.parametrize("deleted", ["never", "before", "long before", "after"])
 def test_a_resized_copy_that_comes_later_stays_out(lab, how, deleted):
     lab.run("extract", "photos")
-    if deleted == "before" and how == "--erase":
+    if deleted.endswith("before"):
         Path("photos/f02.jpg").unlink()
+    if deleted == "long before":
+        lab.run("update")
     lab.run("exclude", "f02", how)
     if deleted != "never":
         Path("photos/f02.jpg").unlink(missing_ok=True)
@@ -31,27 +33,28 @@ def test_a_resized_copy_that_comes_later_stays_out(lab, how, deleted):
     shrunk(lab, "f02", "photos/web.jpg")
     shrunk(lab, "f02", "photos/flipped.jpg", mirrored=True)
     shrunk(lab, "f20", "photos/newcomer.jpg")
-    assert "web.jpg is a copy of an e" in lab.run("update")
+    printed = lab.run("update")
+    assert ("web.jpg is a copy of an erased" in printed) == (how == "--erase")
     assert {"f02", "web", "flipped", "newcomer"} & set(lab.used()) == {"newcomer"}
     assert bool(list(Path("study").rglob("web.*"))) == (how == "--subject")
 
     # The name of the copy does not become theirs.
     lab.add("f21", "photos/web.jpg")
     lab.run("update")
-    assert "web" in lab.used()
+    assert "web" in lab.used() and "flipped" not in lab.used()
     lab.run("exclude", "f02", "--undo")
     assert json.loads(Path("study/review.json").read_text())["exclusions"] == []
 
 
-def test_a_likeness_tells_less_of_a_face_than_the_average_does(sample_study):
+def test_a_picture_hash_tells_less_of_a_face_than_the_average_does(sample_study):
     thumbnails = np.load(sample_study().path / "arrays/photos.npz")["thumbnail"]
     for face in thumbnails[:20]:
-        bits = np.unpackbits(np.frombuffer(likeness(face).to_bytes(32), np.uint8)) * 2.0 - 1
+        bits = np.unpackbits(np.frombuffer(picture_hash(face).to_bytes(32), np.uint8)) * 2.0 - 1
         assert np.corrcoef(bits @ _signs(), face)[0, 1] < np.corrcoef(thumbnails.mean(axis=0), face)[0, 1]
 
 
-def test_stored_likenesses_keep_their_meaning():
-    assert f"{likeness(np.arange(288) ** 2 % 251):x}".startswith("da8cb1bf364437e6")
+def test_stored_picture_hashes_keep_their_meaning():
+    assert f"{picture_hash(np.arange(288) ** 2 % 251):x}".startswith("da8cb1bf364437e6")
 
 
 @pytest.fixture

@@ -17,8 +17,6 @@ from featurex.analyses.taxonomy.tables import assignments
 from featurex.errors import InputError, counted, listing
 from featurex.formats.tables import fold
 from featurex.formats.tables.sexes import sexes
-from featurex.inputs.adding import with_sources
-from featurex.inputs.changes import Scrutiny, carry_out
 from featurex.inputs.photos.saved_faces import SavedFace, saved_faces
 from featurex.inputs.photos.settings import PhotoSettings
 from featurex.inputs.photos.templates import COPY
@@ -33,6 +31,8 @@ from featurex.parallel import Workers
 from featurex.report.formatting import with_and
 from featurex.report.groups import ALL, opened, tagged
 from featurex.store.folder import Folder
+from featurex.tracking.changes import SourceCheck
+from featurex.tracking.sources import with_sources
 
 log = logging.getLogger("featurex")
 _LEADING = ("id", "subject", "file", "status", "reason")
@@ -64,16 +64,16 @@ def assign(
         folder = Folder(Path(scratch), create=True)
         collection = with_sources(folder, kind, settings.photos, settings.landmarks, False, workers)
         collection.settings, collection.models = bare.to_json(), {NEWEST: taxonomy.refiner}
-        scrutiny = Scrutiny.of(folder, kind, collection)
-        plan = kind.plan(folder, collection, scrutiny.listings, Subjects(), workers)
+        check = SourceCheck(folder, kind, collection)
+        plan = check.plan(Subjects(), workers)
         if collection.scheme != taxonomy.scheme:
             raise InputError(
                 f"The landmarks in {settings.landmarks} follow the {collection.scheme} template, and the "
                 f"taxonomy needs {taxonomy.scheme}. Leave out `landmarks`."
             )
         levels = _levels(taxonomy, plan.ids, subjects, settings.group)
-        carry_out(folder, scrutiny, plan, subjects, workers)
-        folder.decisions.accepted = study.folder.decisions.accepted if study else []
+        check.take_in(plan, subjects, workers)
+        folder.decisions.accepted = study.folder.decisions.accepted if study else {}
         rows = Snapshot.of(folder, Subjects(id_pattern=subjects.id_pattern)).rosters["photos"].rows
         # The study's own photos keep the landmarks that it has for them, corrections included.
         faces = {id: known.get(face.content, face) for id, face in saved_faces(folder).items()}

@@ -63,11 +63,7 @@ class SavedTaxonomy:
         inputs = {member.id: member for member in members_of(folder) if member.kind == "photos"}
         try:
             file, arrays = Portable.load(folder / portable.FILE), read_arrays(folder / SCORES)
-            # In featurex 0.1.0 the portable file had the whole codebooks.
-            if any(name.endswith("_axes") for name in arrays):
-                file = replace(
-                    file, codebooks=read_codebooks(arrays, file.codebooks, file.parts, file.recipe)
-                )
+            file = replace(file, codebooks=read_codebooks(arrays, file.codebooks, file.parts, file.recipe))
             return cls(file, arrays, inputs)
         except DAMAGE as error:
             raise InputError(f"A file in {folder} is damaged or missing. Run `featurex update`.") from error

@@ -13,13 +13,12 @@ from featurex.faces.photo import Photo
 from featurex.formats.files import read_bytes
 from featurex.formats.shapes import Specimen
 from featurex.formats.suffixes import PHOTO_SUFFIXES
-from featurex.inputs.files import input_files
-from featurex.inputs.intake import MAX_INPUT_MEGABYTES
 from featurex.inputs.photos.originals import originals_of
 from featurex.inputs.photos.placement import placed
 from featurex.inputs.photos.recipe import check_landmarks
 from featurex.inputs.photos.templates import template_of
-from featurex.inputs.points import check_points, with_points
+from featurex.inputs.points import check_points
+from featurex.inputs.recipe import MAX_INPUT_MEGABYTES
 from featurex.inputs.snapshot import Snapshot
 from featurex.inputs.sources import listing_of
 from featurex.landmarks import Face, find_face
@@ -28,7 +27,9 @@ from featurex.landmarks.guided import face_at, is_same_face, rough_pupils
 from featurex.landmarks.learning import Example
 from featurex.landmarks.quality import FOREIGN_DISAGREEMENT, disagreement, pose_and_expression
 from featurex.schemes import OwnTemplate, Scheme
+from featurex.store.index import Index
 from featurex.store.state import Collection, Source
+from featurex.tracking.files import input_files, with_points
 
 _MOST_YAW = 25
 
@@ -51,10 +52,12 @@ def from_files(photos: Sequence[Path], landmarks: Path) -> tuple[list[Digitised]
     sources = [Source(str(path.resolve()), str(number)) for number, path in enumerate(photos)]
     collection = Collection(sources, str(landmarks))
     listings = {source.key: listing_of(source, PHOTO_SUFFIXES) for source in sources}
-    if not (files := input_files(collection, listings, PHOTO_SUFFIXES, [])):
+    if not (files := input_files(collection, listings, PHOTO_SUFFIXES, Index([], {}))):
         raise InputError(f"{photos[0]} holds no photos. Give files that end in {', '.join(PHOTO_SUFFIXES)}.")
     check_points(landmarks, files, "photo")
-    files = [file for file in with_points(files, collection, [], "photo") if file.points is not None]
+    files = [
+        file for file in with_points(files, collection, Index([], {}), "photo") if file.points is not None
+    ]
     counts = {file.id: len(file.points.points) for file in files if isinstance(file.points, Specimen)}
     if len(times := Counter(counts.values())) > 1:
         usual = times.most_common(1)[0][0]

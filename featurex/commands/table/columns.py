@@ -77,9 +77,12 @@ class Everything:
             "subject": ("The person", "", f"{kind}.csv"),
         }
         taken = {"id", "subject"}
-        if snapshot.joined.table:
+        if joined := snapshot.joined.table:
+            taken.update(joined.disputes)
             table = snapshot.joined.table_of(subjects, "subjects")
-            for name in (name for name in table.columns if fold(name) not in taken):
+            for name in (
+                name for name in table.columns if fold(name) not in taken and name not in joined.repeats
+            ):
                 columns[name] = _typed(table, name)
                 meanings[name] = _meaning(table, name), "", table.about(name).source
         taken.update(map(fold, columns))

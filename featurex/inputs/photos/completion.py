@@ -10,12 +10,12 @@ from featurex.errors import InputError, counted
 from featurex.faces.alignment import aligned_from
 from featurex.faces.features import FEATURES
 from featurex.formats.files import read_bytes
-from featurex.inputs.intake import rewrite_record
 from featurex.inputs.photos import derived
 from featurex.inputs.photos.descriptors import Describer, facts_of, stored_descriptors
 from featurex.inputs.photos.settings import PhotoSettings
 from featurex.parallel import Workers, opencv_on_one_thread
-from featurex.store.index import Entry, Index, read_record
+from featurex.store.index import Entry, Index
+from featurex.store.records import read_record, write_record
 from featurex.store.state import Collection
 
 log = logging.getLogger("featurex")
@@ -67,7 +67,7 @@ class _Completer:
             arrays |= self.describer(arrays["landmarks"], arrays["segmented"], skipped)
         entry = replace(entry, facts=facts | facts_of(self.descriptors.union(held)))
         indexed = {name: new[name] for name in derived.indexed_arrays() if name in new}
-        return rewrite_record(self.study, entry, arrays | new), indexed
+        return write_record(self.study, entry, arrays | new), indexed
 
     def _derived(self, entry: Entry, landmarks: np.ndarray) -> tuple[dict, dict[str, np.ndarray]]:
         if not (wanted := derived.lacking(entry.facts)):

@@ -14,11 +14,8 @@ from featurex.formats.files import read_bytes, write_atomic
 from featurex.formats.photos import decode
 from featurex.formats.suffixes import PHOTO_SUFFIXES
 from featurex.inputs.assessment import Assessment
-from featurex.inputs.files import InputFile, input_files, known_entries
-from featurex.inputs.intake import MAX_INPUT_MEGABYTES, take_in
-from featurex.inputs.kind import Kind
+from featurex.inputs.kind import Found, Kind, UpdateRecords
 from featurex.inputs.photos import placement
-from featurex.inputs.photos.acceptances import lapse_acceptances
 from featurex.inputs.photos.checks import CHECKS, COLUMNS, assess_photos
 from featurex.inputs.photos.completion import completed
 from featurex.inputs.photos.derived import revisions
@@ -26,8 +23,7 @@ from featurex.inputs.photos.descriptors import DEFINITIONS
 from featurex.inputs.photos.recipe import REVISION, PhotoRecipe, check_settings
 from featurex.inputs.photos.settings import PhotoSettings
 from featurex.inputs.photos.templates import COPY, Model, model_bytes, scheme_in_force
-from featurex.inputs.points import with_points
-from featurex.inputs.sources import Listings, files_at, signature_of
+from featurex.inputs.recipe import MAX_INPUT_MEGABYTES, InputFile
 from featurex.inputs.subjects.linking import Subjects
 from featurex.landmarks.networks import model_checksums
 from featurex.landmarks.refiner import NEWEST, refiner_checksum
@@ -49,21 +45,29 @@ _ALIKE, _COMPARED_SIZE = 3, (32, 32)
 
 class Photos(Kind):
     name, noun, suffixes = "photos", "photo", PHOTO_SUFFIXES
-    columns, checks, likeness = COLUMNS, CHECKS, "thumbnail"
+    columns, checks = COLUMNS, CHECKS
 
-    def dependencies(self, folder: Folder, collection: Collection) -> Any:
-        corrected = files_at(folder / corrections.FOLDER, [".json"]) or {}
+    def other_files(self, folder: Folder, collection: Collection) -> list[str | Path]:
         model = PhotoSettings.from_json(collection.settings).model
-        learnt = [signature_of(files_at(model, ()))] if model else []
-        return REVISION, DEFINITIONS, revisions(), model_checksums(), signature_of(corrected), *learnt
+        return [folder / corrections.FOLDER, *([model] if model else [])]
+
+    def revision(self) -> Any:
+        return REVISION, DEFINITIONS, revisions(), model_checksums()
+
+    def basis(self, collection: Collection) -> str:
+        settings = PhotoSettings.from_json(collection.settings)
+        # A learnt template may have moved with the study.
+        front_end = settings.front_end | {"detector": Path(settings.detector).name}
+        scheme = collection.scheme and collection.point_scheme.name
+        return json_digest(
+            front_end, scheme, refiner_checksum(collection.models.get(NEWEST)), collection.mean
+        )
 
     def plan(
-        self, folder: Folder, collection: Collection, listings: Listings, subjects: Subjects, workers: Workers
+        self, folder: Folder, collection: Collection, found: Found, subjects: Subjects, workers: Workers
     ) -> "Extraction":
-        settings, entries = PhotoSettings.from_json(collection.settings), known_entries(folder, self.name)
+        settings, files = PhotoSettings.from_json(collection.settings), found.files
         check_settings(settings)
-        files = input_files(collection, listings, self.suffixes, entries)
-        files = with_points(files, collection, entries, self.noun)
         stored, kept = folder.state.inputs.get(self.name), [file for file in files if file.kept]
         data = model_bytes(folder, settings, photos_in_reach=not kept)
         model = (
@@ -84,7 +88,7 @@ class Photos(Kind):
             ):
                 raise InputError(
                     f"New settings apply to every photo, and {kept[0].path} or its landmarks are out of reach. "
-                    "Connect them, or use `featurex forget`."
+                    "Connect them, or drop them with `featurex forget`."
                 )
         return Extraction(collection, files, settings, refiner, data)
 
@@ -158,7 +162,7 @@ class Extraction:
             Model((folder / COPY).resolve(), digest_of(self.learnt)) if self.learnt else None,
         )
 
-    def run(self, folder: Folder, workers: Workers) -> tuple[Index, int]:
+    def run(self, folder: Folder, workers: Workers, update: UpdateRecords) -> tuple[Index, int]:
         collection, settings = self.collection, self.settings
         scheme = collection.point_scheme
         networks = {name: digest for name, digest in model_checksums().items() if name.endswith(".tflite")}
@@ -170,7 +174,7 @@ class Extraction:
         if self.learnt:
             write_atomic(folder / COPY, self.learnt)
         recipe, old = self.recipe(folder), folder.index("photos")
-        index, processed = take_in(folder, recipe, self.files, workers, "Extracting", old)
+        index, processed = update(recipe, self.files, old)
         erased = folder.decisions.erased_digests
         present = [erased.isdisjoint(entry.digests) for entry in index.made]
         # Photos that are out of reach cannot be warped again, so the mean waits for them.
@@ -178,7 +182,7 @@ class Extraction:
             mean = scheme.points(levelled(index.arrays["landmarks"][present], scheme), SALIENT).mean(axis=0)
             collection.mean = mean.round(9).ravel().tolist()
             recipe = replace(recipe, mean=tuple(collection.mean))
-            index, again = take_in(folder, recipe, self.files, workers, "Warping to the mean", index)
+            index, again = update(recipe, self.files, index)
             processed = max(processed, again)
         index = completed(folder.path, collection, index, workers)
         for entry in index.entries:
@@ -187,6 +191,4 @@ class Extraction:
             level = scheme.shown_points(levelled(index.arrays["landmarks"][present], scheme))
             collection.own_template = replace(collection.own_template, pairs=mirror_pairs(level))
         placement.say_turned(index.made)
-        if old:
-            lapse_acceptances(folder.decisions, old, index)
         return index, processed

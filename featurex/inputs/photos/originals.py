@@ -13,10 +13,10 @@ from featurex.formats.files import read_bytes
 from featurex.formats.photos import decode, photo_size
 from featurex.formats.shapes import Specimen, tem
 from featurex.formats.suffixes import PHOTO_SUFFIXES
-from featurex.inputs.intake import MAX_INPUT_MEGABYTES
 from featurex.inputs.photos.placement import placed
 from featurex.inputs.photos.recipe import check_landmarks
 from featurex.inputs.photos.saved_faces import SavedFace, faces_of
+from featurex.inputs.recipe import MAX_INPUT_MEGABYTES
 from featurex.inputs.sample import Sample
 from featurex.inputs.sources import listing_of
 from featurex.landmarks import DETECTORS, find_face
@@ -61,9 +61,8 @@ def originals_of(sample: Sample) -> list[Original]:
     listings = {key: listing_of(source, PHOTO_SUFFIXES) or {} for key, source in sources.items()}
     originals = []
     for entry, face in zip(sample.entries, faces_of(sample), strict=True):
-        keys = [entry.source] if entry.source in sources else list(sources)
-        found = [Path(listings[key][entry.file].path) for key in keys if entry.file in listings[key]]
-        path = found[0] if found else Path(sources[keys[0]].path, entry.file)
+        found = listings[entry.source].get(entry.file)
+        path = Path(found.path) if found else Path(sources[entry.source].path, entry.file)
         original = Original(path, face.landmarks, face.scheme, face.photo_size, entry.digest)
         if not found:
             size = frame_size(face.pupil_distance)

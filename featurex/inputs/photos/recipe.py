@@ -14,12 +14,11 @@ from featurex.faces import PIECES, VARIANTS, AlignedFace, Photo, align, crop, cu
 from featurex.faces.alignment import aligned_from
 from featurex.faces.features import face_features
 from featurex.formats.photos import decode, encode
-from featurex.inputs.files import InputFile
-from featurex.inputs.intake import Record
 from featurex.inputs.photos import derived, placement
 from featurex.inputs.photos.descriptors import facts_of
 from featurex.inputs.photos.settings import PhotoSettings
 from featurex.inputs.photos.templates import Model
+from featurex.inputs.recipe import InputFile, Record
 from featurex.landmarks import DETECTORS, Face, check_detector, find_face, quality
 from featurex.landmarks.finder import NoFaceError
 from featurex.landmarks.framing import cut_off_parts, parts_at_edge
@@ -37,6 +36,7 @@ _PREVIEW_SIDE = 320
 @dataclass(frozen=True)
 class PhotoRecipe:
     kind: ClassVar[str] = "photos"
+    label: ClassVar[str] = "Extracting"
     indexed: ClassVar[tuple[str, ...]] = ("landmarks", *derived.indexed_arrays())
     least_parallel: ClassVar[int] = 24
 
@@ -64,15 +64,14 @@ class PhotoRecipe:
         learnt = [self.model.digest] if self.model else []
         return json_digest(REVISION, self.models, self.scheme.name, sizes, self.mean, *learnt)
 
-    def contents(self, file: InputFile, data: bytes) -> list[str]:
-        return [pixel_digest(Photo.from_bytes(data))]
-
     def fill(
         self, record: Record, file: InputFile, data: bytes, entry: Entry, old: Mapping[str, Any]
     ) -> None:
         photo, scheme = Photo.from_bytes(data), self.scheme
         record.contents, record.preview = [pixel_digest(photo)], partial(_preview, photo)
-        face = self.examine(record, photo, file, [*entry.digests, *record.contents], self.detect(photo, old))
+        face = self.examine(
+            record, photo, file, [entry.short_digest, *record.contents], self.detect(photo, old)
+        )
         if record.facts["landmarks"] == "corrected":
             # A large JPEG is decoded at a lower size, so its lossless copy has another digest.
             record.contents.append(pixel_digest(Photo.from_bytes(encode(decode(data), ".png"))))

@@ -68,7 +68,7 @@ def _by_id(study: Path, index: Index, collection: Collection) -> dict[str, Saved
         entry.id: SavedFace(
             root / entry.outputs[0],
             entry.digest,
-            (entry.contents or entry.digests)[0],
+            entry.contents[0],
             points,
             scheme,
             pupil_distance,

@@ -13,8 +13,8 @@ from featurex.errors import InputError
 from featurex.faces.transforms import similarity, transform
 from featurex.formats.files import read_bytes
 from featurex.formats.shapes import Specimen
-from featurex.inputs.files import InputFile
 from featurex.inputs.photos.settings import PhotoSettings
+from featurex.inputs.recipe import InputFile
 from featurex.landmarks import DETECTORS
 from featurex.landmarks.template import MOST_MEGABYTES, LearntTemplate
 from featurex.schemes import OwnTemplate, Scheme, scheme_like, scheme_of_size

@@ -5,11 +5,9 @@ from typing import Any, ClassVar
 
 from featurex.formats.suffixes import PHOTO_SUFFIXES
 from featurex.inputs.assessment import Assessment
-from featurex.inputs.files import InputFile, input_files, known_entries
-from featurex.inputs.intake import take_in
-from featurex.inputs.kind import Check, Kind
+from featurex.inputs.kind import Check, Found, Kind, UpdateRecords
 from featurex.inputs.prints.recipe import REVISION, PrintRecipe
-from featurex.inputs.sources import Listings
+from featurex.inputs.recipe import InputFile
 from featurex.inputs.subjects.linking import Subjects
 from featurex.parallel import Workers
 from featurex.report.quality import Picture
@@ -29,15 +27,13 @@ class Prints(Kind):
         "clarity": Check("How clear a print's ridges are", "0 to 1"),
     }
 
-    def dependencies(self, folder: Folder, collection: Collection) -> Any:
+    def revision(self) -> Any:
         return REVISION
 
     def plan(
-        self, folder: Folder, collection: Collection, listings: Listings, subjects: Subjects, workers: Workers
+        self, folder: Folder, collection: Collection, found: Found, subjects: Subjects, workers: Workers
     ) -> "Fingerprinting":
-        return Fingerprinting(
-            input_files(collection, listings, self.suffixes, known_entries(folder, self.name))
-        )
+        return Fingerprinting(found.files)
 
     def assess(self, index: Index, collection: Collection) -> list[Assessment]:
         return [_assess_print(entry.facts) for entry in index.made]
@@ -64,8 +60,8 @@ class Fingerprinting:
     def ids(self) -> list[str]:
         return [file.id for file in self.files]
 
-    def run(self, folder: Folder, workers: Workers) -> tuple[Index, int]:
-        return take_in(folder, PrintRecipe(), self.files, workers, "Finding minutiae", folder.index("prints"))
+    def run(self, folder: Folder, workers: Workers, update: UpdateRecords) -> tuple[Index, int]:
+        return update(PrintRecipe(), self.files, folder.index("prints"))
 
 
 def _assess_print(facts: dict[str, Any]) -> Assessment:

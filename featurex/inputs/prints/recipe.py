@@ -9,8 +9,7 @@ import numpy as np
 
 from featurex.errors import InputError
 from featurex.formats.photos import decode, encode
-from featurex.inputs.files import InputFile
-from featurex.inputs.intake import Record
+from featurex.inputs.recipe import InputFile, Record
 from featurex.store.documents import digest_of
 from featurex.store.index import Entry
 
@@ -21,14 +20,12 @@ REVISION = 2
 @dataclass(frozen=True)
 class PrintRecipe:
     kind: ClassVar[str] = "prints"
+    label: ClassVar[str] = "Finding minutiae"
     indexed: ClassVar[tuple[str, ...]] = ("fingerprint",)
     least_parallel: ClassVar[int] = 24
 
     def dependencies(self, file: InputFile, entry: Entry) -> Any:
         return REVISION
-
-    def contents(self, file: InputFile, data: bytes) -> list[str]:
-        return [_digest(_grey(data))]
 
     def fill(
         self, record: Record, file: InputFile, data: bytes, entry: Entry, old: Mapping[str, Any]

@@ -15,8 +15,7 @@ import numpy as np
 from featurex.errors import InputError
 from featurex.formats.files import read_bytes, write_arrays
 from featurex.formats.meshes import Mesh, decode_mesh, write_mesh
-from featurex.inputs.files import InputFile
-from featurex.inputs.intake import MAX_INPUT_MEGABYTES
+from featurex.inputs.recipe import MAX_INPUT_MEGABYTES, InputFile
 from featurex.inputs.scans.reading import LEAST_PARALLEL, decode_scan
 from featurex.parallel import Workers, opencv_on_one_thread
 from featurex.store.index import DAMAGE, pack, read_arrays, unpack
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
     from featurex.scans.own_atlas import RangeScan
 
 MOST_DONORS = 24
-MESH_FILE, _ARRAY_FILE = "atlas.ply", "arrays/atlas.npz"
+MESH_FILE, ARRAY_FILE = "atlas.ply", "arrays/atlas.npz"
 
 
 @dataclass(frozen=True)
@@ -43,13 +42,13 @@ class StoredAtlas:
             "point_names": np.array(list(atlas.points)),
             "point_vertices": np.array(list(atlas.points.values())),
         } | ({} if atlas.mirror is None else {"mirror": atlas.mirror})
-        stamp = hashlib.sha256(b"".join(array.tobytes() for array in arrays.values())).hexdigest()[:20]
-        return cls(arrays, AtlasOrigin(stamp, len(atlas.vertices), **origin))
+        atlas_id = hashlib.sha256(b"".join(array.tobytes() for array in arrays.values())).hexdigest()[:20]
+        return cls(arrays, AtlasOrigin(atlas_id, len(atlas.vertices), **origin))
 
     @classmethod
     def load(cls, study: Path) -> "StoredAtlas | None":
         try:
-            arrays = read_arrays(study / _ARRAY_FILE)
+            arrays = read_arrays(study / ARRAY_FILE)
             return cls(arrays, AtlasOrigin(**unpack(arrays.pop("about"))))
         except DAMAGE:
             return None
@@ -62,17 +61,17 @@ class StoredAtlas:
 
     def save(self, study: Path) -> None:
         write_mesh(study / MESH_FILE, Mesh(self.arrays["vertices"], self.arrays["triangles"]))
-        write_arrays(study / _ARRAY_FILE, {**self.arrays, "about": pack(vars(self.origin))})
+        write_arrays(study / ARRAY_FILE, {**self.arrays, "about": pack(vars(self.origin))})
 
 
 @lru_cache(maxsize=1)
-def load_atlas(study: Path, stamp: str) -> "Atlas":
+def load_atlas(study: Path, atlas_id: str) -> "Atlas":
     """Each process prepares an atlas once."""
     from featurex.scans.atlas import Atlas
 
     stored = StoredAtlas.load(study)
-    if stored is None or stored.origin.stamp != stamp:
-        raise FileNotFoundError(f"{study / _ARRAY_FILE} was removed or changed meanwhile")
+    if stored is None or stored.origin.id != atlas_id:
+        raise FileNotFoundError(f"{study / ARRAY_FILE} was removed or changed meanwhile")
     arrays = stored.arrays
     return Atlas(
         arrays["vertices"],

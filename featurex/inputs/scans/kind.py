@@ -11,17 +11,15 @@ import numpy as np
 from featurex.errors import InputError, counted, listing
 from featurex.formats.suffixes import MESH_SUFFIXES, PHOTO_SUFFIXES
 from featurex.inputs.assessment import Assessment
-from featurex.inputs.files import InputFile, input_files, known_entries
-from featurex.inputs.intake import take_in
-from featurex.inputs.kind import Check, Kind
-from featurex.inputs.points import with_points
+from featurex.inputs.kind import Check, Found, Kind, UpdateRecords
+from featurex.inputs.recipe import InputFile
 from featurex.inputs.scans import naming
 from featurex.inputs.scans.atlas import MESH_FILE, MOST_DONORS, StoredAtlas, built_atlas, given_atlas
 from featurex.inputs.scans.checks import LIMITS, assess_fits
 from featurex.inputs.scans.own_points import own_points
 from featurex.inputs.scans.recipe import REVISION, ScanRecipe
 from featurex.inputs.scans.units import scale_of
-from featurex.inputs.sources import Listings, files_at, signature_of
+from featurex.inputs.sources import Listings
 from featurex.inputs.subjects.linking import Subjects
 from featurex.landmarks.networks import model_checksums
 from featurex.parallel import Workers
@@ -39,7 +37,7 @@ class Scans(Kind):
     """Its settings hold the files `atlas` and `atlas_landmarks`, any `scales`, and `rebuild` until that is done."""
 
     name, noun, suffixes, companions = "scans", "scan", MESH_SUFFIXES, (".mtl", ".bin", *PHOTO_SUFFIXES)
-    columns, likeness = ("unit", "guides", "textured", *LIMITS, "procrustes_distance"), "landmarks"
+    columns = ("unit", "guides", "textured", *LIMITS, "procrustes_distance")
     checks: ClassVar[dict[str, Check]] = {
         "guide_distance": Check("The mean distance from a fit's points to its guide points", "mm"),
         "strain": Check("How much a fit stretches the atlas", "log ratio", from_shape=True),
@@ -51,23 +49,24 @@ class Scans(Kind):
         "procrustes_distance": Check("The distance from the sample's mean shape", from_shape=True),
     }
 
-    def dependencies(self, folder: Folder, collection: Collection) -> Any:
-        files = filter(None, map(collection.settings.get, ("atlas", "atlas_landmarks")))
-        return REVISION, naming.REVISION, _networks(), [signature_of(files_at(file, ())) for file in files]
+    def other_files(self, folder: Folder, collection: Collection) -> list[str | Path]:
+        return list(filter(None, map(collection.settings.get, ("atlas", "atlas_landmarks"))))
+
+    def revision(self) -> Any:
+        return REVISION, naming.REVISION, _networks()
+
+    def basis(self, collection: Collection) -> str:
+        return collection.atlas.id if collection.atlas else ""
 
     def plan(
-        self, folder: Folder, collection: Collection, listings: Listings, subjects: Subjects, workers: Workers
+        self, folder: Folder, collection: Collection, found: Found, subjects: Subjects, workers: Workers
     ) -> "Registering":
-        entries = known_entries(folder, self.name)
-        files = with_points(
-            input_files(collection, listings, self.suffixes, entries), collection, entries, "scan"
-        )
-        textures = _textures(listings)
+        textures = _textures(found.listings)
         files = [
             replace(
                 file, textures=tuple(textures.get(_family(file.path), ())), scale=scale_of(file, collection)
             )
-            for file in files
+            for file in found.files
         ]
         stored = StoredAtlas.load(folder.path)
         atlas = None if collection.settings.get("rebuild") else stored
@@ -81,7 +80,7 @@ class Scans(Kind):
         if kept and stored and atlas is not stored:
             raise InputError(
                 f"A new atlas applies to every scan, and {kept[0].path} or its guide points are out of reach. "
-                "Connect them, or use `featurex forget`."
+                "Connect them, or drop them with `featurex forget`."
             )
         landmarks = collection.settings.get("atlas_landmarks")
         own = own_points(folder, Path(landmarks), atlas, is_saved=atlas is stored) if landmarks else None
@@ -137,7 +136,7 @@ class Registering:
     def ids(self) -> list[str]:
         return [file.id for file in self.files]
 
-    def run(self, folder: Folder, workers: Workers) -> tuple[Index, int]:
+    def run(self, folder: Folder, workers: Workers, update: UpdateRecords) -> tuple[Index, int]:
         collection, atlas = self.collection, self.atlas or built_atlas(self._donors(folder), workers)
         if atlas and not (self.atlas and self.is_saved):
             atlas.save(folder.path)
@@ -148,19 +147,18 @@ class Registering:
             _advise(atlas, len(self.files), is_new=self.atlas is None)
 
         recipe = ScanRecipe(
-            folder.path.resolve(), atlas.origin.stamp if atlas else None, json_digest(_networks())
+            folder.path.resolve(), atlas.origin.id if atlas else None, json_digest(_networks())
         )
         old = folder.index("scans")
-        index, processed = take_in(folder, recipe, self.files, workers, "Registering", old)
+        index, processed = update(recipe, self.files, old)
         if atlas:
-            index = naming.with_widths(index, self.files, atlas)
             index = naming.with_names(folder, index, atlas, self.own, old.common if old else {})
         _report_other_units(self.files, index)
         return index, processed
 
     def _donors(self, folder: Folder) -> list[InputFile]:
         """A subject who has withdrawn must not shape the atlas."""
-        excluded = folder.decisions.by_digest()
+        excluded = {digest for each in folder.decisions.exclusions for digest in each.digests}
         files = [file for file in self.files if not file.kept]
         return [file for file in files if not excluded or file.digest[:DIGEST_LENGTH] not in excluded]
 

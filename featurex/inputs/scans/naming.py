@@ -1,23 +1,18 @@
-"""The named points of a study's fits, and the widths of its scans.
+"""The named points of a study's fits.
 
-Both are kept apart from what a fit depends on, so that they can change with no scan fitted again.
+They are kept apart from what a fit depends on, so that they can change with no scan fitted again.
 """
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from featurex.errors import InputError
-from featurex.formats.files import read_bytes
 from featurex.formats.meshes import Mesh
-from featurex.inputs.files import InputFile
-from featurex.inputs.intake import MAX_INPUT_MEGABYTES
 from featurex.inputs.scans.atlas import StoredAtlas
 from featurex.inputs.scans.checks import assess_fit
-from featurex.inputs.scans.reading import decode_scan
 from featurex.parallel import opencv_on_one_thread
 from featurex.shape.anchors import Anchors
 from featurex.store.documents import digest_of, json_digest
@@ -43,7 +38,7 @@ def with_names(
     ]
     common = {name: array for name, array in atlas.arrays.items() if name != "vertices"}
     common |= _mean_colours(folder, [index.made[row] for row in rows])
-    basis = json_digest(REVISION, atlas.origin.stamp, [index.made[row].outcome for row in rows])
+    basis = json_digest(REVISION, atlas.origin.id, [index.made[row].outcome for row in rows])
     found = Anchors.stored(earlier, "found") if str(earlier.get("found_from")) == basis else None
     if found is None:
         fits = [index.arrays["landmarks"][row] for row in rows]
@@ -81,26 +76,6 @@ def _on_mean_face(fits: Sequence[np.ndarray], atlas: StoredAtlas, colours: np.nd
         with suppress(InputError):
             mean = mean_face(fits, mesh, atlas.arrays.get("mirror"))
             return anchored(anatomy(mean), mean)
-    # An earlier release put these on the atlas's cut edge.
+    # These may lie on the atlas's cut edge.
     rough = {name: at for name, at in atlas.points.items() if not name.endswith(("_cheek", "_jaw"))}
     return anchored({name: mesh.vertices[at] for name, at in rough.items()}, mesh)
-
-
-def with_widths(index: Index, files: Sequence[InputFile], atlas: StoredAtlas) -> Index:
-    """The scans that an earlier release fitted have no widths on record, so their files are read again."""
-    paths = {file.id: file.path for file in files if not file.kept}
-    measured = {}
-    for row, entry in enumerate(index.made):
-        if "widths" not in entry.facts and entry.id in paths:
-            with suppress(InputError):
-                widths = _widths(paths[entry.id], entry, index.arrays["landmarks"][row], atlas)
-                measured[entry.id] = replace(entry, facts=entry.facts | {"widths": widths})
-    return replace(index, entries=[measured.get(entry.id, entry) for entry in index.entries])
-
-
-def _widths(path: Path, entry: Entry, fit: np.ndarray, atlas: StoredAtlas) -> dict[str, float]:
-    from featurex.scans.widths import face_widths
-
-    mesh = decode_scan(path, read_bytes(path, MAX_INPUT_MEGABYTES))
-    points = {name: fit[at] for name, at in atlas.points.items()}
-    return face_widths(mesh.vertices * entry.facts["unit_mm"], mesh.triangles, points)

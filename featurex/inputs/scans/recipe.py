@@ -10,8 +10,7 @@ import numpy as np
 from featurex.errors import InputError
 from featurex.formats.meshes import Mesh
 from featurex.formats.photos import encode
-from featurex.inputs.files import InputFile
-from featurex.inputs.intake import Record
+from featurex.inputs.recipe import InputFile, Record
 from featurex.inputs.scans.atlas import load_atlas
 from featurex.inputs.scans.reading import LEAST_PARALLEL, decode_scan
 from featurex.store.documents import digest_of
@@ -24,19 +23,17 @@ REVISION = 2
 @dataclass(frozen=True)
 class ScanRecipe:
     kind: ClassVar[str] = "scans"
+    label: ClassVar[str] = "Registering"
     indexed: ClassVar[tuple[str, ...]] = ("landmarks",)
     least_parallel: ClassVar[int] = LEAST_PARALLEL
 
     study: Path
-    atlas: str | None  # the stamp of the study's atlas; None if no scan could give one
+    atlas: str | None  # the id of the study's atlas; None if no scan could give one
     models: str  # stands for the networks' weights
 
     def dependencies(self, file: InputFile, entry: Entry) -> Any:
         guides = file.points.points.tolist() if hasattr(file.points, "points") else str(file.points)
         return REVISION, self.atlas, self.models, guides, file.textures, *([file.scale] if file.scale else [])
-
-    def contents(self, file: InputFile, data: bytes) -> list[str]:
-        return [_digest(decode_scan(file.path, data))]
 
     def fill(
         self, record: Record, file: InputFile, data: bytes, entry: Entry, old: Mapping[str, Any]

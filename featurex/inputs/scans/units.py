@@ -6,7 +6,7 @@ The setting `scales` holds them by a source's key, or by a path under that.
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from featurex.inputs.files import InputFile
+from featurex.inputs.recipe import InputFile
 from featurex.store.state import Collection
 
 

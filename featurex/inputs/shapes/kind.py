@@ -11,12 +11,11 @@ import numpy as np
 from featurex.errors import InputError, counted, listing
 from featurex.formats.shapes.registry import READERS
 from featurex.inputs.assessment import Assessment, check_shapes
-from featurex.inputs.kind import Check, Kind
+from featurex.inputs.kind import Check, Found, Kind, UpdateRecords
 from featurex.inputs.shapes.mirrored import TURNED, refuse_mirrored, turned_back
 from featurex.inputs.shapes.missing import ESTIMATED, with_estimates
 from featurex.inputs.shapes.reading import curves_of, describe_curves, read_source
 from featurex.inputs.shapes.template import settings_of, template_files, template_of
-from featurex.inputs.sources import Listings, signature_of
 from featurex.inputs.subjects.linking import Subjects
 from featurex.parallel import Workers
 from featurex.report.quality import Picture
@@ -31,10 +30,10 @@ _PICTURE_SIDE, _MOST_DRAWN = 320, 500
 
 
 class ImportedShapes(Kind):
-    """A new version of a source replaces all that came from it."""
+    """A source that has changed is read again whole."""
 
     name, noun, suffixes = "shapes", "shape", tuple(READERS)
-    columns, likeness, has_records = ("procrustes_distance", TURNED, ESTIMATED), "landmarks", False
+    columns, has_records = ("procrustes_distance", TURNED, ESTIMATED), False
     checks: ClassVar[dict[str, Check]] = {
         "procrustes_distance": Check("The distance from the sample's mean shape", from_shape=True)
     }
@@ -43,7 +42,7 @@ class ImportedShapes(Kind):
         return template_files(collection)
 
     def plan(
-        self, folder: Folder, collection: Collection, listings: Listings, subjects: Subjects, workers: Workers
+        self, folder: Folder, collection: Collection, found: Found, subjects: Subjects, workers: Workers
     ) -> "Import":
         old, erased = folder.index(self.name), folder.decisions.erased_digests
         sizes = collection.settings.get("photo_sizes", {})
@@ -54,12 +53,9 @@ class ImportedShapes(Kind):
         is_outdated |= collection.settings.get("estimated", False) != estimate
         parts, read = {}, 0
         for source in collection.sources:
-            files = listings[source.key]
-            is_current = source.signature == signature_of(files) and not is_outdated
-            if old and (not files or is_current):
-                parts[source.path] = _selected(
-                    old, [e.source == source.key and files != {} for e in old.entries]
-                )
+            files = found.listings[source.key]
+            if old and not (files and (source.key in found.changed or is_outdated)):
+                parts[source.path] = _selected(old, [e.source == source.key for e in old.entries])
             elif files:
                 size = sizes.get(source.key)
                 parts[source.path] = read_source(
@@ -142,7 +138,7 @@ class Import:
     def ids(self) -> list[str]:
         return [entry.id for entry in self.index.entries]
 
-    def run(self, folder: Folder, workers: Workers) -> tuple[Index, int]:
+    def run(self, folder: Folder, workers: Workers, update: UpdateRecords) -> tuple[Index, int]:
         return self.index, self.read
 
 

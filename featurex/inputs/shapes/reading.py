@@ -40,18 +40,17 @@ def read_source(
         facts: dict[str, Any] = {"photo": vars(shapes.photos[id])} if id in shapes.photos else {}
         if estimate and not fault and len(missing := np.flatnonzero(np.isnan(points).any(axis=1))):
             facts[ESTIMATED] = (missing + 1).tolist()
-        # Specimens with no points have nothing else to tell them apart.
-        content = id.encode() if fault and np.isnan(points).all() else points.tobytes()
-        digest = hashlib.sha256(mesh + content).hexdigest()
+        digest = hashlib.sha256(mesh + points.tobytes()).hexdigest()
         entries.append(
             Entry(
                 id,
                 printable(Path(file).relative_to(root).as_posix()),
                 digest,
+                # A specimen with no points is nobody.
+                [] if np.isnan(points).all() else [digest[:DIGEST_LENGTH]],
                 key=digest,
                 failure=fault,
                 facts=facts,
-                seen=[0],
                 source=source.key,
                 outcome=digest[:DIGEST_LENGTH],
             )

@@ -1,8 +1,10 @@
 """A study's tables of subjects: kept, followed, and joined into one."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from featurex.formats.tables import Table, fold, read_variables
 from featurex.formats.tables.headers import ID_COLUMNS
 from featurex.formats.tables.limits import USUAL
 from featurex.formats.tables.variables import note_missing
+from featurex.inputs.subjects.joining import Column, Joined, join_columns
 from featurex.inputs.subjects.matching import (
     check_not_ratings,
     check_repeats,
@@ -26,6 +29,7 @@ from featurex.inputs.subjects.settings import Linking
 from featurex.store.decisions import Decisions
 from featurex.store.documents import digest_of, json_digest, read_json, write_json
 from featurex.store.folder import Folder
+from featurex.store.index import Index
 
 SUBJECTS_FILE = "subjects.json"
 _RULES = ("id_pattern", "missing", "encoding")
@@ -35,8 +39,9 @@ _RULES = ("id_pattern", "missing", "encoding")
 class SubjectTable:
     table: Table
     id_column: str | None = None
-    file: str | None = None  # None for one that Python gave
+    file: str | None = None  # None for one that Python gave, or that is no longer followed
     digest: str | None = None  # of that file, when it was read
+    name: str = ""  # by which `ratings.dominance` picks one of its columns
 
     @classmethod
     def read(cls, source: Any, id_column: str | None, rules: "Subjects") -> "SubjectTable":
@@ -57,6 +62,12 @@ class SubjectTable:
     @property
     def has_changed(self) -> bool:
         return _digest(self.file) not in (None, self.digest)
+
+    def is_version_of(self, new: "SubjectTable") -> bool:
+        """Tell whether a table that was just given is this one: the same file, or the same cells from a new place."""
+        if self.file and not self.is_out_of_reach:
+            return self.file == new.file
+        return self.table.columns == new.table.columns or (bool(new.digest) and self.digest == new.digest)
 
     def ids(self, names: Sequence[str], id_pattern: str | None) -> tuple[str, list[str]]:
         """Its subject column's name and cells, given the study's subjects.
@@ -79,22 +90,6 @@ class SubjectTable:
         named = [*filter(None, map(self.table.find, [self.id_column] if self.id_column else ID_COLUMNS))]
         distinct = [name for name, cells in columns.items() if len(set(cells)) == len(cells)]
         return [cell for name in named or distinct or columns for cell in columns[name]]
-
-
-@dataclass(frozen=True)
-class Joined:
-    """The tables as one, with a row for each of the study's subjects that any of them has."""
-
-    table: Table | None
-    rows: dict[str, int]
-    without_row: list[str]
-    without_file: list[str]
-
-    def table_of(self, subjects: Sequence[str], setting: str) -> Table:
-        """With one row for each of these subjects, empty where they have none."""
-        if self.table is None:
-            raise InputError(f"`{setting}` needs a table of subjects. Give one with `subjects`.")
-        return self.table.take([self.rows.get(subject) for subject in subjects])
 
 
 @dataclass(frozen=True)
@@ -126,11 +121,12 @@ class Subjects:
         tables = [each.under(rules, rules.encoding != self.encoding) for each in self.tables]
         if linking.subjects is not None:
             new = SubjectTable.read(linking.subjects, None, rules)
-            same = [each for each in tables if each.file and each.file == new.file]
+            same = [each for each in tables if each.is_version_of(new)]
             # The last table's subject column holds for the next, if that has it too.
             earlier = [each.id_column for each in same or tables[-1:] if new.table.find(each.id_column or "")]
             tables = [each for each in tables if each not in same]
-            tables.append(replace(new, id_column=next(iter(earlier), None)))
+            name = same[0].name if same else free_name(new.file, tables)
+            tables.append(replace(new, id_column=next(iter(earlier), None), name=name))
         if "id_column" in given and tables:
             tables[-1] = replace(tables[-1], id_column=linking.id_column)
         return replace(rules, tables=tables, is_pattern_new=rules.id_pattern != self.id_pattern)
@@ -143,7 +139,7 @@ class Subjects:
                 fresh = SubjectTable.read(Path(each.file), each.id_column, self)
                 if each.digest and fresh.table != each.table:
                     notices.append(f"Took in changes to {each.file}.")
-                each = fresh
+                each = replace(fresh, name=each.name)
             elif each.is_out_of_reach:
                 notices.append(f"{each.file} is out of reach, so its columns stay as they were.")
             tables.append(each)
@@ -152,11 +148,18 @@ class Subjects:
     @property
     def table_names(self) -> list[str]:
         """As `featurex status` lists them."""
-        return [each.file or f"table {number}, from Python" for number, each in enumerate(self.tables, 1)]
+        return [each.file or each.name for each in self.tables]
 
     def of(self, ids: Sequence[str]) -> list[str]:
         """Each file's subject."""
         return subjects_of(ids, self.id_pattern, self._listed)
+
+    def of_all(self, index: Index) -> list[str]:
+        """Return the subject of each of an index's entries, missing ones included. One with no id has none."""
+        ids = [entry.id for entry in index.everything]
+        present = self.of(ids[: len(index.entries)])
+        missing = self.of(ids)[len(present) :] if index.missing else []
+        return [*present, *(entry.id and owner for entry, owner in zip(index.missing, missing, strict=True))]
 
     def has_row(self, id: str) -> bool:
         """Whether a table seems to list the subject of a file with this id."""
@@ -180,45 +183,13 @@ class Subjects:
     def without_erased(self, decisions: Decisions, subjects: set[str]) -> "Subjects":
         if not (erased := {row for each in decisions.erasures for row in (each.row, *each.former_rows)}):
             return self
+        present = subjects - {name for name, each in decisions.of_subjects(subjects).items() if each.erased}
         tables = []
         for each in self.tables:
             cells = enumerate(each.ids(sorted(subjects), self.id_pattern)[1])
-            kept = [row for row, cell in cells if cell in subjects or row_digest(cell) not in erased]
+            kept = [row for row, cell in cells if cell in present or row_digest(cell) not in erased]
             tables.append(replace(each, table=each.table.take(kept)))
         return replace(self, tables=tables)
-
-    def without_superseded(self, subjects: Iterable[str]) -> "Subjects":
-        """Without the tables whose every column the newest replaces."""
-        names, (*older, newest) = sorted(set(subjects)), self.tables
-        covered, columns = (
-            match(names, newest.ids(names, self.id_pattern)[1]),
-            set(map(fold, newest.table.columns)),
-        )
-
-        def is_superseded(each: SubjectTable) -> bool:
-            column, cells = each.ids(names, self.id_pattern)
-            own, rows = set(map(fold, each.table.columns)) - {fold(column)}, match(names, cells)
-            return own <= columns and not (rows and _are_waves(rows, covered))
-
-        return replace(self, tables=[*(each for each in older if not is_superseded(each)), newest])
-
-    def lost_to_newest(self, subjects: Iterable[str]) -> list[str]:
-        """A sentence on the subjects whose values the newest table replaces with no row, if there are any."""
-        names, newest = sorted(set(subjects)), self.tables[-1]
-        id_column, cells = newest.ids(names, self.id_pattern)
-        covered = match(names, cells)
-        columns, lost = set[str](), set[str]()
-        for each in self.tables[:-1]:
-            rows = match(names, each.ids(names, self.id_pattern)[1])
-            shared = {name for name in newest.table.columns if name != id_column and each.table.find(name)}
-            if shared and not _are_waves(rows, covered) and (missed := rows.keys() - covered.keys()):
-                columns, lost = columns | shared, lost | missed
-        if not lost:
-            return []
-        return [
-            f"{newest.table.source} replaces {listing(sorted(columns))} of the earlier tables, and has no row for "
-            f"{listing(sorted(lost), 12)}. They now have no value there."
-        ]
 
     def unshared_columns(self, subjects: Iterable[str]) -> list[str]:
         """A sentence, if the newest table is another wave and seems to call a column by another name."""
@@ -256,9 +227,8 @@ class Subjects:
             )
 
     def join(self, subjects: Iterable[str]) -> Joined:
-        """A later table's column replaces one of its name, unless the tables are two waves."""
-        names = sorted(set(subjects))
-        columns: dict[str, _Column] = {}
+        """Return the tables as one, with a row for each of these subjects that any of them has."""
+        names, columns = sorted(set(subjects)), []
         spare: dict[str, str] = {}
         for each in self.tables:
             table, (id_column, cells) = each.table, each.ids(names, self.id_pattern)
@@ -266,24 +236,12 @@ class Subjects:
             check_repeats(table, id_column, rows)
             taken = {row for positions in rows.values() for row in positions}
             spare |= {loose(cell): cell for row, cell in enumerate(cells) if cell and row not in taken}
-            for name, values in table.columns.items():
-                own = {subject: (values[first], table.rows[first]) for subject, (first, *_) in rows.items()}
-                column, old = (
-                    _Column(name, table.source, own, table.labels.get(name, {})),
-                    columns.get(fold(name)),
-                )
-                if old and (name == id_column or _are_waves(old.cells, own)):
-                    column = _Column(
-                        name, f"{old.source} or {table.source}", old.cells | own, old.labels | column.labels
-                    )
-                columns[fold(name)] = column
+            columns += [Column.of(table, each.name, name, rows, name == id_column) for name in table.columns]
         if not columns:
             return Joined(None, {}, [], [])
-        found = set().union(*(column.cells for column in columns.values()))
+        found = set().union(*(column.cells for column in columns))
         listed = [name for name in names if name in found]
-        table = _merged(
-            " and ".join(each.table.source for each in self.tables), list(columns.values()), listed
-        )
+        table = join_columns(columns, " and ".join(each.table.source for each in self.tables), listed)
         return Joined(
             replace(table, missing=self.missing),
             {name: row for row, name in enumerate(listed)},
@@ -292,32 +250,22 @@ class Subjects:
         )
 
 
-@dataclass(frozen=True)
-class _Column:
-    name: str
-    source: str
-    cells: dict[str, tuple[str, int]]  # by subject, with the row's number in its file
-    labels: dict[str, str]
+def free_name(file: str | None, others: Sequence[SubjectTable]) -> str:
+    """Return a name for a new table: that of its file, with a number if another table has it."""
+    stem, taken = re.sub(r"\W+", "_", Path(file).stem) if file else "table", {fold(e.name) for e in others}
+    names = (stem if number == 1 else f"{stem}{number}" for number in count(1))
+    return next(name for name in names if fold(name) not in taken)
 
 
 def _are_waves(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
-    """Whether most of each table's subjects are not the other's. A few may have come twice."""
+    """Tell whether most of each table's subjects are not the other's. A few may have come twice."""
     shared = len(one.keys() & other.keys())
     return not shared or 2 * shared < min(len(one), len(other))
 
 
-def _merged(source: str, columns: Sequence[_Column], subjects: Sequence[str]) -> Table:
-    values, origins = {}, {}
-    for column in columns:
-        cells = [column.cells.get(subject, ("", 0)) for subject in subjects]
-        values[column.name] = [cell for cell, _ in cells]
-        origins[column.name] = column.source, [row for _, row in cells]
-    labels = {column.name: column.labels for column in columns if column.labels}
-    return Table(source, values, origins[columns[0].name][1], origins, labels)
-
-
 def _digest(file: str | None) -> str | None:
+    """Return the digest of a table's file, or None if it is out of reach or empty, as a cloud's placeholder is."""
     try:
-        return digest_of(read_bytes(Path(file), USUAL.megabytes)) if file else None
+        return digest_of(data) if file and (data := read_bytes(Path(file), USUAL.megabytes)) else None
     except InputError:
         return None

@@ -26,7 +26,9 @@ def text_encoding() -> Option[str | None]:
 
 class Linking(Settings, kw_only=True):
     subjects: Option[Any] = table(
-        None, "A table with one row a subject. It adds its columns to those of earlier ones.", stored=False
+        None,
+        "A table with one row a subject. It adds its rows and columns to those of earlier ones.",
+        stored=False,
     )
     id_pattern: Option[str | None] = text(
         None, r"Its first group is a file's subject, such as '^(\d+)_'.", metavar="REGEX", stored=False

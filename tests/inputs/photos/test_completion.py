@@ -8,7 +8,8 @@ import pytest
 from featurex import Study
 from featurex.inputs.photos import derived
 from featurex.inputs.photos.recipe import PhotoRecipe
-from featurex.store.index import Index, read_record
+from featurex.store.index import Index
+from featurex.store.records import read_record
 
 
 def forehead(photo):

@@ -11,10 +11,10 @@ from PIL import Image, ImageFilter
 
 from featurex import InputError, Study
 from featurex.formats.shapes import Shapes, write_shapes
-from featurex.inputs import intake
-from featurex.inputs.files import InputFile
 from featurex.inputs.photos import recipe as photo_recipe
 from featurex.inputs.points import named_like
+from featurex.inputs.recipe import InputFile
+from featurex.store import records
 from featurex.store.folder import Folder
 from featurex.store.index import DAMAGE, read_arrays
 
@@ -60,9 +60,9 @@ def test_a_second_run_does_only_what_changed(study, photos, sample):
     (photos / "m01.jpg").unlink()
     result = study.extract(photos)
     assert processed(result) == 2
-    assert not list(study.path.rglob("m01.*"))
     fresh = Study(study.path.with_name("fresh"), jobs=1, progress=False).extract(photos)
-    pd.testing.assert_frame_equal(result.photos, fresh.photos)
+    pd.testing.assert_frame_equal(result.photos[:-1], fresh.photos, check_dtype=False)
+    assert result.photos[["id", "status"]].iloc[-1].tolist() == ["m01", "missing"]
 
 
 def test_a_new_setting_keeps_the_landmarks(study, photos, monkeypatch):
@@ -88,7 +88,7 @@ def test_features_depend_on_other_photos_only_with_the_sample_mean(study, photos
 
 
 def test_an_interrupted_run_resumes(study, photos, monkeypatch):
-    write = intake.write_atomic
+    write = records.write_atomic
 
     def until_the_fifth(path, content):
         if path.name == "f05.npz":
@@ -96,7 +96,7 @@ def test_an_interrupted_run_resumes(study, photos, monkeypatch):
         write(path, content)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(intake, "write_atomic", until_the_fifth)
+        patch.setattr(records, "write_atomic", until_the_fifth)
         study.extract(photos)
     assert processed(study.extract(photos)) == 8
 
@@ -219,7 +219,7 @@ def test_folders_that_are_not_ours_are_left_alone(study, photos, tmp_path):
     with Folder(study.path).locked(), pytest.raises(InputError, match="Another command"):
         Study(study.path).extract(photos)
     state = json.loads((study.path / "study.json").read_text())
-    (study.path / "study.json").write_text(json.dumps(state | {"format": 3}))
+    (study.path / "study.json").write_text(json.dumps(state | {"format": 99}))
     with pytest.raises(InputError, match="Upgrade featurex"):
         study.taxonomy()
 

@@ -8,17 +8,18 @@ from copy import deepcopy
 from pathlib import Path
 
 from featurex.errors import InputError
-from featurex.inputs.files import entries_of, input_files, known_entries
 from featurex.inputs.kind import Kind
 from featurex.inputs.passed_over import passed_over
 from featurex.inputs.photos.settings import PhotoSettings
 from featurex.inputs.points import POINT_SUFFIXES, check_points
-from featurex.inputs.sources import Listings, files_at, list_files, listing_of
+from featurex.inputs.sources import files_at, list_files, listing_of
 from featurex.parallel import Workers
 from featurex.store.documents import json_digest
 from featurex.store.folder import Folder
-from featurex.store.index import Entry
+from featurex.store.index import Index
 from featurex.store.state import Collection, Source
+from featurex.tracking.files import input_files
+from featurex.tracking.missing import last_known
 
 log = logging.getLogger("featurex")
 # A source takes the place of another if it holds this share of that one's inputs, judged by so many of them.
@@ -35,23 +36,22 @@ def with_sources(
 ) -> Collection:
     """A copy of the study's collection with these sources, and the `points` that were given with them."""
     collection = deepcopy(folder.state.inputs.get(kind.name, Collection()))
-    entries, known = known_entries(folder, kind.name), list(collection.sources)
+    index, known = last_known(folder, kind.name), list(collection.sources)
     if clear_points:
         collection.points = None
         for source in known:
             source.points = []
-    listings = _listings(kind, collection)
     given = [_add(folder, kind, collection, path) for path in paths]
     for new in (source for source in given if source not in known and Path(source.path).exists()):
-        for other in (source for source in known if source in collection.sources):
-            if _replaces(kind, new, other, entries_of(other, entries, listings), workers):
+        for other in (source for source in known if source in collection.sources and source.followed):
+            if _replaces(kind, new, other, index, workers):
                 log.warning("%s takes the place of %s in this study.", new.path, other.path)
                 brought = [_moved_with_source(each, other, new) for each in other.points]
                 new.points += [each for each in brought if each not in new.points]
                 collection.points = collection.points and _moved_with_source(collection.points, other, new)
                 collection.sources.remove(other)
     if kind.has_records:
-        _check_names(kind, collection, {source.key for source in given}, entries, points)
+        _check_names(kind, collection, {source.key for source in given}, index, points)
     if points:
         collection.points = str(points.resolve())
         for source, path in zip(given, paths, strict=True):
@@ -59,10 +59,6 @@ def with_sources(
             others = [] if Path(source.path) == path.resolve() else source.points
             source.points = [*(each for each in others if each != collection.points), collection.points]
     return collection
-
-
-def _listings(kind: Kind, collection: Collection) -> Listings:
-    return {source.key: listing_of(source, kind.suffixes) for source in collection.sources}
 
 
 def _add(folder: Folder, kind: Kind, collection: Collection, path: Path) -> Source:
@@ -73,21 +69,25 @@ def _add(folder: Folder, kind: Kind, collection: Collection, path: Path) -> Sour
     if not path.exists():
         raise InputError(f"{path} does not exist. Give the folder that holds the {kind.name}.")
     for source in collection.sources:
-        if whole.is_relative_to(source.path):
+        if source.followed and whole.is_relative_to(source.path):
             return source
-    if not any(name.lower().endswith(kind.suffixes) for name in list_files(path, kind.suffixes)):
-        cause = f"{path} holds no {kind.name}. Give files that end in {', '.join(kind.suffixes)}."
+    if not any(
+        name.lower().endswith(kind.suffixes) and file.size
+        for name, file in list_files(path, kind.suffixes).items()
+    ):
+        cause = f"{path} holds no {kind.name}, or only empty files. Give files that end in {', '.join(kind.suffixes)}."
         raise InputError(" ".join([cause, *passed_over(kind, path)]))
     keys = [source.key for source in collection.sources]
     collection.sources.append(Source(str(whole), json_digest(str(whole), keys)))
     return collection.sources[-1]
 
 
-def _replaces(kind: Kind, new: Source, other: Source, entries: Sequence[Entry], workers: Workers) -> bool:
-    """Whether a new source lies around another, is a copy of it, or is where it has moved."""
-    if Path(other.path).is_relative_to(new.path):
+def _replaces(kind: Kind, new: Source, other: Source, index: Index, workers: Workers) -> bool:
+    """Tell whether a new source lies around another, is a copy of it, or is where it has moved."""
+    if Path(other.path).is_relative_to(new.path) and listing_of(other, kind.suffixes):
         return True
-    some = [entry for entry in entries if entry.digest][:: 1 + len(entries) // _ENOUGH_TO_COMPARE]
+    entries = [entry for entry in index.entries if entry.source == other.key]
+    some = [entry for entry in entries if entry.digests][:: 1 + len(entries) // _ENOUGH_TO_COMPARE]
     if not some:
         return False
     found = kind.digests_in(new, some, workers)
@@ -104,11 +104,11 @@ def _moved_with_source(points: str, old: Source, new: Source) -> str:
 
 
 def _check_names(
-    kind: Kind, collection: Collection, given: set[str], entries: Sequence[Entry], points: Path | None
+    kind: Kind, collection: Collection, given: set[str], index: Index, points: Path | None
 ) -> None:
     """Two sites may number their people alike, so a new source cannot bring another input under a known name."""
-    files = input_files(collection, _listings(kind, collection), kind.suffixes, entries)
-    by_id, settled = {file.id: file for file in files}, {entry.source for entry in entries}
+    files = input_files(collection, kind.listings(collection), kind.suffixes, index)
+    by_id, settled = {file.id: file for file in files}, {entry.source for entry in index.entries}
     for file in files:
         other = by_id.get(file.namesake)
         if other and file.source not in settled and not kind.look_alike(file.path, other.path):
@@ -132,12 +132,11 @@ def moved_with_study(folder: Folder, path: str) -> str:
 
 def relocate(folder: Folder, kind: Kind, collection: Collection) -> bool:
     """Follow sources that were moved or copied along with the study. Tells whether any was."""
-    entries, any_moved = known_entries(folder, kind.name), False
+    index, any_moved = last_known(folder, kind.name), False
     for source in collection.sources:
         moved = Source(moved_with_study(folder, source.path), source.key)
-        own = [entry for entry in entries if entry.source == source.key]
         # Another project's folder may lie in the same place, so its content must agree.
-        if moved.path != source.path and _replaces(kind, moved, source, own, Workers()):
+        if moved.path != source.path and _replaces(kind, moved, source, index, Workers()):
             source.path, any_moved = moved.path, True
             source.points = [moved_with_study(folder, path) for path in source.points]
     if any_moved and collection.points:

@@ -1,58 +1,42 @@
-"""From study format 1 to 2.
+"""What study format 1 needs, besides the steps from format 2."""
 
-study.json is written last, and every step before it can be taken again, so a kill loses nothing.
-"""
-
-import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from featurex.analyses.context import Context
 from featurex.analyses.runs import track_results
 from featurex.analyses.variables import Variables, is_coded
 from featurex.errors import InputError
+from featurex.formats.files import read_bytes
 from featurex.formats.tables import Table, fold
+from featurex.inputs.registry import KINDS
+from featurex.inputs.scans.reading import decode_scan
 from featurex.inputs.snapshot import ROSTERS, Snapshot
+from featurex.inputs.sources import listing_of
 from featurex.inputs.subjects.linking import SUBJECTS_FILE, Subjects, SubjectTable
 from featurex.parallel import Workers
-from featurex.store.decisions import DECISIONS_FILE, Decisions, Exclusion
+from featurex.store.decisions import DECISIONS_FILE
 from featurex.store.documents import DIGEST_LENGTH, checksum, json_digest, read_json, write_json
 from featurex.store.folder import Folder, remove_files
-from featurex.store.index import Entry, Index, outcome_of
-from featurex.store.results import MEMBERS, RECEIVED, Manifest, Member, Reads
+from featurex.store.index import Entry, outcome_of, read_arrays
+from featurex.store.results import MEMBERS, RECEIVED, Manifest, Member, Reads, members_of
 from featurex.store.state import AtlasOrigin, Collection, Run, Source, State
 
-log = logging.getLogger("featurex")
 Saved = dict[str, Any]
 
 
-def migrate(folder: Folder, write: bool) -> Subjects:
-    """Give the folder today's state, decisions and indexes, and with `write` save them. Also gives its tables."""
-    saved = folder.format_1 or {}
-    folder.state = State(
+def state(saved: Saved) -> State:
+    return State(
         inputs={kind: _collection(each) for kind, each in saved["inputs"].items()},
         runs={name: _run(name, each["settings"]) for name, each in saved["analyses"].items()},
     )
-    folder.decisions, subjects = _decisions(folder), _subjects(folder)
-    for kind in folder.state.inputs:
-        if index := folder.index(kind):
-            folder.indexes[kind] = _index(kind, index)
-    if write:
-        _adopt_results(folder, subjects, saved["analyses"])
-        for kind, index in folder.indexes.items():
-            if index:
-                folder.save_index(kind, index)
-        folder.save_decisions()
-        subjects.save(folder)
-        folder.save()
-        log.warning("%s was migrated to study format 2, which featurex 0.1.0 cannot open.", folder.path)
-    folder.format_1 = None
-    return subjects
 
 
 def _collection(saved: Saved) -> Collection:
-    settings, atlas = dict(saved.get("settings", {})), saved.get("atlas")
+    settings, atlas = dict(saved.get("settings", {})), dict(saved.get("atlas") or {})
     points = settings.pop("landmarks", None) or saved.get("guides")
     if atlas and "file" in atlas:
         settings["atlas"] = atlas["file"]
@@ -64,7 +48,7 @@ def _collection(saved: Saved) -> Collection:
         saved.get("scheme"),
         saved.get("models", {}),
         saved.get("mean", []),
-        AtlasOrigin(**atlas) if atlas else None,
+        AtlasOrigin(atlas.pop("stamp"), **atlas) if atlas else None,
     )
 
 
@@ -74,10 +58,11 @@ def _run(analysis: str, settings: Saved) -> Run:
     return Run(analysis, None, kept, ["taxonomy"] if analysis == "survey" else [])
 
 
-def _decisions(folder: Folder) -> Decisions:
+def decisions(folder: Folder) -> Saved:
+    """Read the decisions, in format 2 or later."""
     saved: Any = read_json(folder / DECISIONS_FILE) or {}
     if "excluded" not in saved:
-        return read_json(folder / DECISIONS_FILE, Decisions) or Decisions()
+        return saved
     exclusions = []
     for kind, excluded in saved["excluded"].items():
         index = folder.index(kind)
@@ -85,11 +70,13 @@ def _decisions(folder: Folder) -> Decisions:
         for id, digest in excluded.items():
             # Format 1 went on excluding a file that was edited under its name. After a swap, the face is meant.
             digests = [digest] if digest in present.values() else [digest, present.get(id, "")]
-            exclusions.append(Exclusion(id, [each[:DIGEST_LENGTH] for each in digests if each]))
-    return Decisions(exclusions, [digest[:DIGEST_LENGTH] for digest in saved["accepted"]])
+            exclusions.append(
+                {"name": id, "kind": kind, "digests": [d[:DIGEST_LENGTH] for d in digests if d]}
+            )
+    return {"exclusions": exclusions, "accepted": [digest[:DIGEST_LENGTH] for digest in saved["accepted"]]}
 
 
-def _subjects(folder: Folder) -> Subjects:
+def subjects(folder: Folder) -> Subjects:
     saved: Any = read_json(folder / SUBJECTS_FILE) or {}
     if "table" not in saved:
         return Subjects.load(folder)
@@ -99,25 +86,49 @@ def _subjects(folder: Folder) -> Subjects:
     return Subjects([table] if table else [], saved["id_pattern"])
 
 
-def _index(kind: str, index: Index) -> Index:
-    landmarks = iter(index.arrays.get("landmarks", ()))
-
-    def upgraded(entry: Entry) -> Entry:
-        if kind == "shapes":
-            source = entry.source or json_digest(entry.facts["path"])
-            return replace(entry, facts={}, seen=[0], source=source, outcome=entry.digest[:DIGEST_LENGTH])
+def entry(folder: Folder, kind: str, old: Entry, checksums: list[int], landmarks: np.ndarray | None) -> Entry:
+    """Give an entry its source and its outcome."""
+    if kind == "shapes":
         return replace(
-            entry, outcome=outcome_of(entry.checksums, None if entry.failure else next(landmarks, None))
+            old, facts={}, source=old.source or json_digest(old.facts["path"]), outcome=old.short_digest
         )
+    sources = folder.state.inputs[kind].sources
+    holders = [each for each in sources if Path(each.path, old.file).exists()]
+    away = [each for each in sources if listing_of(each, KINDS[kind].suffixes) is None]
+    return replace(
+        old, source=old.source or [*holders, *away, *sources][0].key, outcome=outcome_of(checksums, landmarks)
+    )
 
-    return replace(index, entries=list(map(upgraded, index.entries)))
+
+def measure_widths(folder: Folder) -> None:
+    """Measure the widths of the scans. One whose file is out of reach is fitted again when it is back."""
+    from featurex.scans.widths import face_widths
+
+    index, scans = folder.index("scans"), folder.state.inputs.get("scans")
+    if not (index and scans and index.made):
+        return
+    points = dict(zip(index.common["point_names"].tolist(), index.common["point_vertices"], strict=True))
+    paths, measured = {source.key: source.path for source in scans.sources}, {}
+    for each, fit in zip(index.made, index.arrays["landmarks"], strict=True):
+        if "widths" in each.facts:
+            continue
+        path = Path(paths[each.source], each.file)
+        try:
+            mesh = decode_scan(path, read_bytes(path))
+            places = {name: fit[at] for name, at in points.items()}
+            widths = face_widths(mesh.vertices * each.facts["unit_mm"], mesh.triangles, places)
+            measured[each.id] = replace(each, facts=each.facts | {"widths": widths})
+        except InputError:
+            measured[each.id] = replace(each, key="")
+    folder.indexes["scans"] = replace(index, entries=[measured.get(each.id, each) for each in index.entries])
 
 
-def _adopt_results(folder: Folder, subjects: Subjects, analyses: dict[str, Saved]) -> None:
+def adopt_results(folder: Folder, subjects: Subjects, analyses: dict[str, Saved]) -> None:
     """Give each result's folder a manifest. Those that were made from the study as it stands stay current."""
     from featurex.analyses.survey.answers import ARRIVALS
     from featurex.analyses.survey.surveyed import Surveyed
-    from featurex.analyses.taxonomy.saved import SavedTaxonomy
+    from featurex.analyses.taxonomy.portable import FILE, Portable
+    from featurex.analyses.taxonomy.saved import SCORES, SavedTaxonomy
 
     rosters: Any = read_json(folder / ROSTERS, derived=True)
     is_whole = bool(rosters) and all(map(folder.index, folder.state.inputs))
@@ -151,7 +162,9 @@ def _adopt_results(folder: Folder, subjects: Subjects, analyses: dict[str, Saved
             manifest.outdated_by = ["This version of featurex reads its variables or its subjects otherwise."]
         manifest.save(folder / name)
         if name == "taxonomy" and "survey" in analyses and manifest.is_whole(folder / name):
-            Surveyed.of(SavedTaxonomy.read(folder / name), None).save(folder.path)
+            file, arrays = Portable.load(folder / name / FILE), read_arrays(folder / name / SCORES)
+            inputs = {member.id: member for member in members_of(folder / name)}
+            Surveyed.of(SavedTaxonomy(file, arrays, inputs), None).save(folder.path)
 
 
 def _was_misread(snapshot: Snapshot, analysis: str, saved: Saved) -> bool:
