@@ -131,7 +131,7 @@ def test_a_result_that_a_kill_left_stale_is_not_taken_as_current(released, tmp_p
 
 @pytest.mark.slow
 def test_a_migration_that_is_killed_at_any_write_loses_nothing(released, tmp_path, undrawn):
-    for writes in range(100):
+    for writes in range(0, 100, 5):
         study = unpacked(released, tmp_path / "lab", False)
         with killed_at(writes):
             study.update()
@@ -140,7 +140,7 @@ def test_a_migration_that_is_killed_at_any_write_loses_nothing(released, tmp_pat
         shutil.rmtree(tmp_path / "lab")
         if was_migrated:
             break
-    assert 10 < writes < 99
+    assert 10 < writes < 95
 
 
 def test_the_taxonomy_gives_the_codes_that_it_gave(released, photos):

@@ -5,6 +5,7 @@ import json
 import mimetypes
 import shutil
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,8 +14,10 @@ from PIL import Image
 from featurex import InputError, Study
 from featurex.commands.learn.examples import example_of, from_study
 from featurex.faces.transforms import similarity, transform
+from featurex.formats.shapes import write_shapes
 from featurex.landmarks import find_face
 from featurex.review.address import listen
+from featurex.review.edits import Change, Edit
 from featurex.schemes import FRL, MEDIAPIPE
 from featurex.store.folder import Folder
 from tests.review.serving import Review
@@ -251,6 +254,8 @@ def test_a_correction_of_the_last_release_opens_with_its_moved_points_fixed(stud
     [path] = study.path.glob("corrections/*")
     saved = json.loads(path.read_text())
     path.write_text(json.dumps({name: saved[name] for name in ("id", "landmarks", "digests", "pupils")}))
+    state = study.path / "study.json"
+    state.write_text(json.dumps(json.loads(state.read_text()) | {"format": 2}))
     assert is_asked(review) != accepted
     assert (review.face("f01")["fixed"], review.face("f01")["accepted"]) == ([55], accepted)
     digitised()
@@ -284,3 +289,29 @@ def test_the_page_messages_and_files_count_points_alike(review, tmp_path):
     in_file = np.loadtxt(tmp_path / "points/f01.tem", skiprows=number, max_rows=1)
     np.testing.assert_allclose(in_file, review.points("f01")[55], atol=1e-3)
     assert f"1 point: {number}, counted from 1" in review.edit("f01", points={55: None}).json["error"]
+
+
+def test_excluding_a_duplicate_on_the_page_spares_its_original(photos, tmp_path):
+    Image.open(photos / "f01.jpg").save(photos / "f01 copy.jpg", quality=60)
+    (study := Study(tmp_path / "study", jobs=1, progress=False)).extract(photos)
+    review = Review(study)
+    assert "duplicate of f01" in review.face("f01 copy")["reason"]
+    review.edit("f01 copy", excluded=True)
+    assert [review.face(id)["excluded"] for id in ("f01", "f01 copy")] == [False, True]
+    assert "f01" in study.landmarks().ids
+    review.edit("f01 copy", excluded=False)
+    review.edit("f01", excluded=True)
+    assert [review.face(id)["excluded"] for id in ("f01", "f01 copy")] == [True, True]
+
+
+def test_acceptances_do_not_pass_to_the_points_of_a_learnt_template(photos, tmp_path):
+    (study := Study(tmp_path / "study", jobs=1, progress=False)).extract(photos)
+    study.accept("f02")
+    review, examples = Review(study), study.landmarks()
+    write_shapes(replace(examples, points=examples.points + 3), "tem", tmp_path / "points")
+    Study.learn(photos, landmarks=tmp_path / "points", output=tmp_path / "model.npz")
+    seen = dict(enumerate(review.face("f01")["points"]))
+    study.extract(photos, detector=tmp_path / "model.npz")
+    with pytest.raises(InputError, match="Start it again"):
+        review.session.save(review.keys["f01"], Edit("a tab", 1, Change(accepted=True), seen))
+    assert set(study.extract(photos).photos.review) == {""}
