@@ -16,7 +16,7 @@ from featurex.inputs.assessment import Assessment
 _TIMES, _FAIR_SHARE, _HANDFUL = 2, 0.15, 8
 # Less than this is never unusual, since sitters in a studio differ so much. Angles are in degrees.
 _LEAST_ANGLES = {"yaw": 15, "pitch": 18, "roll": 15}
-_LEAST_CAST, _LEAST_SMILE = 0.45, 0.4
+_LEAST_CAST, _LEAST_SMILE = 0.45, 0.45
 # MediaPipe's own points leave a gap between full lips that are closed.
 _OPEN_MOUTH, _OPEN_MEDIAPIPE_MOUTH = 0.055, 0.15
 _POSES = {
