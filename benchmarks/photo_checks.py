@@ -106,7 +106,7 @@ def mirrored_copies(photos):
             shutil.copy(path, folder)
             mirror = cv2.resize(cv2.imread(path)[:, ::-1], None, fx=0.8, fy=0.8, interpolation=cv2.INTER_AREA)
             cv2.imwrite(f"{folder}/{path.stem}_mirror.jpg", mirror, [cv2.IMWRITE_JPEG_QUALITY, 85])
-        return f"{extracted(folder).reason.str.contains('duplicate of').sum()} of {len(photos)}"
+        return f"{extracted(folder).reason.str.contains('is a duplicate').sum()} of {len(photos)}"
 
 
 def ordinary_photos():
