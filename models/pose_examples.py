@@ -18,10 +18,12 @@ from featurex.pose.head import surface_of
 from featurex.schemes import FRL
 from models.posed_views import Relief
 
+BASES = ("neutral", "canada", "portraits")
 THREE_QUARTERS = [f"{mood}_{side}_3quarter" for mood in ("neutral", "smiling") for side in ("left", "right")]
 _MOST_YAW, _PITCHES = 32, (-20, 15)
 # A generated portrait serves if its points suggest a smaller turn than this.
 _FRONTAL_PORTRAIT = 6
+_RESHAPED = 6
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,12 @@ class Example:
     drawn: tuple[float, float] | None  # the yaw and pitch by which its photo was turned, if it was
     surface: np.ndarray  # (468, 3), in the aligned face
     points: dict[str, np.ndarray]  # by scheme, in the aligned face
+    is_reshaped: bool = False  # whether it was drawn with another shape, in its photo's pose
 
     @property
     def is_base(self) -> bool:
         """Whether it is the photo that all the person's other pictures are compared with."""
-        return not self.drawn and self.source in ("neutral", "canada", "portraits")
+        return not self.drawn and self.source in BASES
 
     @property
     def is_neutral(self) -> bool:
@@ -85,6 +88,14 @@ def examples(data: Path, dlib_model: str) -> Iterator[Example]:
                 pixels = relief.view(yaw, pitch, rng.uniform(0.9, 1.15), rng.uniform(1200, 4000))
                 if found := seen(Photo.from_array(pixels), dlib_model):
                     yield Example(person, source, (yaw, pitch), *found)
+            yield from reshaped_examples(person, source, relief, dlib_model)
+
+
+def reshaped_examples(person: str, source: str, relief: Relief, dlib_model: str) -> Iterator[Example]:
+    rng = np.random.default_rng(list(person.encode()))
+    for _ in range(_RESHAPED if source in ("neutral", "canada") else 0):
+        if found := seen(Photo.from_array(relief.reshaped(rng)), dlib_model):
+            yield Example(person, source, (0, 0), *found, is_reshaped=True)
 
 
 def _poses(source: str, rng: np.random.Generator) -> list[tuple[float, float]]:

@@ -15,6 +15,7 @@ from featurex.scans.render import turn
 
 # The picture is an aligned face with this margin, in pixels. The relief has a node every `_STEP` pixels.
 _SIZE, _MARGIN, _STEP = (500, 540), np.array([90, 40]), 5
+_PULLS = 4
 
 
 @dataclass(frozen=True)
@@ -62,13 +63,26 @@ class Relief:
         """
         points = (self.nodes.reshape(-1, 3) - self.centre) * [1, -1, -depth]
         points[:, :2] *= 1 - points[:, 2:] / distance
-        points = points @ turn(yaw, -pitch)
+        points = points @ turn(pitch=-pitch) @ turn(yaw)
         points[:, :2] /= 1 - points[:, 2:] / distance
         projected = np.ascontiguousarray(points * [1, -1, 1] + [*self.centre[:2], 0])
         origins = np.array([self.nodes[..., :2].reshape(-1, 2)] * 2, np.float32)
         places = rasterise(projected, self._triangles(), origins, *_SIZE)[1]
         pixels = self._lit(light) if light else self.pixels
         return cv2.remap(pixels, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+    def reshaped(self, rng: np.random.Generator) -> np.ndarray:
+        """Draw the face in its own pose, with a few parts moved as they differ between people."""
+        grid = self.nodes[..., :2]
+        shifts = np.zeros(grid.shape)
+        for _ in range(_PULLS):
+            place, reach = rng.uniform((0, -100), (110, 130)), rng.uniform(14, 50)
+            pull = rng.normal(0, (reach / 20 + 0.5, reach / 14 + 1))
+            for side in ((-1, 1), (1, 1)):
+                gaps = ((grid - self.centre[:2] - place * side) ** 2).sum(axis=2, keepdims=True)
+                shifts += np.exp(-gaps / (2 * reach**2)) * pull * side
+        places = np.dstack(np.meshgrid(*map(np.arange, _SIZE))) - cv2.resize(shifts, _SIZE)
+        return cv2.remap(self.pixels, places.astype(np.float32), None, cv2.INTER_CUBIC)
 
     def _lit(self, degrees: float) -> np.ndarray:
         down, across = np.gradient(self.nodes[..., 2], _STEP)

@@ -20,12 +20,12 @@ from featurex.pose.head import Head, HeadModel
 from featurex.pose.shape_model import ShapeModel
 from featurex.pose.standard import FILE, PoseModel, nearness
 from featurex.schemes import MEDIAPIPE, PUPILS, SCHEMES, Scheme
-from models.pose_examples import THREE_QUARTERS, Example, examples
+from models.pose_examples import BASES, THREE_QUARTERS, Example, examples
 
 # A real photo weighs as much as this many drawn views.
 REAL_WEIGHT = 4
-SYMMETRIC_COMPONENTS, ASYMMETRIC_COMPONENTS, SMILE_COMPONENTS = 30, 20, 60
-TERM_PENALTY, TURN_PENALTY, SMILE_PENALTY = 0.3, 10, 1
+SYMMETRIC_COMPONENTS, ASYMMETRIC_COMPONENTS, SURFACE_COMPONENTS = 30, 20, 80
+TERM_PENALTY, TURN_PENALTY, SMILE_PENALTY, PITCH_PENALTY = 0.3, 10, 1, 0.3
 NEIGHBOURS = 6
 # In pixels of the aligned face: how far the lips and the irises reach from their middles.
 _MOUTH_RADIUS, _IRIS_RADIUS = 62, 11.5
@@ -33,6 +33,7 @@ _MOUTH_RADIUS, _IRIS_RADIUS = 62, 11.5
 
 def train(data: Sequence[Example]) -> PoseModel:
     model = _head_model(data)
+    data = [each for each in data if not each.is_reshaped]
     heads = [model.head(each.surface) for each in data]
     return PoseModel(model, {name: _shape_model(scheme, data, heads) for name, scheme in SCHEMES.items()})
 
@@ -44,28 +45,48 @@ def _head_model(data: Sequence[Example]) -> HeadModel:
     upper = np.flatnonzero(mean[:, 1] <= MEDIAPIPE.point(mean, "subnasale")[1])
     lips = np.linalg.norm((mean - MEDIAPIPE.point(mean, "upper_lip_bottom"))[:, :2], axis=1) < _MOUTH_RADIUS
     mean -= mean[upper].mean(axis=0)
-    model = HeadModel(
-        mean / np.linalg.norm(mean[upper]), upper, np.ones(2), np.zeros_like(mean), np.array(0.0)
-    )
+    unlearnt = [np.zeros_like(mean), np.array(0.0)] * 2
+    model = HeadModel(mean / np.linalg.norm(mean[upper]), upper, np.ones(2), *unlearnt)
+    model = replace(model, gains=_gains(model, data))
 
-    heads = [model.head(each.surface) for each in data]
-    angles = np.array([(head.yaw, head.pitch) for head in heads])
-    rows = [row for row, each in enumerate(data) if each.drawn and each.source == "neutral"]
-    true, found = np.array([data[row].drawn for row in rows]), (angles - angles[_bases(data)])[rows]
-    gains = (found * true).sum(axis=0) / (true**2).sum(axis=0)
-
-    facing = np.array([model.facing(head.surface, head.rotation) for head in heads])
+    facing = np.array([model.facing(each.surface) for each in data])
     facing = (facing + facing[:, mirror] * [-1, 1, 1]) / 2
+    surfaces = facing.reshape(len(data), -1)
+    axes = _principal_axes(surfaces, SURFACE_COMPONENTS)
+
     # Nobody has said which of the portraits smile.
-    known = np.array([each.source != "portraits" for each in data])
-    surfaces, strengths = (
-        facing[known].reshape(known.sum(), -1),
-        _smile_strengths(data, facing[:, lips])[known],
+    weights = _weights(data) * [each.source != "portraits" for each in data]
+    smile = Ridge(SMILE_PENALTY).fit(surfaces @ axes, _smile_strengths(data, facing[:, lips]), weights)
+    pitch_weights = axes @ _pitch_errors(model, data, surfaces @ axes)
+    is_level = [each.is_base and each.source == "neutral" for each in data]
+    model = replace(
+        model,
+        pitch_weights=pitch_weights.reshape(-1, 3),
+        pitch_offset=-surfaces[is_level].mean(axis=0) @ pitch_weights,
+        smile_weights=(axes @ smile.coef_).reshape(-1, 3),
+        smile_offset=np.array(smile.intercept_),
     )
-    axes = _principal_axes(surfaces, SMILE_COMPONENTS)
-    fit = Ridge(SMILE_PENALTY).fit(surfaces @ axes, strengths, _weights(data)[known])
-    weights = (axes @ fit.coef_).reshape(-1, 3)
-    return replace(model, gains=gains, smile_weights=weights, smile_offset=np.array(fit.intercept_))
+    return replace(model, gains=model.gains * _gains(model, data))
+
+
+def _angle_changes(model: HeadModel, data: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
+    """Give each picture's yaw and pitch less those of its base photo: as they were drawn, and as they are found."""
+    angles = np.array([(head.yaw, head.pitch) for head in (model.head(each.surface) for each in data)])
+    return np.array([each.drawn or (0, 0) for each in data]), angles - angles[_bases(data)]
+
+
+def _gains(model: HeadModel, data: Sequence[Example]) -> np.ndarray:
+    true, found = _angle_changes(model, [each for each in data if each.source == "neutral"])
+    return (found * true).sum(axis=0) / (true**2).sum(axis=0)
+
+
+def _pitch_errors(model: HeadModel, data: Sequence[Example], scores: np.ndarray) -> np.ndarray:
+    """Regress the error in pitch on the surface's components, so that another shape is not taken for a tilt."""
+    true, found = _angle_changes(model, data)
+    # Between two real photos the head has tipped by an unknown angle, so such pairs count for little.
+    weights = [3 if each.is_reshaped else 1 if each.source in BASES else 0.1 for each in data]
+    ridge = Ridge(PITCH_PENALTY, fit_intercept=False)
+    return ridge.fit(scores - scores[_bases(data)], (found - true)[:, 1], weights).coef_
 
 
 def _smile_strengths(data: Sequence[Example], lips: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from featurex.analyses import standardising
 from featurex.analyses.weights import FEWEST_SHOWN
 from featurex.errors import InputError, counted
 from featurex.inputs.sample import Sample
@@ -14,7 +15,7 @@ from featurex.inputs.scans.naming import named_points
 from featurex.schemes.turns import head_turns
 from featurex.shape import Procrustes, asymmetry, fluctuating_asymmetry, gpa
 from featurex.shape.bilateral import symmetrised
-from featurex.shape.measures import distances, proportions, widest_points
+from featurex.shape.measures import distances, feature_sizes, named_landmarks, proportions
 from featurex.shape.procrustes import unit_size
 from featurex.shape.sliding import slid_in_place, slide
 from featurex.shape.space import ShapeSpace, mean_shape
@@ -118,8 +119,7 @@ class Anatomy:
             return {}
         whole = np.full((len(shapes), scheme.size, shapes.shape[2]), np.nan)
         whole[:, scheme.on_face] = shapes
-        points = {name: scheme.point(whole, name) for name in scheme.names}
-        return points | widest_points(points, scheme.outline(whole, "jaw"))
+        return named_landmarks(whole, scheme)
 
     def is_symmetric(self, wanted: bool | None) -> bool:
         return self.sample.kind == "scans" if wanted is None else wanted
@@ -186,11 +186,12 @@ class Anatomy:
             )
         repeats = len(set(self.sample.subjects)) < len(self.sample.subjects)
         return (
+            f"{standardising.methods(self.sample)} "
             f"{'Symmetrised shapes' if self.is_symmetric(symmetric) else 'Shapes'} of "
             f"{len(scheme.on_face) if scheme else points:,} points in "
             f"{dims}D{', averaged for each subject,' if repeats else ''} were aligned by generalised "
             f"Procrustes analysis and projected on the tangent space.{slid}"
-        )
+        ).lstrip()
 
     def measures(self) -> dict[str, np.ndarray]:
         """Each measure that these points allow, for every input."""
@@ -198,26 +199,42 @@ class Anatomy:
             return Anatomy(self.sample.named).measures()
         shapes = self.sample.shapes
         named, widths = self.named(shapes), self._widths()
-        found = proportions(named, widths) | (distances(named, widths) if self.unit == "mm" else {})
+        found = proportions(named, widths)
+        if self.unit == "mm":
+            found |= distances(named, widths)
+        elif named:
+            found |= feature_sizes(named)
         if self.mirror is not None:
-            weights = equal_weights(self.sample.subjects)
-            found["asymmetry"] = asymmetry(shapes, self.mirror, self.turns)
-            found["fluctuating_asymmetry"] = fluctuating_asymmetry(shapes, self.mirror, self.turns, weights)
-        fit = gpa(shapes)
-        return found | {
-            "averageness": averageness(fit, self.sample.subjects),
-            "centroid_size": fit.sizes,
-        }
+            found |= self._asymmetries(self.mirror)
+        return found | {"averageness": self.averageness(), "centroid_size": self._fit.sizes}
+
+    @cached_property
+    def _fit(self) -> Procrustes:
+        return gpa(self.sample.shapes)
+
+    def averageness(self) -> np.ndarray:
+        """Give minus each shape's distance from the mean, in which every subject has the same weight."""
+        # A turned face has lost its asymmetry, and would seem more average than a frontal one that has it.
+        is_symmetrised = self.sample.is_standardised and self.mirror is not None
+        fit = gpa(self._symmetric(self.sample)) if is_symmetrised else self._fit
+        return -fit.distances_from(fit.weighted(equal_weights(self.sample.subjects)))
+
+    def _asymmetries(self, mirror: np.ndarray) -> dict[str, np.ndarray]:
+        """Measure both kinds of asymmetry, with NaN for the photos that cannot show them."""
+        shown = np.flatnonzero(standardising.shows_asymmetry(self.sample))
+        whole, fluctuating = np.full((2, len(self.sample.ids)), np.nan)
+        if len(shown):
+            sample = self.sample.take(shown)
+            whole[shown] = asymmetry(shapes := sample.shapes, mirror, self.turns)
+            fluctuating[shown] = fluctuating_asymmetry(
+                shapes, mirror, self.turns, equal_weights(sample.subjects)
+            )
+        return {"asymmetry": whole, "fluctuating_asymmetry": fluctuating}
 
     def _widths(self) -> dict[str, np.ndarray]:
         """Those that were taken from the scans themselves, with NaN where a scan lacks one."""
         each = [entry.facts.get("widths", {}) for entry in self.sample.entries]
         return {name: np.array([own.get(name, np.nan) for own in each]) for name in set().union(*each)}
-
-
-def averageness(fit: Procrustes, subjects: list[str]) -> np.ndarray:
-    """Minus each shape's distance from the mean, in which every subject has the same weight."""
-    return -fit.distances_from(fit.weighted(equal_weights(subjects)))
 
 
 def equal_weights(subjects: list[str]) -> np.ndarray:

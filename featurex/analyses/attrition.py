@@ -106,7 +106,7 @@ def _losses(
     counts = np.array([not row["copy_of"] for row in rows])
     if settings.get("where") and (counts & ~usable).any():
         with suppress(InputError):  # A table may have gained a slip in the row of a subject who is not used.
-            choice = Choice(Variables(tracker, settings.get("source"), result), settings["where"])
+            choice = Choice(Variables.of_result(tracker, settings, result), settings["where"])
             counts &= np.where(usable, choice.outcomes(kind) == TRUE, choice.outcomes(kind) != FALSE)
     entries = {entry.id: entry for entry in snapshot.indexes[kind].entries}
     lost = [rows[place] for place in np.flatnonzero(counts & ~usable)]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from featurex.analyses import standardising
 from featurex.analyses.aliases import Aliases
 from featurex.analyses.anatomy import with_slid_points
 from featurex.analyses.choice import Choice
@@ -37,8 +38,10 @@ class Context:
         source: str | None = None,
         result: str | None = None,
         where: str | None = None,
+        as_photographed: bool = False,
     ) -> None:
-        self._unrestricted = Variables(tracker, source, result)
+        self.as_photographed = as_photographed
+        self._unrestricted = Variables(tracker, source, result, as_photographed=as_photographed)
         self.choice = Choice(self._unrestricted, where) if where and tracker.snapshot.rosters else None
         snapshot = self.choice.snapshot if self.choice else tracker.snapshot
         self.snapshot, self.folder, self.workers = snapshot, snapshot.folder, workers
@@ -85,7 +88,17 @@ class Context:
         return " ".join(choice.methods(kind, parts) for kind, parts in self.sampled.items())
 
     def shapes(self) -> Sample:
-        """The sample for an analysis of shape."""
+        """Give the sample for an analysis of shape. Photos' shapes are standardised, unless the user declined."""
+        whole = self.shapes_as_they_are()
+        sample = standardising.for_analysis(whole, self.as_photographed)
+        if count := len(whole.ids) - len(sample.ids):
+            self.note(standardising.missing_note("standardised shape", count, standardising.TOO_TURNED))
+            lost = sorted(set(whole.subjects) - set(sample.subjects))
+            self.leave_out(lost, "the analysis of shape", standardising.TOO_TURNED)
+        return sample
+
+    def shapes_as_they_are(self) -> Sample:
+        """Give the sample for pictures, whose points must lie on their photos."""
         sample = self.sample(self.snapshot.shape_kind(self._source))
         if (size := sample.index.arrays["landmarks"].size) > _MANY_COORDINATES:
             log.info("Working through %s coordinates, which may take a minute.", f"{size:,}")
@@ -113,6 +126,19 @@ class Context:
             if variable := self.variables.find(name):
                 self._kinds.update(filter(None, [variable.kind]))
                 self._results.update(filter(None, [variable.result]))
+                if note := variable.missing_note():
+                    self.note(note)
+
+    def note(self, sentence: str) -> None:
+        """Tell the user something now and in the report, once."""
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+            log.info("%s", sentence)
+
+    def no_value(self, name: str) -> str:
+        """Give the reason for leaving out a subject who lacks this variable."""
+        variable = self.variables.find(name.partition(":")[0])
+        return f"no value, as {variable.why_missing}" if variable and variable.missing_note() else "no value"
 
     def table(self, subjects: Sequence[str], setting: str, names: Sequence[str]) -> Table:
         """The subject table, one row for each of these, with the other variables that `names` asks for."""
@@ -158,9 +184,8 @@ class Context:
         for table, column in (self.column(subjects, name, "covariates") for name in names):
             blocks.append(design_columns(table, column))
             note = f"The covariate {column} holds a few whole values, so it is removed as categories, not as a line."
-            if is_coded(table, column) and note not in self.notes:
-                self.notes.append(note)
-                log.info(note)
+            if is_coded(table, column):
+                self.note(note)
         return np.hstack(blocks)
 
     def leave_out(self, subjects: Sequence[str], scope: str, reason: str) -> None:

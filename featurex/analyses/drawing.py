@@ -7,6 +7,7 @@ import numpy as np
 from featurex.analyses.anatomy import Anatomy, equal_weights
 from featurex.analyses.photo_means import aligned_mean
 from featurex.errors import InputError
+from featurex.faces.alignment import levelled, to_frame
 from featurex.faces.transforms import similarity
 from featurex.inputs.photos.saved_faces import faces_of
 from featurex.parallel import Workers
@@ -25,7 +26,8 @@ def artist_for(
     if sample.kind == "photos" and scheme:
         whole, some = sample.of(subjects), subjects[:: 1 + len(subjects) // _ENOUGH_FOR_A_TEXTURE]
         faces, weights = faces_of(whole), equal_weights(whole.subjects)
-        shape = np.tensordot(weights, [face.points for face in faces], 1)
+        pupil_distance = faces[0].pupil_distance
+        shape = np.tensordot(weights, to_frame(levelled(whole.points, scheme), pupil_distance), 1)
         average = aligned_mean(faces, weights * np.isin(whole.subjects, some), shape, workers)
         return PhotoArtist(mean=mean, rotation=np.eye(3), unit="% of pupil distance", average=average)
     rotation = _upright(anatomy, mean)

@@ -1,9 +1,9 @@
 """What each measure is, in the words of the report and the codebook."""
 
 from featurex.colour.skin import COLOURS
-from featurex.shape.measures import DISTANCES, MEASURES
+from featurex.shape.measures import DISTANCES, FEATURE_SIZES, MEASURES
 
-LABELS = MEASURES | DISTANCES | COLOURS
+LABELS = MEASURES | DISTANCES | FEATURE_SIZES | COLOURS
 _CONTRASTS = {
     "l": "Michelson’s ratio of the L* of the skin around the {0} and of the {0}; above 0, the {0} are darker",
     "a": "the a* of the {0} less that of the skin around them; above 0, the {0} are redder",
@@ -25,6 +25,12 @@ MEANINGS = {
     "face_width": "the face’s greatest width across the cheekbones",
     "nose_height": "the distance from the nose’s root to subnasale",
     "face_height": "the distance from the nose’s root to the chin",
+    "eye_size": "the geometric mean of an eye’s length and its opening, averaged over the two eyes",
+    "brow_height": "the height of the middle of the brows above the corners of the eyes",
+    "nose_length": "the height from subnasale to the nose’s root",
+    "lip_fullness": "the height of the upper lip plus that of the lower lip",
+    "jaw_width": "the width of the jaw just below the mouth",
+    "chin_height": "the height from the chin to the lower lip",
     "skin_l": "the CIELab lightness of the cheeks and forehead",
     "skin_a": "the CIELab redness of the cheeks and forehead",
     "skin_b": "the CIELab yellowness of the cheeks and forehead",
@@ -34,3 +40,10 @@ MEANINGS = {
         for channel, words in _CONTRASTS.items()
     },
 }
+
+
+def unit_of(name: str, kind: str) -> str:
+    """Give the unit of a measure of length for this kind of input, or an empty string for any other measure."""
+    if kind == "scans":
+        return "mm" if name in DISTANCES else ""
+    return "pupil distances" if name in FEATURE_SIZES else ""

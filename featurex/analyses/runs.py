@@ -44,7 +44,14 @@ def run_analysis(
     if not (manifest and tracker.has_settings(manifest, wanted) and manifest.is_whole(folder / name)):
         manifest = results.pending(folder.path, name)
         if not manifest or not tracker.has_settings(manifest, wanted) or tracker.why_outdated(name, manifest):
-            context = Context(tracker, workers, wanted.get("source"), name, settings.where)
+            context = Context(
+                tracker,
+                workers,
+                wanted.get("source"),
+                name,
+                settings.where,
+                bool(wanted.get("as_photographed")),
+            )
             with context.aliases.restored_in_messages():
                 output = analysis.run(context, settings)
             manifest = _stage(context, analysis, settings, output)

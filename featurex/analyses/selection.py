@@ -23,7 +23,9 @@ def complete_subjects(
     """
     subjects = sorted({subject for sample in samples for subject in sample.subjects})
     joined = context.snapshot.joined
-    demands = {f"no usable {sample.kind}": set(sample.subjects) for sample in samples}
+    demands: dict[str, set[str]] = {}
+    for sample in samples:
+        demands.setdefault(f"no usable {sample.kind}", set(subjects)).intersection_update(sample.subjects)
     demands["no row in the table"] = set(joined.rows if joined.table else subjects)
     complete = ~np.isnan(context.covariates(subjects, covariates)).any(axis=1)
     demands["a covariate is missing"] = {

@@ -9,7 +9,7 @@ from featurex.settings import Names, Option, choice, integer, names, switch, tex
 
 PERMUTATIONS = 1000
 # Raise it when a measure's definition changes. That outdates every result that read a measure.
-MEASURES_REVISION = 2
+MEASURES_REVISION = 3
 
 
 def run_name(help: str) -> Option[str | None]:
@@ -67,6 +67,10 @@ def shape_source() -> Option[str | None]:
         ("photos", "scans", "shapes", "prints"),
         metavar="KIND",
     )
+
+
+def photographed_shape() -> Option[bool]:
+    return switch(False, "Take each photo's shape as it is, with its pose and smile, and not standardised.")
 
 
 class AnalysisSettings(Linking, kw_only=True):

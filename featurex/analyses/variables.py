@@ -6,20 +6,23 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
+from featurex.analyses import standardising
 from featurex.analyses.anatomy import Anatomy, with_slid_points
-from featurex.analyses.measure_names import MEANINGS
+from featurex.analyses.measure_names import MEANINGS, unit_of
 from featurex.analyses.settings import MEASURES_REVISION
 from featurex.colour.skin import COLOURS
 from featurex.errors import InputError, listing
 from featurex.formats.tables import Table, fold
 from featurex.inputs.places import folder_names
 from featurex.inputs.roster import Row, is_usable
+from featurex.inputs.sample import Sample
 from featurex.inputs.scans.naming import measures_digest
 from featurex.inputs.snapshot import Snapshot
-from featurex.shape.measures import DISTANCES, MEASURES
+from featurex.shape.measures import DISTANCES, FEATURE_SIZES, MEASURES
 from featurex.store.documents import json_digest
 from featurex.tracking.results import ResultTracker
 
@@ -45,6 +48,12 @@ class Variable:
     from_shape: bool = False  # so that shape predicts it by construction
     result: str | None = None  # the folder of the result that holds it
     method: str | None = None  # stands for values that take long to work out, and that its kind determines
+    why_missing: str = ""  # what is true of a photo that has no value
+
+    def missing_note(self) -> str:
+        """Say how many photos lack a value and why, or nothing if none does."""
+        count = sum(value != value for value in self.values().values()) if self.why_missing else 0
+        return standardising.missing_note(self.name, count, self.why_missing) if count else ""
 
 
 @dataclass(frozen=True)
@@ -57,6 +66,15 @@ class Variables:
     chosen: Snapshot | None = (
         None  # the study under a condition, whose subjects' means are of the chosen inputs
     )
+    as_photographed: bool = False  # whether photos are measured with their pose and smile
+
+    @classmethod
+    def of_result(
+        cls, tracker: ResultTracker, settings: Mapping[str, Any], reader: str | None = None
+    ) -> "Variables":
+        """Give the variables as a result with these stored settings read them."""
+        as_photographed = bool(settings.get("as_photographed"))
+        return cls(tracker, settings.get("source"), reader, as_photographed=as_photographed)
 
     @property
     def snapshot(self) -> Snapshot:
@@ -92,6 +110,8 @@ class Variables:
                 raise InputError(
                     f"{self.snapshot.folder.path} lacks what {variable.name} needs. Give `{setting}` another."
                 )
+            if not any(cells.values()) and (note := variable.missing_note()):
+                raise InputError(f"{note} No subject is left, so give `{setting}` another variable.")
             table = replace(
                 table, columns=table.columns | {variable.name: [cells.get(s, "") for s in subjects]}
             )
@@ -193,11 +213,14 @@ class Variables:
         if kind == "scans":
             method = json_digest(method, self._named_points)
         meanings = {name: words[0].upper() + words[1:] for name, words in MEANINGS.items()}
-        for name in MEASURES | (DISTANCES if kind == "scans" else {}):
-            values, unit = partial(self._measure, name), "mm" if name in DISTANCES else ""
+        is_standardised = kind == "photos" and not self.as_photographed
+        for name in MEASURES | (DISTANCES if kind == "scans" else FEATURE_SIZES):
+            values, unit = partial(self._measure, name), unit_of(name, kind)
+            meaning = meanings[name] + (", of the standardised shape" if is_standardised else "")
+            why = standardising.why_missing(name) if is_standardised else ""
             # Shape is what is left without size, so a tie between the two is a finding: allometry.
             from_shape = name != "centroid_size"
-            yield Variable(name, meanings[name], values, kind, unit, from_shape, method=method)
+            yield Variable(name, meaning, values, kind, unit, from_shape, method=method, why_missing=why)
         for name in COLOURS if "photos" in kinds else ():
             values = partial(_roster_column, self.snapshot.rosters["photos"].rows, name)
             yield Variable(name, meanings[name], values, "photos")
@@ -209,12 +232,22 @@ class Variables:
     def _measure(self, name: str) -> Values:
         return self._measured.get(name, {})
 
+    def pose_methods(self, variables: Iterable[Variable]) -> str:
+        """Say what was done about pose and expression, if any of these variables is a measure of shape."""
+        return standardising.methods(self._samples[1]) if any(each.method for each in variables) else ""
+
+    @cached_property
+    def _samples(self) -> tuple[Sample, Sample]:
+        """The usable inputs, and those of them that can be measured."""
+        whole = self.snapshot.sample(self.snapshot.shape_kind(self.source))
+        return whole, standardising.for_analysis(with_slid_points(whole), self.as_photographed)
+
     @cached_property
     def _measured(self) -> dict[str, Values]:
-        sample = self.snapshot.sample(self.snapshot.shape_kind(self.source))
-        measures = Anatomy(with_slid_points(sample)).measures()
+        whole, sample = self._samples
         return {
-            name: dict(zip(sample.ids, values.tolist(), strict=True)) for name, values in measures.items()
+            name: dict.fromkeys(whole.ids, np.nan) | dict(zip(sample.ids, values.tolist(), strict=True))
+            for name, values in Anatomy(sample).measures().items()
         }
 
 

@@ -8,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from featurex.analyses import standardising
 from featurex.errors import InputError, counted, listing
 from featurex.formats.shapes import PhotoLink, Shapes, write_shapes
 from featurex.formats.shapes.images import PhotoFinder, from_top
 from featurex.formats.shapes.names import path_of
 from featurex.formats.shapes.registry import SPECIMEN_ENCODERS
+from featurex.inputs.sample import Sample
 from featurex.inputs.scans.naming import named_points
 from featurex.inputs.shapes.reading import curves_of, photo_of
 from featurex.inputs.snapshot import Snapshot
@@ -26,7 +28,11 @@ log = logging.getLogger("featurex")
 
 
 def landmarks_of(
-    snapshot: Snapshot, source: str | None, with_hidden: bool = False, apart: bool = False
+    snapshot: Snapshot,
+    source: str | None,
+    with_hidden: bool = False,
+    apart: bool = False,
+    standardised: bool = False,
 ) -> Shapes:
     """Of the inputs that have not failed, in their own coordinates.
 
@@ -34,8 +40,12 @@ def landmarks_of(
     """
     sample = snapshot.sample(snapshot.shape_kind(source), parts=())
     kept = _ids_to_give(snapshot.rosters[sample.kind].rows, with_hidden)
-    entries = [entry for entry in sample.index.made if entry.id in kept]
-    points = sample.index.arrays["landmarks"][[entry.id in kept for entry in sample.index.made]]
+    rows = np.flatnonzero([entry.id in kept for entry in sample.index.made])
+    ids = [sample.index.made[row].id for row in rows]
+    sample = replace(sample, rows=rows, ids=ids, subjects=ids)
+    if standardised:
+        sample = _standardised(sample)
+    entries, points = sample.entries, np.require(sample.points, requirements="W")
     lines = None
     if sample.collection.own_template:
         points, lines = (
@@ -49,8 +59,25 @@ def landmarks_of(
         units = listing(sorted({entry.facts["unit"] for entry in entries}))
         log.info("The scans are in several units (%s), so all are given in millimetres.", units)
     ids, files = [entry.id for entry in entries], [entry.file for entry in entries]
-    photos = _photo_links(snapshot, sample.kind, entries)
+    # Standardised points do not lie on their photos.
+    photos = {} if standardised else _photo_links(snapshot, sample.kind, entries)
     return from_top(Shapes(ids, points, sample.triangles, files, curves_of(sample.index), photos, lines))
+
+
+def _standardised(sample: Sample) -> Sample:
+    if sample.kind != "photos":
+        raise InputError(
+            f"Only photos have standardised points, and {sample.kind} do not. Leave out `standardised`."
+        )
+    kept = standardising.for_analysis(sample, as_photographed=False)
+    if lost := sorted(set(sample.ids) - set(kept.ids)):
+        log.warning(
+            "Left out %s, in which %s: %s.",
+            counted(len(lost), "photo"),
+            standardising.TOO_TURNED,
+            listing(lost, 12),
+        )
+    return kept
 
 
 def _ids_to_give(rows: Sequence[Mapping], with_hidden: bool) -> set[str]:
@@ -131,9 +158,10 @@ def export(
     source: str | None,
     with_hidden: bool = False,
     named: bool = False,
+    standardised: bool = False,
 ) -> list[Path]:
     check_output(snapshot, path)
-    shapes = landmarks_of(snapshot, source, with_hidden, apart=format in SPECIMEN_ENCODERS)
+    shapes = landmarks_of(snapshot, source, with_hidden, format in SPECIMEN_ENCODERS, standardised)
     if named:
         shapes = _by_name(snapshot, snapshot.shape_kind(source), shapes, format)
     folder = path.resolve().parent

@@ -20,7 +20,7 @@ from featurex.errors import InputError, listing
 from featurex.formats.tables import Table, fold
 from featurex.inputs.photos.checks import CHECKS
 from featurex.inputs.subjects.linking import Subjects
-from featurex.shape.measures import MEASURES
+from featurex.shape.measures import FEATURE_SIZES, MEASURES
 from featurex.store.folder import Folder
 from featurex.workspace.opening import Workspace
 
@@ -47,7 +47,12 @@ def _check_ahead(settings: RunSettings, folder: Folder, subjects: Subjects) -> N
             raise InputError(f"`features` {name} needs prints. Add them first with `featurex fingerprints`.")
     if folder.state.runs:
         return  # Its results may hold more variables, and its photos are extracted already.
-    made = set(map(fold, [*CHECKS, *MEASURES, "face_code", *(f"{part}_type" for part in settings.parts)]))
+    made = set(
+        map(
+            fold,
+            [*CHECKS, *MEASURES, *FEATURE_SIZES, "face_code", *(f"{part}_type" for part in settings.parts)],
+        )
+    )
     columns: dict[str, list[str]] = {name: [] for each in subjects.tables for name in each.table.columns}
     table = Table(" and ".join(each.table.source for each in subjects.tables), columns, [])
     for comparison in Condition.parse(settings.where).comparisons if settings.where else ():

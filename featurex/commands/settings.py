@@ -72,10 +72,15 @@ def _with_hidden() -> Option[bool]:
     )
 
 
+def _standardised() -> Option[bool]:
+    return switch(False, "Give the points that each photo's face would have facing the camera, not smiling.")
+
+
 class LandmarkSettings(Settings):
     source: Option[str | None] = shape_source()
     _: KW_ONLY
     with_hidden: Option[bool] = _with_hidden()
+    standardised: Option[bool] = _standardised()
 
 
 class ExportSettings(Settings):
@@ -91,3 +96,4 @@ class ExportSettings(Settings):
     points: Option[str] = choice(
         "all", "all, or named: only the anatomical points, by name.", ("all", "named")
     )
+    standardised: Option[bool] = _standardised()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from featurex.faces.alignment import AlignedFace
@@ -49,6 +50,8 @@ class HeadModel:
     mean: np.ndarray  # (468, 3): a level face, with its upper part centred and of unit size
     upper: np.ndarray  # the points above the nose's base, which a smile or an open mouth hardly moves
     gains: np.ndarray  # (2,): the network sees only these shares of the true yaw and pitch
+    pitch_weights: np.ndarray  # (468, 3)
+    pitch_offset: np.ndarray
     smile_weights: np.ndarray  # (468, 3)
     smile_offset: np.ndarray
 
@@ -61,16 +64,19 @@ class HeadModel:
 
     def head(self, surface: np.ndarray) -> Head:
         """Measure the pose and smile of a surface."""
-        rotation = self._rotation(surface)
+        facing = self.facing(surface)
+        # The network takes a long nose, say, for a lowered head. The rest of the face shows by how much.
+        excess = np.radians(self.gains[1] * (np.vdot(facing, self.pitch_weights) + self.pitch_offset))
+        rotation = self._rotation(surface) @ cv2.Rodrigues(np.array([excess, 0, 0]))[0]
         right, up, back = rotation[:, 2] * [-1, 1, 1]
-        yaw, pitch = np.degrees([np.arctan2(right, np.hypot(up, back)), np.arctan2(up, back)]) / self.gains
-        smile = np.vdot(self.facing(surface, rotation), self.smile_weights) + self.smile_offset
+        yaw, pitch = np.degrees([np.arctan2(right, back), np.arctan2(up, np.hypot(right, back))]) / self.gains
+        smile = np.vdot(facing, self.smile_weights) + self.smile_offset
         return Head(surface, rotation, float(yaw), float(pitch), float(smile))
 
-    def facing(self, surface: np.ndarray, rotation: np.ndarray) -> np.ndarray:
+    def facing(self, surface: np.ndarray) -> np.ndarray:
         """Bring a surface to the place, pose and size of the mean."""
         centred = surface - surface[self.upper].mean(axis=0)
-        return centred @ rotation / np.linalg.norm(centred[self.upper])
+        return centred @ self._rotation(surface) / np.linalg.norm(centred[self.upper])
 
     def _rotation(self, surface: np.ndarray) -> np.ndarray:
         return rotations(surface[self.upper].T @ self.mean[self.upper])

@@ -12,7 +12,10 @@ from featurex.schemes import PUPILS, Scheme
 # The angles in degrees that count as 1 in the regressions, and how far beyond its data a term is carried.
 _UNIT_YAW, _UNIT_PITCH, _FURTHEST, _WIDEST_SMILE = 45, 20, 1.4, 2.5
 # Neutral faces reach the first of these smiles. From the second on, all of a smile is removed.
-_NEUTRAL_SMILE, _CLEAR_SMILE = 0.22, 0.45
+NEUTRAL_SMILE, _CLEAR_SMILE = 0.3, 0.55
+# Turns, and the share of the asymmetry that is kept at each. Even a frontal photo's turn adds a little false
+# asymmetry, and the middle share makes up for that.
+_KEPT_ASYMMETRY = (3, FRONTAL_TURN, SYMMETRIC_TURN), (1, 0.85, 0)
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ class ShapeModel:
     def conditions(self, shape: np.ndarray, head: Head) -> Conditions:
         yaw, pitch = np.clip([head.yaw / _UNIT_YAW, head.pitch / _UNIT_PITCH], -_FURTHEST, _FURTHEST)
         smile = min(head.smile or 0, _WIDEST_SMILE)
-        smiling = float(np.interp(smile, [_NEUTRAL_SMILE, _CLEAR_SMILE], [0, 1]))
+        smiling = float(np.interp(smile, [NEUTRAL_SMILE, _CLEAR_SMILE], [0, 1]))
         turned = max(abs(yaw) - FRONTAL_TURN / _UNIT_YAW, 0)
         opening = float(np.clip(5 * (self.gap(shape) - self.closed_gap), 0, _WIDEST_SMILE))
         return Conditions(yaw, pitch, turned, smiling, smiling * smile, opening)
@@ -112,5 +115,5 @@ class ShapeModel:
         conditions = self.conditions(shape, head)
         symmetric, asymmetric = self.residuals(shape, conditions)
         symmetric = symmetric - self.turn_terms(symmetric, asymmetric, conditions) @ self.turn_slopes
-        kept = np.interp(abs(head.yaw), [FRONTAL_TURN, SYMMETRIC_TURN], [1, 0])
+        kept = np.interp(abs(head.yaw), *_KEPT_ASYMMETRY)
         return self.mean + (symmetric + kept * asymmetric).reshape(-1, 2)

@@ -5,6 +5,8 @@ from contextlib import suppress
 
 import numpy as np
 
+from featurex.schemes import Scheme
+
 Named = Mapping[str, np.ndarray]  # each name's (n, dims) points
 
 MEASURES = {
@@ -26,6 +28,17 @@ DISTANCES = {
     "face_width": "Face width",
     "nose_height": "Nose height",
     "face_height": "Face height",
+}
+# In pupil distances, for faces of unknown scale.
+FEATURE_SIZES = {
+    "eye_size": "Eye size",
+    "brow_height": "Brow height",
+    "nose_width": "Nose width",
+    "nose_length": "Nose length",
+    "lip_fullness": "Lip fullness",
+    "mouth_width": "Mouth width",
+    "jaw_width": "Jaw width",
+    "chin_height": "Chin height",
 }
 _ENDS = {
     "outer_eye_width": ("right_eye_outer", "left_eye_outer"),
@@ -95,6 +108,45 @@ def proportions(points: Named, widths: Named | None = None) -> dict[str, np.ndar
         with suppress(KeyError):
             found[name] = formula()
     return found
+
+
+def feature_sizes(points: Named) -> dict[str, np.ndarray]:
+    """Measure `FEATURE_SIZES` from a scheme's named points and the middles of the brows, such as `left_brow`."""
+    across, up = face_axes(points)
+
+    def width(name: str) -> np.ndarray:
+        return ((points[f"left_{name}"] - points[f"right_{name}"]) * across).sum(axis=-1)
+
+    def height(top: str, bottom: str) -> np.ndarray:
+        return ((points[top] - points[bottom]) * up).sum(axis=-1)
+
+    def eye_size(side: str) -> np.ndarray:
+        length = np.linalg.norm(points[f"{side}_eye_outer"] - points[f"{side}_eye_inner"], axis=-1)
+        return np.sqrt(length * height(f"{side}_eye_top", f"{side}_eye_bottom").clip(0))
+
+    def brow_height(side: str) -> np.ndarray:
+        # The corners stay in place when the gaze moves, and the pupil does not.
+        return (height(f"{side}_brow", f"{side}_eye_outer") + height(f"{side}_brow", f"{side}_eye_inner")) / 2
+
+    sizes = {
+        "eye_size": (eye_size("right") + eye_size("left")) / 2,
+        "brow_height": (brow_height("right") + brow_height("left")) / 2,
+        "nose_width": width("nose_wing"),
+        "nose_length": height("nose_root", "subnasale"),
+        "lip_fullness": height("upper_lip_top", "upper_lip_bottom")
+        + height("lower_lip_top", "lower_lip_bottom"),
+        "mouth_width": width("mouth_corner"),
+        "jaw_width": width("jaw"),
+        "chin_height": height("lower_lip_bottom", "chin"),
+    }
+    return {name: size / width("pupil") for name, size in sizes.items()}
+
+
+def named_landmarks(landmarks: np.ndarray, scheme: Scheme) -> dict[str, np.ndarray]:
+    """Pick from (n, points, dims) landmarks all the points that the measures use."""
+    points = {name: scheme.point(landmarks, name) for name in scheme.names}
+    brows = {name: scheme.outline(landmarks, name).mean(axis=1) for name in ("right_brow", "left_brow")}
+    return points | brows | widest_points(points, scheme.outline(landmarks, "jaw"))
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

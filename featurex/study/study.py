@@ -220,7 +220,9 @@ class Study:
         """
         from featurex.commands.export import landmarks_of
 
-        return landmarks_of(self._workspace.read(), settings.source, settings.with_hidden)
+        return landmarks_of(
+            self._workspace.read(), settings.source, settings.with_hidden, standardised=settings.standardised
+        )
 
     @command(ExportSettings, Job.UPKEEP)
     def export(self, settings: ExportSettings) -> list[Path]:
@@ -245,6 +247,7 @@ class Study:
             settings.source,
             settings.with_hidden,
             settings.points == "named",
+            settings.standardised,
         )
 
     @command(TableSettings, Job.UPKEEP)

@@ -81,7 +81,7 @@ def _with_clean_condition(snapshot: Snapshot, settings: dict[str, Any]) -> dict[
     if not (where := settings.get("where")):
         return settings
     rows = {erasure.row for erasure in snapshot.folder.decisions.erasures}
-    choice = Choice(Variables(track_results(snapshot), settings.get("source")), where)
+    choice = Choice(Variables.of_result(track_results(snapshot), settings), where)
     return settings | {"where": choice.without_erased(lambda text: row_digest(text) in rows)}
 
 

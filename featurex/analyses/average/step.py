@@ -47,7 +47,7 @@ class Average:
 
 
 def run(context: Context, settings: AverageSettings) -> Output:
-    sample = context.shapes()
+    sample = context.shapes_as_they_are()
     averages = _averages(context, sample, settings.group, settings.traits, settings.extremes, settings.seed)
     direction = None
     if settings.between:

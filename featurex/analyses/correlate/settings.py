@@ -7,6 +7,7 @@ from featurex.analyses.settings import (
     covariate_columns,
     family_column,
     group_columns,
+    photographed_shape,
     shape_source,
 )
 from featurex.settings import REQUIRED, Names, Option, names
@@ -20,3 +21,4 @@ class CorrelateSettings(AnalysisSettings):
     covariates: Option[Names] = covariate_columns()
     family: Option[str | None] = family_column()
     source: Option[str | None] = shape_source()
+    as_photographed: Option[bool] = photographed_shape()

@@ -1,6 +1,7 @@
 """`featurex correlate`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def run(context: Context, settings: CorrelateSettings) -> Output:
     variables = _numbers(context, subjects, settings.with_, settings.covariates, "with_")
     everyone = {each.name: each for each in (*traits, *variables)}
     for name, each in everyone.items():
-        context.leave_out(np.compress(~each.known, subjects).tolist(), name, "no value")
+        context.leave_out(np.compress(~each.known, subjects).tolist(), name, context.no_value(name))
 
     families = find_families(context, subjects, settings.family)
     design, groups = context.covariates(subjects, settings.covariates), {}
@@ -49,6 +50,7 @@ def run(context: Context, settings: CorrelateSettings) -> Output:
     tables = {"correlations": correlations, "regression": regression, "models": models}
     made = context.variables.asked(everyone)
     section = correlate_section(pairs, tables, list(everyone.values()), made, settings.covariates)
+    section = replace(section, methods=f"{section.methods} {context.variables.pose_methods(made)}".rstrip())
     return families.added_to(Output(tables, section), "correlate", _FAMILIES)
 
 

@@ -8,6 +8,7 @@ from featurex.analyses.settings import (
     family_column,
     group_columns,
     permutation_count,
+    photographed_shape,
 )
 from featurex.settings import REQUIRED, Names, Option, integer, number, switch, text
 
@@ -39,3 +40,4 @@ class DimorphismSettings(ShapeSettings):
     group: Option[Names] = group_columns()
     family: Option[str | None] = family_column()
     permutations: Option[int] = permutation_count()
+    as_photographed: Option[bool] = photographed_shape()

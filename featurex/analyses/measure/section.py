@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure as Chart
 
+from featurex.analyses import standardising
 from featurex.analyses.anatomy import Anatomy
-from featurex.analyses.measure_names import LABELS, MEANINGS
+from featurex.analyses.measure_names import LABELS, MEANINGS, unit_of
 from featurex.errors import counted, listing
 from featurex.report.formatting import fixed, significant
 from featurex.report.groups import ALL
@@ -24,7 +25,7 @@ def measures_section(
     subjects: pd.DataFrame, summary: pd.DataFrame, faces: int, anatomy: Anatomy, notes: Sequence[str]
 ) -> Section:
     """`subjects` has a `group` column and one for each measure."""
-    names = list(dict.fromkeys(summary.measure))
+    names, kind = list(dict.fromkeys(summary.measure)), anatomy.sample.kind
     notes, small = list(notes), summary.n < _SMALLEST_GROUP
     if hidden := (subjects.groupby("group").size() < _SMALLEST_GROUP).sum():
         notes.append(
@@ -34,7 +35,7 @@ def measures_section(
     summary = summary[~small]
     shown = subjects.loc[subjects.group.isin(summary.group), ["group", *names]]
     cells = {
-        "Measure": summary.measure.map(_label),
+        "Measure": [_label(name, kind) for name in summary.measure],
         "Group": summary.group,
         "n": summary.n,
         "Mean": summary["mean"].map(significant),
@@ -65,22 +66,22 @@ def measures_section(
         )
     count = f"{counted(faces, 'face')} of {counted(len(subjects), 'subject')} measured."
     everybody = subjects.assign(group=ALL) if len(subjects) >= _SMALLEST_GROUP else shown
-    findings = [count, *_results(shown if len(shown) else everybody, others)]
+    findings = [count, *_results(shown if len(shown) else everybody, others, kind)]
     notes.insert(0, f"Any analysis takes these names as traits or covariates: {listing(names, len(names))}.")
     return Section("Measures", findings, blocks, _methods(names, anatomy), notes, findings[1:] or findings)
 
 
-def _label(name: str) -> str:
-    return LABELS[name] + " (mm)" * (name in DISTANCES)
+def _label(name: str, kind: str) -> str:
+    return f"{LABELS[name]} ({unit})" if (unit := unit_of(name, kind)) else LABELS[name]
 
 
-def _results(subjects: pd.DataFrame, names: Sequence[str]) -> list[str]:
+def _results(subjects: pd.DataFrame, names: Sequence[str], kind: str) -> list[str]:
     """The means of the first measures and of any distances or, with groups, those in which the groups differ most."""
     values = subjects[list(names)].dropna(axis=1, how="all")
     if subjects.group.nunique() < 2:
-        spelt_out = [*values.columns[:_SPELT_OUT], *(name for name in values if name in DISTANCES)]
+        spelt_out = [*values.columns[:_SPELT_OUT], *(name for name in values if unit_of(name, kind) == "mm")]
         means = [
-            f"{_label(name)}: {significant(values[name].mean())} (SD {significant(values[name].std())})"
+            f"{_label(name, kind)}: {significant(values[name].mean())} (SD {significant(values[name].std())})"
             for name in dict.fromkeys(spelt_out)
         ]
         return [f"Means over {counted(len(values), 'subject')}. {'; '.join(means)}."] if means else []
@@ -91,7 +92,7 @@ def _results(subjects: pd.DataFrame, names: Sequence[str]) -> list[str]:
     for name, share in shares.items():
         own = groups[name].mean()
         sentences.append(
-            f"{_label(str(name))} runs from a mean of {significant(own.min())} ({own.idxmin()}) to "
+            f"{_label(str(name), kind)} runs from a mean of {significant(own.min())} ({own.idxmin()}) to "
             f"{significant(own.max())} ({own.idxmax()}), and the groups account for {share:.0%} of its variance."
         )
     return [" ".join(["The groups differ most in these measures, which were not tested.", *sentences])]
@@ -100,6 +101,15 @@ def _results(subjects: pd.DataFrame, names: Sequence[str]) -> list[str]:
 def _methods(names: Sequence[str], anatomy: Anatomy) -> str:
     plain = [name for name in names if "contrast" not in name]
     sentences = [f"{LABELS[name].removesuffix(' (°)')} is {MEANINGS[name]}." for name in plain]
+    if pose := standardising.methods(anatomy.sample):
+        sentences.insert(0, pose)
+    if "eye_size" in names:
+        sentences.append("The sizes of the features are in pupil distances.")
+    if anatomy.sample.is_standardised:
+        sentences.append(
+            "Averageness was taken from symmetrised shapes. Asymmetry was not measured where "
+            f"{standardising.NOT_FRONTAL}."
+        )
     if any("contrast" in name for name in names):
         sentences.append(
             "A feature’s contrast with the skin around it is Michelson’s ratio in L* (above 0 where the feature "
@@ -152,5 +162,6 @@ def _distributions(subjects: pd.DataFrame, unit: str = "") -> Chart:
             rotation=45 * (len(groups) > 2),
             ha="right" if len(groups) > 2 else "center",
         )
-        each.set_title(LABELS[name] + (f" ({unit})" if name in ("centroid_size", *DISTANCES) else ""))
+        has_unit = name == "centroid_size" or (unit == "mm" and name in DISTANCES)
+        each.set_title(LABELS[name] + (f" ({unit})" if has_unit else ""))
     return figure

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from featurex.analyses import standardising
 from featurex.analyses.analysis import Output
-from featurex.analyses.anatomy import Anatomy, averageness
+from featurex.analyses.anatomy import Anatomy
 from featurex.analyses.context import Context
 from featurex.analyses.measure.section import measures_section
 from featurex.analyses.measure.settings import MeasureSettings
 from featurex.colour.skin import COLOURS
 from featurex.errors import counted, listing
-from featurex.shape import gpa
 from featurex.shape.measures import DISTANCES, MEASURES
 
 
@@ -30,7 +30,7 @@ def run(context: Context, settings: MeasureSettings) -> Output:
         rows, own = np.isin(sample.subjects, members), sample.of(members)
         faces.loc[rows, "group"] = label
         if settings.group:
-            faces.loc[rows, "averageness_in_group"] = averageness(gpa(own.shapes), own.subjects)
+            faces.loc[rows, "averageness_in_group"] = Anatomy(own).averageness()
     subjects = faces.drop(columns="id").groupby(["subject", "group"], as_index=False).mean()
     grouped = subjects[subjects.group != ""]
     summary = pd.DataFrame(
@@ -60,10 +60,13 @@ def _notes(anatomy: Anatomy, faces: pd.DataFrame) -> list[str]:
             "If these points come from photos, their asymmetry includes any turn of the head, which can be "
             "taken out only of the templates of 189, 68 and 478 points."
         )
+    elif turned := int(faces.asymmetry.isna().sum()):
+        notes.append(standardising.missing_note("asymmetry", turned, standardising.NOT_FRONTAL))
     if anatomy.sample.kind == "photos":
+        ratios = "" if anatomy.sample.is_standardised else " its ratios on the head’s pose,"
         notes.append(
-            "A photo’s centroid size depends on the camera’s distance, its ratios on the head’s tilt, and its "
-            "colours on the light and the camera."
+            f"A photo’s centroid size depends on the camera’s distance,{ratios} and its colours on the light and "
+            "the camera."
         )
         if lacking := int(faces.reindex(columns=list(COLOURS)).isna().any(axis=1).sum()):
             notes.append(

@@ -2,7 +2,13 @@
 
 from typing import Any
 
-from featurex.analyses.settings import ShapeSettings, family_column, group_columns, permutation_count
+from featurex.analyses.settings import (
+    ShapeSettings,
+    family_column,
+    group_columns,
+    permutation_count,
+    photographed_shape,
+)
 from featurex.errors import check_choice
 from featurex.settings import Names, Option, integer, text
 
@@ -30,3 +36,4 @@ class MorphospaceSettings(ShapeSettings, kw_only=True):
     components: Option[int] = integer(200, "The most principal components to keep scores of.", (1, 1500))
     family: Option[str | None] = family_column()
     permutations: Option[int] = permutation_count()
+    as_photographed: Option[bool] = photographed_shape()

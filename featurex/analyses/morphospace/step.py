@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from featurex.analyses import standardising
 from featurex.analyses.analysis import Output
 from featurex.analyses.anatomy import Anatomy
 from featurex.analyses.context import Context
@@ -60,7 +61,13 @@ def run(context: Context, settings: MorphospaceSettings) -> Output:
         )
         tables["anova"] = model.anova(space.scores, orders, settings.sums)
         untested += model.untested
-    if asymmetry := study_asymmetry(anatomy, subjects, space.fit.mean, families, permutations, of_sides):
+    asymmetry = None
+    if frontal := _showing_asymmetry(context, anatomy):
+        shown = sorted(set(frontal.sample.subjects))
+        asymmetry = study_asymmetry(
+            frontal, shown, space.fit.mean, relatives.of(shown), permutations, of_sides
+        )
+    if asymmetry:
         tables["asymmetry"] = asymmetry.table
     if (error := digitising_error(anatomy, settings.symmetric, permutations, of_replicates)) is not None:
         tables["replicates"] = error
@@ -73,6 +80,18 @@ def run(context: Context, settings: MorphospaceSettings) -> Output:
     return relatives.added_to(
         Output(tables, section, _files(found, artist, subjects)), "morphospace", _FAMILIES
     )
+
+
+def _showing_asymmetry(context: Context, anatomy: Anatomy) -> Anatomy | None:
+    """Keep the inputs whose asymmetry holds. Give None if they are of too few subjects."""
+    sample = anatomy.sample
+    if (shown := standardising.shows_asymmetry(sample)).all() or anatomy.mirror is None:
+        return anatomy
+    frontal = sample.take(np.flatnonzero(shown))
+    context.note(standardising.missing_note("asymmetry", int((~shown).sum()), standardising.NOT_FRONTAL))
+    lost = sorted(set(sample.subjects) - set(frontal.subjects))
+    context.leave_out(lost, "the analysis of asymmetry", standardising.NOT_FRONTAL)
+    return Anatomy(frontal) if len(set(frontal.subjects)) >= _FEWEST_SUBJECTS else None
 
 
 def _groups(context: Context, subjects: list[str], settings: MorphospaceSettings) -> dict[str, np.ndarray]:

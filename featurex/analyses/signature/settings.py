@@ -8,6 +8,7 @@ from featurex.analyses.settings import (
     family_column,
     group_columns,
     permutation_count,
+    photographed_shape,
 )
 from featurex.settings import REQUIRED, Names, Option, integer, names
 
@@ -22,3 +23,4 @@ class SignatureSettings(ShapeSettings):
     family: Option[str | None] = family_column()
     max_components: Option[int] = integer(COMPONENTS, "The most PLS components to try.", (1, 100))
     permutations: Option[int] = permutation_count()
+    as_photographed: Option[bool] = photographed_shape()

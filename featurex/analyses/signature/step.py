@@ -40,7 +40,9 @@ def run(context: Context, settings: SignatureSettings) -> Output:
     groups, found = context.groups(subjects, settings.group), {}
     for trait in wanted:
         if not trait.fault:
-            context.leave_out(np.compress(~trait.known, subjects).tolist(), trait.name, "no value")
+            context.leave_out(
+                np.compress(~trait.known, subjects).tolist(), trait.name, context.no_value(trait.name)
+            )
     for label, members in groups.items():
         rows = np.flatnonzero(np.isin(subjects, members))
         related = families.of(members)

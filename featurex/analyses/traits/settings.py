@@ -9,6 +9,7 @@ from featurex.analyses.settings import (
     covariate_columns,
     family_column,
     group_columns,
+    photographed_shape,
     random_seed,
     shape_source,
 )
@@ -53,6 +54,7 @@ class BankSettings(AnalysisSettings, kw_only=True):
         None, "Permutations for each test. 0 skips the verdicts.", (0, 10**6), otherwise="9999 or more"
     )
     seed: Option[int] = random_seed()
+    as_photographed: Option[bool] = photographed_shape()
 
 
 class TraitSettings(BankSettings):

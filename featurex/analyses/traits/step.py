@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from featurex.analyses import standardising
 from featurex.analyses.analysis import Output
 from featurex.analyses.anatomy import LARGEST_GROUP
 from featurex.analyses.context import Context
@@ -31,6 +32,7 @@ from featurex.report.groups import tagged
 
 log = logging.getLogger("featurex")
 _DEFAULTS = {"photos": ["structural", "appearance"], "shapes": ["shape"], "prints": ["fingerprint"]}
+_ONLY_SHAPE = "What follows is true of the feature set shape, and of no other."
 _FAMILIES = (
     "Folds, tuning and bootstrap samples took families whole. Permutations exchanged whole families of one "
     "size, and subjects within a family."
@@ -48,6 +50,9 @@ def run(context: Context, settings: TraitSettings) -> Output:
     samples = {need: context.shapes() if need == "shapes" else context.sample(need) for need in needs}
     # Unless the user names the features, the verdicts see the photos' dense shape too.
     extra_shape = not settings.features and "photos" in samples
+    dense = samples.get("shapes")
+    if extra_shape:
+        dense = samples["photos"] if settings.as_photographed else samples["photos"].standardised
     everybody = sorted({subject for sample in samples.values() for subject in sample.subjects})
     brought = own_features(context, settings.features, everybody)
     demands = {f"no value in the features {each.name}": set(each.owners) for each in brought}
@@ -74,9 +79,7 @@ def run(context: Context, settings: TraitSettings) -> Output:
             for need, sample in samples.items()
             for each in _build(names, need, sample, members)
         }
-        shape = (
-            _build(["shape"], "shapes", samples["photos"], members)[0] if extra_shape else sets.get("shape")
-        )
+        shape = _build(["shape"], "shapes", dense, members)[0] if extra_shape and dense else sets.get("shape")
         features = [*(sets[name] for name in names), *(each.feature_set(members) for each in brought)]
         groups[label] = Group(members, own, features, design[rows], shape, related)
     if all(trait.problem() for each in groups.values() for trait in each.traits):
@@ -103,6 +106,8 @@ def run(context: Context, settings: TraitSettings) -> Output:
         settings.covariates,
         settings.seed,
     )
+    if dense and (pose := standardising.methods(dense)):
+        section = replace(section, methods=f"{section.methods} {_ONLY_SHAPE} {pose}")
     return families.added_to(Output(tables, section, files), "traits", _FAMILIES)
 
 
@@ -132,7 +137,9 @@ def _announce(context: Context, label: str, subjects: Sequence[str], traits: Seq
                 f"{problem} {trait.detail}".strip(),
             )
         if not trait.fault:
-            context.leave_out(np.compress(~trait.known, subjects).tolist(), trait.name, "no value")
+            context.leave_out(
+                np.compress(~trait.known, subjects).tolist(), trait.name, context.no_value(trait.name)
+            )
 
 
 def _build(names: Sequence[str], need: str, whole: Sample, subjects: Sequence[str]) -> list[FeatureSet]:

@@ -62,7 +62,13 @@ class Everything:
     @classmethod
     def of(cls, snapshot: Snapshot, settings: TableSettings) -> "Everything":
         kind = _main_kind(snapshot, settings.source)
-        context = Context(track_results(snapshot), Workers(), kind, where=settings.where)
+        context = Context(
+            track_results(snapshot),
+            Workers(),
+            kind,
+            where=settings.where,
+            as_photographed=settings.as_photographed,
+        )
         snapshot, variables, per_input = context.snapshot, context.variables, settings.per == "photo"
         if context.choice:
             context.choice.check_some(kind)
@@ -90,6 +96,8 @@ class Everything:
             if fold(variable.name) in taken or not (values := variable.values()):
                 continue
             taken.add(fold(variable.name))
+            if note := variable.missing_note():
+                log.info("%s", note)
             if per_input and variable.kind == kind:
                 columns[variable.name] = [values.get(id) for id in sample.ids]
             else:

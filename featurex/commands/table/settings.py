@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY
 from pathlib import Path
 
-from featurex.analyses.settings import condition, shape_source
+from featurex.analyses.settings import condition, photographed_shape, shape_source
 from featurex.inputs.subjects.settings import Linking
 from featurex.settings import Names, Option, choice, names, output_file
 
@@ -23,3 +23,4 @@ class TableSettings(Linking):
     )
     where: Option[str | None] = condition()
     source: Option[str | None] = shape_source()
+    as_photographed: Option[bool] = photographed_shape()

@@ -1,0 +1,64 @@
+"""Which photos give a standardised shape or an asymmetry, and the sentences that say so."""
+
+import numpy as np
+
+from featurex.errors import InputError, counted
+from featurex.inputs.sample import Sample
+from featurex.pose.limits import FRONTAL_TURN, MOST_PITCH, MOST_TURN, SYMMETRIC_TURN
+
+TOO_TURNED = f"the head is turned over {MOST_TURN}° or tipped over {MOST_PITCH}°"
+NOT_FRONTAL = f"the head is turned over {FRONTAL_TURN}°"
+ASYMMETRIES = ("asymmetry", "fluctuating_asymmetry")
+
+
+def is_in_range(sample: Sample) -> np.ndarray:
+    """Tell for each input whether its shape holds. All do, except standardised ones of extreme poses."""
+    if not sample.is_standardised:
+        return np.ones(len(sample.ids), bool)
+    return (sample.facts("turn") <= MOST_TURN) & (abs(sample.facts("pitch")) <= MOST_PITCH)
+
+
+def shows_asymmetry(sample: Sample) -> np.ndarray:
+    """Tell for each input whether its asymmetry holds. All do, except standardised ones of turned heads."""
+    if not sample.is_standardised:
+        return np.ones(len(sample.ids), bool)
+    return sample.facts("turn") <= FRONTAL_TURN
+
+
+def for_analysis(sample: Sample, as_photographed: bool) -> Sample:
+    """Give the inputs whose shapes an analysis takes, standardised unless the user declined that."""
+    if as_photographed or not (sample := sample.standardised).is_standardised:
+        return sample
+    if not len(places := np.flatnonzero(is_in_range(sample))):
+        raise InputError(
+            f"No photo gives a standardised shape, because in each {TOO_TURNED}. Give `as_photographed`."
+        )
+    return sample.take(places)
+
+
+def why_missing(name: str) -> str:
+    """Say why a photo can lack a standardised measure."""
+    return NOT_FRONTAL if name in ASYMMETRIES else TOO_TURNED
+
+
+def missing_note(name: str, count: int, reason: str) -> str:
+    return f"There is no {name} for {counted(count, 'photo')}, in which {reason}."
+
+
+def methods(sample: Sample) -> str:
+    """Say what was done about pose and expression. Scans and 3D points need no sentence."""
+    if sample.is_standardised:
+        return (
+            "Each photo’s landmarks were standardised to a level, frontal face at rest. They took their depths "
+            "from a 3D face mesh, and the mesh’s rotation was undone. What remained of the pose, and any smile "
+            "beyond the range of neutral faces, was removed by regressions that had been learnt from repeated "
+            f"photos of other people. A face kept its asymmetry up to a turn of {FRONTAL_TURN}°, and none of it "
+            f"from {SYMMETRIC_TURN}°."
+        )
+    if sample.kind == "photos":
+        return "The landmarks were analysed as photographed, with the head’s pose and the expression in them."
+    if sample.index.arrays["landmarks"].shape[2] == 2:
+        return (
+            "The points were imported without photos, so they were not standardised for pose or expression."
+        )
+    return ""
