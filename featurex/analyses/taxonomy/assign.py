@@ -146,9 +146,10 @@ def _table(
     workers: Workers,
 ) -> pd.DataFrame:
     photos = pd.DataFrame(rows, columns=list(_LEADING))
-    photos.loc[[not set(taxonomy.parts).isdisjoint(row["hidden"].split()) for row in rows], "status"] = (
-        "failed"
-    )
+    guessed = [
+        row.get("withheld") or not set(taxonomy.parts).isdisjoint(row["hidden"].split()) for row in rows
+    ]
+    photos.loc[guessed, "status"] = "failed"
     if levels is not None:
         photos["group"] = photos.id.map(levels)
         lost = (photos.status != "failed") & ~photos.group.isin(list(taxonomy.prefixes))

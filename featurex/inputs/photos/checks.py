@@ -106,6 +106,9 @@ def _assess_profile(facts: dict[str, Any]) -> Assessment:
 
 def _assess_photo(facts: dict[str, Any], settings: PhotoSettings) -> Assessment:
     result = Assessment(dict(facts))
+    _check_points(result, facts)
+    if result.withheld:
+        return result  # The other checks would look in the wrong places.
     _check_parts(result, facts)
     _check_pose(result, facts)
     _check_expression(result, facts)
@@ -120,7 +123,6 @@ def _assess_photo(facts: dict[str, Any], settings: PhotoSettings) -> Assessment:
         result.check(1.5, "The detector sees no face where its points were put.")
     if (faces := facts.get("faces", 1)) > 1 and "chosen_face" not in facts:
         result.check(faces / 1.5, f"It shows {faces} faces; the largest was used.")
-    _check_points(result, facts)
     if misplaced := facts.get("misplaced"):
         result.check(
             2,
@@ -130,6 +132,7 @@ def _assess_photo(facts: dict[str, Any], settings: PhotoSettings) -> Assessment:
 
 
 def _check_points(result: Assessment, facts: dict[str, Any]) -> None:
+    """Compare points from a file or a correction with the detector's."""
     if not (gap := facts.get("disagreement")):
         return
     reason = (
