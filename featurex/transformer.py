@@ -11,16 +11,20 @@ from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
+from featurex.descriptors.dinov2 import load_network
 from featurex.errors import InputError, check_choice
 from featurex.faces import Photo, align, crop
+from featurex.faces.alignment import aligned_from
+from featurex.faces.deep import DEEP_FEATURES, DEEP_WIDTH, deep_features
 from featurex.faces.features import FEATURES, face_features, feature_columns
 from featurex.faces.photo import PhotoLike
+from featurex.formats.photos import encode
 from featurex.inputs.photos.recipe import PhotoRecipe, check_settings
 from featurex.inputs.photos.settings import PhotoSettings
 from featurex.landmarks import DETECTORS, find_face
 from featurex.parallel import Workers, opencv_on_one_thread
 from featurex.schemes import REFERENCE_SHAPE
-from featurex.settings import names
+from featurex.settings import names, path
 
 _DEFAULT = PhotoSettings()
 
@@ -33,7 +37,11 @@ class FaceFeatures(TransformerMixin, BaseEstimator):
     Parameters
     ----------
     features : str or sequence of str
-        Some of structural, hog, lbp, gabor, gist and sift, in the order of their columns; or all.
+        Some of structural, hog, lbp, gabor, gist and sift, in the order of their columns; or all, which is those six.
+        Add deep or deep_face for the features of DINOv2-small. Beside all, their columns come last.
+    deep_model : str or path, optional
+        A folder with the ``model.safetensors`` of ``facebook/dinov2-small``. Without it, the file is downloaded
+        once from the Hugging Face hub, if deep features are asked for.
     detector, dlib_model, pupil_distance, crop_size, levels
         As in `Study.extract`.
     errors : {"raise", "nan"}
@@ -53,6 +61,7 @@ class FaceFeatures(TransformerMixin, BaseEstimator):
         self,
         features: str | Sequence[str] = "all",
         *,
+        deep_model: str | Path | None = None,
         detector: str = _DEFAULT.detector,
         dlib_model: str | Path | None = None,
         pupil_distance: int = _DEFAULT.pupil_distance,
@@ -62,6 +71,7 @@ class FaceFeatures(TransformerMixin, BaseEstimator):
         n_jobs: int | None = None,
     ) -> None:
         self.features = features
+        self.deep_model = deep_model
         self.detector = detector
         self.dlib_model = dlib_model
         self.pupil_distance = pupil_distance
@@ -90,14 +100,17 @@ class FaceFeatures(TransformerMixin, BaseEstimator):
         photos, (features, settings) = _photos_in(X), self._checked()
         like = np.concatenate(list(_stand_ins(features, settings).values()))
         rows = np.full((len(photos), len(like)), np.nan, like.dtype)
-        describe = partial(_row, features, settings)
+        model = path(None, "").convert("deep_model", self.deep_model or "")
+        if not DEEP_FEATURES.keys().isdisjoint(features):
+            load_network(model)  # Otherwise every process would download it.
+        describe = partial(_row, features, settings, model)
         workers = Workers(effective_n_jobs(self.n_jobs))
         for place, row in enumerate(workers.map(describe, photos, "Describing", PhotoRecipe.least_parallel)):
             if not isinstance(row, InputError):
                 rows[place] = row
             elif self.errors == "raise":
-                path = getattr(photos[place], "filename", photos[place])
-                name = path if isinstance(path, str | os.PathLike) and path else f"X[{place}]"
+                file = getattr(photos[place], "filename", photos[place])
+                name = file if isinstance(file, str | os.PathLike) and file else f"X[{place}]"
                 cause = str(row) if str(row).startswith(str(name)) else f"{name}: {row}"
                 raise InputError(f'{cause} For a row of NaN instead, set `errors` to "nan".')
         return rows
@@ -117,11 +130,13 @@ class FaceFeatures(TransformerMixin, BaseEstimator):
     def _checked(self) -> tuple[list[str], PhotoSettings]:
         features = list(dict.fromkeys(map(str.lower, names((), "").convert("features", self.features))))
         for name in features or [""]:
-            check_choice("features", name, [*FEATURES, "all"])
+            check_choice("features", name, [*FEATURES, *DEEP_FEATURES, "all"])
         check_choice("errors", self.errors, ("raise", "nan"))
         check_choice("detector", str(self.detector), DETECTORS)
         check_settings(settings := PhotoSettings.from_json(self.get_params()))
-        return list(FEATURES) if "all" in features else features, settings
+        if "all" in features:
+            features = [*FEATURES, *(name for name in DEEP_FEATURES if name in features)]
+        return features, settings
 
 
 def _photos_in(X: Any) -> list[PhotoLike]:
@@ -136,7 +151,9 @@ def _photos_in(X: Any) -> list[PhotoLike]:
     return list(X)
 
 
-def _row(features: list[str], settings: PhotoSettings, image: PhotoLike) -> np.ndarray | InputError:
+def _row(
+    features: list[str], settings: PhotoSettings, model: Path | None, image: PhotoLike
+) -> np.ndarray | InputError:
     with opencv_on_one_thread():
         try:
             photo = Photo.of(image)
@@ -145,14 +162,22 @@ def _row(features: list[str], settings: PhotoSettings, image: PhotoLike) -> np.n
             return error
         face = align(photo, found.landmarks, found.scheme, settings.pupil_distance)
         segmented = crop(face, "segmented", settings.crop_size)
+        others = [name for name in features if name in FEATURES]
         vectors = face_features(
-            found.landmarks, found.scheme, segmented, REFERENCE_SHAPE, settings.levels, features
+            found.landmarks, found.scheme, segmented, REFERENCE_SHAPE, settings.levels, others
         )
-    return np.concatenate(list(vectors.values()))
+        if deep := [name for name in features if name in DEEP_FEATURES]:
+            # A study computes them from its JPEG file of the aligned face.
+            picture = encode(face.pixels, ".jpg")
+            stored = aligned_from(picture, found.landmarks, found.scheme, settings.pupil_distance)
+            vectors |= deep_features(stored, load_network(model), deep)
+    return np.concatenate([vectors[name] for name in features])
 
 
 def _stand_ins(features: list[str], settings: PhotoSettings) -> dict[str, np.ndarray]:
     """Vectors of the right lengths and types, which depend only on the settings."""
     scheme, rng = DETECTORS[settings.detector], np.random.default_rng(0)
     points, image = rng.random((scheme.size, 2)), rng.integers(0, 256, (settings.crop_size,) * 2, np.uint8)
-    return face_features(points, scheme, image, REFERENCE_SHAPE, settings.levels, features)
+    others = [name for name in features if name in FEATURES]
+    vectors = face_features(points, scheme, image, REFERENCE_SHAPE, settings.levels, others)
+    return {name: vectors.get(name, np.zeros(DEEP_WIDTH, np.float32)) for name in features}

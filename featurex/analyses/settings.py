@@ -1,11 +1,12 @@
 """The settings that analyses share."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 from featurex.errors import InputError
 from featurex.inputs.subjects.settings import Linking
-from featurex.settings import Names, Option, choice, integer, names, switch, text
+from featurex.settings import Names, Option, choice, integer, names, path, switch, text
 
 PERMUTATIONS = 1000
 # Raise it when a measure's definition changes. That outdates every result that read a measure.
@@ -49,6 +50,15 @@ def covariate_columns(help: str = "Columns whose effect is removed.") -> Option[
 def family_column() -> Option[str | None]:
     return text(
         None, "A column that is equal for twins or relatives, to keep them together.", metavar="COLUMN"
+    )
+
+
+def deep_model_folder() -> Option[Path | None]:
+    return path(
+        None,
+        "A folder with the model.safetensors of facebook/dinov2-small, for the deep features.",
+        metavar="FOLDER",
+        otherwise="it is downloaded once",
     )
 
 

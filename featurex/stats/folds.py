@@ -34,22 +34,38 @@ class Fold:
     def standardised(self, values: np.ndarray) -> np.ndarray:
         """The residuals, with each column at unit variance on the training rows.
 
-        Constant ones become zero.
+        Constant ones become zero. A missing value counts as the training rows' mean.
         """
+        if (missing := np.isnan(values)).any():
+            known = np.maximum((~missing[self.train]).sum(axis=0), 1)
+            values = np.where(missing, np.nansum(values[self.train], axis=0) / known, values)
         residuals = self.design.residuals(values)
         spread = np.sqrt((residuals[self.train] ** 2).mean(axis=0))
         residuals /= np.where(spread > 1e-7, spread, np.inf)
         return residuals
 
     def centre(self, gram: np.ndarray) -> np.ndarray:
-        """The (rows, training rows) inner products of the residuals, from those of the features."""
-        rows, basis = self.design.residuals(gram[:, self.train]), self.design.basis[self.train]
-        return rows - (rows @ basis) @ basis.T
+        """Return the (rows, rows) inner products of the residuals, from those of the features."""
+        basis, weights = self.design.basis, self._weights
+        fitted = gram @ weights
+        fitted -= basis @ (weights.T @ fitted / 2)
+        # One product of thin matrices removes the fit from both the rows and the columns.
+        removed = np.hstack([basis, fitted]) @ np.hstack([fitted, basis]).T
+        return np.subtract(gram, removed, out=removed)
+
+    @cached_property
+    def is_training(self) -> np.ndarray:
+        """1.0 for each training row, and 0.0 for each of the others."""
+        return np.bincount(self.train, minlength=len(self.covariates)).astype(np.float64)
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        return self.design.basis * self.is_training[:, None]
 
 
 class Features(Protocol):
     def kernel(self, fold: Fold) -> np.ndarray:
-        """The (rows, training rows) inner products of the features, centred on the training rows."""
+        """The (rows, rows) inner products of the features, centred on the training rows."""
         ...
 
 
@@ -62,7 +78,7 @@ def principal_scores(features: Features | TallFeatures, fold: Fold, most: int) -
     """(rows, at most `most`) scores on the training rows' principal components."""
     if isinstance(features, TallFeatures):
         return features.scores(fold, most)
-    kernel = features.kernel(fold)
+    kernel = features.kernel(fold)[:, fold.train]
     values, vectors = leading_eigenpairs(kernel[fold.train], most)
     return kernel @ (vectors / np.sqrt(values))
 
@@ -90,7 +106,7 @@ class Standardised:
 
     def kernel(self, fold: Fold) -> np.ndarray:
         rows = fold.standardised(self.rows)
-        return rows @ rows[fold.train].T
+        return rows @ rows.T
 
 
 @dataclass(frozen=True)
@@ -101,16 +117,35 @@ class Joined:
     size: int
 
     def kernel(self, fold: Fold) -> np.ndarray:
-        total = np.zeros((len(fold.covariates), len(fold.train)))
+        total = np.zeros((len(fold.covariates),) * 2)
         for part in self.parts:
             if len(fold.train) - 1 <= self.size:
                 # The reduction would keep everything.
                 kernel = part.kernel(fold)
             else:
                 scores = principal_scores(part, fold, self.size)
-                kernel = scores @ scores[fold.train].T
-            if (variance := np.trace(kernel[fold.train])) > 0:
+                kernel = scores @ scores.T
+            if (variance := np.diag(kernel)[fold.train].sum()) > 0:
                 total += kernel * (len(fold.train) / variance)
+        return total
+
+
+@dataclass(frozen=True)
+class Summed:
+    """Several features side by side, whole, each scaled so that its training rows' kernel has one norm.
+
+    At equal variance instead, a part with a dozen columns would outweigh one that is spread over thousands.
+    """
+
+    parts: Sequence[Features]
+
+    def kernel(self, fold: Fold) -> np.ndarray:
+        total = np.zeros((len(fold.covariates),) * 2)
+        for part in self.parts:
+            kernel = part.kernel(fold)
+            # A part that is the same for all the training rows leaves only rounding.
+            if (norm := np.sqrt(fold.is_training @ np.square(kernel) @ fold.is_training)) > 1e-9:
+                total += kernel * (len(fold.train) / norm)
         return total
 
 

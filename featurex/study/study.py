@@ -269,11 +269,15 @@ class Study:
         >>> table[["id", "gender", "yaw", "fwhr", "gist_511"]].shape
         (12, 5)
         """
+        from featurex.commands.table.columns import lacks_deep_features, store_for_table
         from featurex.commands.table.writing import table_of
 
         if not vars(settings.part(Linking)):
-            return table_of(self._workspace.read(), settings)
+            snapshot = self._workspace.read()
+            if not lacks_deep_features(snapshot, settings):
+                return table_of(snapshot, settings)
         with self._workspace.opened(settings) as snapshot:
+            store_for_table(snapshot, settings, self._workspace.workers)
             return table_of(snapshot, settings)
 
     @staticmethod

@@ -21,6 +21,7 @@ LEARNERS = {
     "lasso": ("Lasso", "the lasso"),
     "pinv": ("Pseudo-inverse", "the pseudo-inverse"),
     "svr": ("SVR", "support vector regression"),
+    "kernel_ridge": ("Kernel ridge", "ridge regression with a Gaussian kernel"),
 }
 _TRAITS_ACROSS = 7
 
@@ -37,6 +38,7 @@ def paper_tables(study: TraitStudy, group: str | None = None) -> dict[str, pd.Da
         (study.regression, "regressor", "mean RMSE", significant),
     ):
         chosen = frame[(frame.reason == "") & ((frame.group == group) | (group is None))]
+        chosen = chosen[~chosen.features.isin(study.uncut)]
         for (label, features), rows in chosen.groupby(["group", "features"], sort=False):
             caption = opened(
                 label,
@@ -54,7 +56,8 @@ def best_dimensions(study: TraitStudy) -> pd.DataFrame:
         ("classification", study.classification, "classifier"),
         ("regression", study.regression, "regressor"),
     ):
-        tested = frame[frame.reason == ""].rename(columns={learner: "learner"}).assign(task=task)
+        tested = frame[(frame.reason == "") & ~frame.features.isin(study.uncut)]
+        tested = tested.rename(columns={learner: "learner"}).assign(task=task)
         rows += [(*choice, ", ".join(each.trait)) for choice, each in tested.groupby(columns, sort=False)]
     return pd.DataFrame(rows, columns=[*columns, "traits"]).astype({"dimensions": int})
 

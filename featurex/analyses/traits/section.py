@@ -9,6 +9,7 @@ import pandas as pd
 from featurex.analyses.targets import BY_CONSTRUCTION, Trait
 from featurex.analyses.taxonomy.codes import group_prefixes
 from featurex.analyses.traits import figures
+from featurex.analyses.traits.features import MOST_UNCUT_ROWS, TALL_COMPONENTS
 from featurex.analyses.traits.manuscript import (
     LEARNERS,
     class_measures,
@@ -25,12 +26,10 @@ from featurex.report.groups import ALL, opened, tagged, titled
 from featurex.report.section import Block, Figure, Listing, Section, heading
 from featurex.report.trait_panels import pages
 from featurex.stats.association import POWER
-from featurex.stats.classifiers import CLASSIFIERS
 from featurex.stats.fdr import LEVEL
 from featurex.stats.folds import FOLDS
 from featurex.stats.large import MOST_ROWS
 from featurex.stats.problem import MOST_PAIRED
-from featurex.stats.regressors import REGRESSORS
 from featurex.stats.selection import RESAMPLES
 from featurex.stats.tall import SKETCH_COLUMNS
 
@@ -208,7 +207,7 @@ def _charts(study: TraitStudy) -> list[Block]:
             "larger class."
         )
         blocks.append(Figure("accuracy", caption, partial(figures.accuracies, classifiers)))
-        curves = study.dimensions.query("task == 'classification'")
+        curves = study.dimensions.query("task == 'classification' and features not in @study.uncut")
         curves = curves.merge(classifiers[["group", "trait", "baseline"]])
         for name, rows in curves.groupby("features", sort=False):
             for page, some in pages(rows):
@@ -266,6 +265,25 @@ def _learners(names: Iterable[str]) -> str:
     return with_and([LEARNERS[name][1] if name in LEARNERS else name for name in names])
 
 
+def _learner_sentences(study: TraitStudy) -> list[str]:
+    curves, sentences = study.dimensions, []
+    is_uncut = curves.features.isin(study.uncut)
+    if (curves.task == "classification").any():
+        sentences.append(
+            "To be classified, traits with more than two values were cut at their stated value (5.5 for stens) or "
+            "at the group’s median."
+        )
+    for task, verb in (("classification", "Classes"), ("regression", "Values")):
+        if len(learners := curves.learner[~is_uncut & (curves.task == task)].unique()):
+            sentences.append(f"{verb} were predicted from principal components by {_learners(learners)}.")
+    if is_uncut.any():
+        sentences.append(
+            f"From {with_and(study.uncut)}, traits were predicted by {_learners(curves.learner[is_uncut].unique())}, "
+            "with classes coded as 0 and 1, and with the penalty that had the least leave-one-out error."
+        )
+    return sentences
+
+
 def _repeats(by_group: Mapping[str, int]) -> str:
     times = {group: counted(repeats, "time") for group, repeats in by_group.items()}
     if len(set(times.values())) == 1:
@@ -282,17 +300,13 @@ def _methods(
 ) -> str:
     curves = study.dimensions
     sets = "; ".join(
-        f"{name} ({features[name]}; {sizes.min()} to {sizes.max()} principal components)"
+        f"{name} ({features[name]}; {sizes.max():,} dimensions)"
+        if name in study.uncut
+        else f"{name} ({features[name]}; {sizes.min()} to {sizes.max()} principal components)"
         for name, sizes in curves.groupby("features", sort=False).dimensions
     )
     sentences = [f"The feature sets were: {sets}."]
-    if (curves.task == "classification").any():
-        sentences.append(
-            "Traits with more than two values were cut at their stated value (5.5 for stens) or at the "
-            f"group’s median, and classified by {_learners(CLASSIFIERS)}."
-        )
-    if (curves.task == "regression").any():
-        sentences.append(f"Their values were predicted by {_learners(REGRESSORS)}.")
+    sentences += _learner_sentences(study)
     removal = f", the removal of {listing(covariates, 50)} from the features" if covariates else ""
     sentences += [
         f"Subjects were split into {FOLDS} folds, {_repeats(study.repeats)} (seed {seed}), with all of a "
@@ -310,6 +324,11 @@ def _methods(
             "columns by a fixed random sketch, one Procrustes fit served all folds, and Parzen windows and "
             f"support vectors were fitted on {MOST_PAIRED:,} random training rows."
         )
+        if study.uncut:
+            sentences.append(
+                f"For {with_and(study.uncut)}, the sketch was used only above {MOST_UNCUT_ROWS:,} inputs, with ridge "
+                f"regression on up to {TALL_COMPONENTS} principal components."
+            )
     if study.permutations:
         seen = list(features)
         if extra_shape:

@@ -7,6 +7,7 @@ from typing import Any
 from featurex.analyses.settings import (
     AnalysisSettings,
     covariate_columns,
+    deep_model_folder,
     family_column,
     group_columns,
     photographed_shape,
@@ -36,11 +37,12 @@ class BankSettings(AnalysisSettings, kw_only=True):
 
     features: Option[Names] = names(
         (),
-        "Any of structural, appearance, cropped, hog, lbp, gabor, gist, sift, sift_landmarks, fused, shape and "
-        "fingerprint; variables, which form one set; or a CSV or .npz file of your own, with ids.",
+        "Any of structural, appearance, all, deep, deep_face, cropped, hog, lbp, gabor, gist, sift, sift_landmarks, "
+        "fused, shape and fingerprint; variables, which form one set; or a CSV or .npz file of your own, with ids.",
         _with_whole_paths,
-        otherwise="structural,appearance",
+        otherwise="structural,appearance,all",
     )
+    deep_model: Option[Path | None] = deep_model_folder()
     group: Option[Names] = group_columns()
     covariates: Option[Names] = covariate_columns()
     family: Option[str | None] = family_column()

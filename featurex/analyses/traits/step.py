@@ -15,24 +15,30 @@ from featurex.analyses.context import Context
 from featurex.analyses.relatives import find_families
 from featurex.analyses.selection import asked_traits, complete_subjects
 from featurex.analyses.targets import Trait
-from featurex.analyses.traits.features import FEATURE_SETS, FeatureSet, feature_names, feature_sets
+from featurex.analyses.traits.features import FeatureSet, feature_definitions, feature_names, feature_sets
 from featurex.analyses.traits.manuscript import best_dimensions, page_wide, paper_tables, summary_tables
 from featurex.analyses.traits.own_features import OwnFeatures, own_features
 from featurex.analyses.traits.section import traits_section
 from featurex.analyses.traits.settings import TraitSettings
 from featurex.analyses.traits.tables import Group, trait_study
+from featurex.colour.skin import COLOURS
 from featurex.descriptors import describe, sift_at
 from featurex.errors import InputError, listing
 from featurex.faces import VARIANTS, pyramid
 from featurex.formats.tables import fold
 from featurex.formats.tables.publish import latex, workbook
+from featurex.inputs.photos.deep import store_deep_features
 from featurex.inputs.photos.settings import PhotoSettings
 from featurex.inputs.sample import Sample
 from featurex.report.groups import tagged
 
 log = logging.getLogger("featurex")
-_DEFAULTS = {"photos": ["structural", "appearance"], "shapes": ["shape"], "prints": ["fingerprint"]}
-_ONLY_SHAPE = "What follows is true of the feature set shape, and of no other."
+_DEFAULTS = {
+    "photos": ["structural", "appearance", "all"],
+    "shapes": ["shape", "all"],
+    "prints": ["fingerprint"],
+}
+_ONLY_SHAPE = "What follows is true of the Procrustes coordinates, and of no other features."
 _FAMILIES = (
     "Folds, tuning and bootstrap samples took families whole. Permutations exchanged whole families of one "
     "size, and subjects within a family."
@@ -40,29 +46,32 @@ _FAMILIES = (
 
 
 def run(context: Context, settings: TraitSettings) -> Output:
-    names = (
-        feature_names(settings.features) if settings.features else _default_features(context, settings.source)
-    )
+    main = _main_inputs(context, settings.source)
+    names = feature_names(settings.features) if settings.features else _DEFAULTS[main]
+    definitions = feature_definitions(names, main)
     # With no built-in set, the subjects are those whom the default one would take.
-    needs = dict.fromkeys(
-        FEATURE_SETS[name].inputs for name in names or _default_features(context, settings.source)
-    )
+    needs = dict.fromkeys([each.inputs for each in definitions.values()] or [main])
     samples = {need: context.shapes() if need == "shapes" else context.sample(need) for need in needs}
     # Unless the user names the features, the verdicts see the photos' dense shape too.
     extra_shape = not settings.features and "photos" in samples
     dense = samples.get("shapes")
-    if extra_shape:
+    if "all" in names and main == "photos":
         dense = samples["photos"] if settings.as_photographed else samples["photos"].standardised
+        samples["photos"] = dense
     everybody = sorted({subject for sample in samples.values() for subject in sample.subjects})
     brought = own_features(context, settings.features, everybody)
     demands = {f"no value in the features {each.name}": set(each.owners) for each in brought}
     subjects = complete_subjects(context, list(samples.values()), settings.covariates, demands)
     wanted = asked_traits(context, subjects, settings.traits, settings.covariates)
     _check_apart(brought, wanted, settings.covariates)
-    if not (set(names) - {"fingerprint"} or any(each.of_faces for each in brought)):
+    of_faces = [*(each.inputs != "prints" for each in definitions.values()), *(f.of_faces for f in brought)]
+    if not any(of_faces):
         wanted = [replace(trait, from_shape=False) for trait in wanted]
     design = context.covariates(subjects, settings.covariates)
     families = find_families(context, subjects, settings.family)
+    if photos := samples.get("photos"):
+        ids = photos.of(subjects).ids
+        store_deep_features(context.folder, ids, names, settings.deep_model, context.workers)
 
     places, groups = {subject: place for place, subject in enumerate(subjects)}, {}
     for label, members in context.groups(subjects, settings.group).items():
@@ -77,7 +86,7 @@ def run(context: Context, settings: TraitSettings) -> Output:
         sets = {
             each.name: each
             for need, sample in samples.items()
-            for each in _build(names, need, sample, members)
+            for each in _build([n for n in names if definitions[n].inputs == need], need, sample, members)
         }
         shape = _build(["shape"], "shapes", dense, members)[0] if extra_shape and dense else sets.get("shape")
         features = [*(sets[name] for name in names), *(each.feature_set(members) for each in brought)]
@@ -122,9 +131,11 @@ def _check_apart(brought: Sequence[OwnFeatures], traits: Sequence[Trait], covari
         raise InputError("Two files of `features` have one name. Rename one of them.")
 
 
-def _default_features(context: Context, source: str | None) -> list[str]:
+def _main_inputs(context: Context, source: str | None) -> str:
+    """Tell what the default features are made of: photos, shapes or prints."""
     kinds = sorted(context.snapshot.indexes, key=lambda kind: (kind != "photos", kind == "prints"))
-    return _DEFAULTS.get(source or next(iter(kinds), "photos"), ["shape"])
+    kind = source or next(iter(kinds), "photos")
+    return kind if kind in _DEFAULTS else "shapes"
 
 
 def _announce(context: Context, label: str, subjects: Sequence[str], traits: Sequence[Trait]) -> None:
@@ -149,14 +160,15 @@ def _build(names: Sequence[str], need: str, whole: Sample, subjects: Sequence[st
             f"A group has {len(sample.ids):,} {sample.kind}, and this analysis takes {LARGEST_GROUP:,}. Split it "
             "with `group`."
         )
-    own = [name for name in names if FEATURE_SETS[name].inputs == need]
-    return feature_sets(own, partial(_rows, sample), sample.subject_numbers(subjects))
+    return feature_sets(names, partial(_rows, sample), sample.subject_numbers(subjects), need)
 
 
 def _rows(sample: Sample, name: str) -> Iterable[np.ndarray]:
     """Descriptors that few studies ask for are computed here, from the stored crops."""
     if name == "shape":
         return sample.array("symmetric") if sample.kind == "scans" else sample.shapes
+    if name == "colour":
+        return np.column_stack([sample.facts(colour) for colour in COLOURS])
     if name.startswith("cropped_"):
         levels = PhotoSettings.from_json(sample.collection.settings).levels
         texture = name.removeprefix("cropped_")

@@ -22,6 +22,7 @@ from featurex.stats.large import MOST_ROWS
 from featurex.stats.problem import Learner
 from featurex.stats.regressors import REGRESSORS
 from featurex.stats.selection import resample
+from featurex.stats.uncut import UNCUT_CLASSIFIERS, UNCUT_REGRESSORS, KernelLearner
 
 # The most principal components of a feature set that a verdict sees.
 VERDICT_COMPONENTS = 100
@@ -65,6 +66,7 @@ class TraitStudy:
     permutations: int
     large_groups: list[str]
     repeats: dict[str, int]  # by group
+    uncut: list[str]  # the feature sets with no cut in dimensions, which the paper's tables leave out
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class _Task:
     name: str
     learner_column: str
     learners: Mapping[str, Learner]
+    uncut_learners: Mapping[str, KernelLearner]
     scores: type[Performance]
     measures: tuple[str, ...]
 
@@ -80,11 +83,17 @@ _CLASSIFY = _Task(
     "classification",
     "classifier",
     CLASSIFIERS,
+    UNCUT_CLASSIFIERS,
     ClassPerformance,
     ("accuracy", "ci_low", "ci_high", "baseline", "balanced_accuracy", "auc", "high_class"),
 )
 _REGRESS = _Task(
-    "regression", "regressor", REGRESSORS, ValuePerformance, ("rmse", "baseline", "r", "ci_low", "ci_high")
+    "regression",
+    "regressor",
+    REGRESSORS,
+    UNCUT_REGRESSORS,
+    ValuePerformance,
+    ("rmse", "baseline", "r", "ci_low", "ci_high"),
 )
 
 
@@ -133,6 +142,7 @@ def trait_study(
         permutations=permutations,
         large_groups=[label for label, group in groups.items() if group.is_large],
         repeats={label: group.repeats(repeats) for label, group in groups.items()},
+        uncut=list({f.name: None for group in groups.values() for f in group.features if f.is_uncut}),
     )
 
 
@@ -168,7 +178,7 @@ def _run_banks(
     running = [[t for t in wanted[task.name] if not t.problem(task is _CLASSIFY)] for task in tasks]
     targets = ([trait.classes for trait in running[0]], [trait.values for trait in running[1]])
     banks = [
-        Bank(task.learners, np.reshape(values, (len(values), size)).T)
+        Bank(task.learners, np.reshape(values, (len(values), size)).T, task.uncut_learners)
         for task, values in zip(tasks, targets, strict=True)
     ]
     tabulated = []
@@ -188,7 +198,7 @@ def _run_banks(
             worth_it=_FEWEST_SENT < stored[0].predictions.size + stored[1].predictions.size < _MOST_SENT,
         )
     for number, task in enumerate(tasks):
-        rows, winners = _refusals(task, wanted[task.name], group.features)
+        rows, winners = _refusals(task, banks[number], wanted[task.name], group.features)
         if running[number]:
             tables = tabulated[number]
             rows, winners = rows + tables.rows, winners + tables.winners
@@ -203,13 +213,15 @@ def _run_banks(
 
 
 def _capped(features: FeatureSet, most: int) -> FeatureSet:
+    if features.is_uncut:
+        return features
     return replace(
         features, dimensions=tuple(size for size in features.dimensions if size <= most) or (most,)
     )
 
 
 def _refusals(
-    task: _Task, traits: Sequence[Trait], features: Sequence[FeatureSet]
+    task: _Task, bank: Bank, traits: Sequence[Trait], features: Sequence[FeatureSet]
 ) -> tuple[list[Row], list[Row]]:
     """Rows that give a reason in place of numbers: for each learner, and for each trait."""
     winners: list[dict[str, Any]] = [
@@ -221,6 +233,6 @@ def _refusals(
         row | {"features": each.name, "learner": learner, "best": False}
         for row in winners
         for each in features
-        for learner in task.learners
+        for learner in bank.learners_for(each)
     ]
     return rows, winners

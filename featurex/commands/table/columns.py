@@ -14,8 +14,10 @@ from featurex.analyses.runs import track_results
 from featurex.commands.table.settings import TableSettings
 from featurex.descriptors import TEXTURES
 from featurex.errors import InputError, check_choice
+from featurex.faces.deep import DEEP_FEATURES
 from featurex.faces.features import feature_columns
 from featurex.formats.tables import Table, fold, is_number
+from featurex.inputs.photos.deep import lacking_deep, store_deep_features
 from featurex.inputs.sample import Sample
 from featurex.inputs.snapshot import Snapshot
 from featurex.parallel import Workers
@@ -26,6 +28,7 @@ _DESCRIPTORS = {
     "structural": ("photos", "The radii, angles and distances of 21 points"),
     **{name: ("photos", f"The {name} descriptor of the segmented face") for name in TEXTURES},
     "fingerprint": ("prints", "The positions and directions of 16 minutiae"),
+    **{name: ("photos", meaning[0].upper() + meaning[1:]) for name, meaning in DEEP_FEATURES.items()},
 }
 
 
@@ -139,11 +142,29 @@ def _main_kind(snapshot: Snapshot, source: str | None) -> str:
 def _descriptor_names(snapshot: Snapshot, names: Sequence[str]) -> Sequence[str]:
     for name in names:
         check_choice("features", name, [*_DESCRIPTORS, "all"])
-    return (
-        [name for name, (kind, _) in _DESCRIPTORS.items() if kind in snapshot.indexes]
-        if "all" in names
-        else names
-    )
+    if "all" not in names:
+        return names
+    return [
+        name
+        for name, (kind, _) in _DESCRIPTORS.items()
+        if (name in names if name in DEEP_FEATURES else kind in snapshot.indexes)
+    ]
+
+
+def lacks_deep_features(snapshot: Snapshot, settings: TableSettings) -> bool:
+    """Tell whether the table needs deep features that the study must first compute and store."""
+    if DEEP_FEATURES.keys().isdisjoint(settings.features):
+        return False
+    return any(lacking_deep(entry, settings.features) for entry in snapshot.sample("photos").entries)
+
+
+def store_for_table(snapshot: Snapshot, settings: TableSettings, workers: Workers) -> None:
+    """Compute and store the deep features that the table needs. The study must be locked."""
+    names = _descriptor_names(snapshot, settings.features)
+    if lacks_deep_features(snapshot, settings):
+        store_deep_features(
+            snapshot.folder, snapshot.sample("photos").ids, names, settings.deep_model, workers
+        )
 
 
 def _places(owners: Sequence[str], wanted: Sequence[str]) -> list[list[int]]:

@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY
 from pathlib import Path
 
-from featurex.analyses.settings import condition, photographed_shape, shape_source
+from featurex.analyses.settings import condition, deep_model_folder, photographed_shape, shape_source
 from featurex.inputs.subjects.settings import Linking
 from featurex.settings import Names, Option, choice, names, output_file
 
@@ -18,9 +18,11 @@ class TableSettings(Linking):
     )
     features: Option[Names] = names(
         (),
-        "Descriptors to add: any of structural, hog, lbp, gabor, gist, sift and fingerprint, or all.",
+        "Descriptors to add: any of structural, hog, lbp, gabor, gist, sift and fingerprint, or all of those; "
+        "and deep and deep_face.",
         lambda spellings: dict.fromkeys(map(str.lower, spellings)),
     )
+    deep_model: Option[Path | None] = deep_model_folder()
     where: Option[str | None] = condition()
     source: Option[str | None] = shape_source()
     as_photographed: Option[bool] = photographed_shape()

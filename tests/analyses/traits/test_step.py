@@ -26,8 +26,8 @@ def test_the_planted_trait_is_found_and_the_lopsided_one_is_not(sample_study):
     assert (null.ci_low < null.baseline).all()
     assert result.verdicts.evidence.tolist() == [True, False, True, False]
     assert sum("no better than its baseline" in finding for finding in result.findings) == 2
-    assert len(result.classification) == 2 * 2 * 2 * 5
-    assert len(result.regression) == 2 * 2 * 2 * 6
+    assert len(result.classification) == 2 * 2 * (2 * 5 + 2)
+    assert len(result.regression) == 2 * 2 * (2 * 6 + 2)
     table = result.best_dimensions
     assert (len(table), table.best.sum()) == (2 * 2 * (5 + 6), 2 * 2 * 2)
     assert set(table.traits) == {"dominance, rule_consciousness"}
@@ -36,7 +36,8 @@ def test_the_planted_trait_is_found_and_the_lopsided_one_is_not(sample_study):
     assert table.dimensions[0] == first.dimensions
     cell = f"{100 * first.paper_mean:.1f} ({100 * first.paper_interval:.1f})"
     assert load_workbook(study.path / "traits/paper_tables.xlsx").active["B3"].value.startswith(cell)
-    assert cell in (study.path / "traits/paper_tables.tex").read_text(encoding="utf-8")
+    paper = (study.path / "traits/paper_tables.tex").read_text(encoding="utf-8")
+    assert cell in paper and "Appearance features" in paper and "All features" not in paper
     assert "10 folds, 3 times (seed 0)" in result.section["methods"]
 
 
@@ -58,6 +59,7 @@ def test_faulty_traits_are_named_and_the_others_run(sample_study, table, caplog)
 
 def test_every_photo_feature_set_tells_the_genders_apart(sample_study):
     names = [name for name, definition in FEATURE_SETS.items() if definition.inputs != "prints"]
+    names = [name for name in names if not name.startswith("deep")]
     result = sample_study().traits("gender", features=names, covariates="iq", repeats=1, permutations=99)
     best = result.classification.groupby("features", sort=False).auc.max()
     assert list(best.index) == names

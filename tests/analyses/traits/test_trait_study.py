@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.decomposition import PCA
@@ -18,6 +20,7 @@ from featurex.schemes import FRL
 from featurex.stats.classifiers import CLASSIFIERS
 from featurex.stats.folds import Standardised, assign_folds
 from featurex.stats.regressors import REGRESSORS
+from featurex.stats.uncut import UNCUT_CLASSIFIERS, UNCUT_REGRESSORS
 
 SIZE = 60
 
@@ -96,9 +99,12 @@ def test_nothing_is_learned_from_the_test_fold(name):
                 else draw(30 + len(array))
             )
 
-        banks = [Bank(CLASSIFIERS, (draw(1) > 0) * 1.0), Bank(REGRESSORS, draw(1))]
+        banks = [
+            Bank(CLASSIFIERS, (draw(1) > 0) * 1.0, UNCUT_CLASSIFIERS),
+            Bank(REGRESSORS, draw(1), UNCUT_REGRESSORS),
+        ]
         (features,) = feature_sets([name], arrays, np.arange(SIZE))
-        features = FeatureSet(name, features.features, features.subjects, (5, 15))
+        features = features if features.is_uncut else replace(features, dimensions=(5, 15))
         return np.hstack(
             [each.predictions for each in cross_validate([features], banks, draw(2), 1, 0, Workers())]
         )
