@@ -31,11 +31,11 @@ class Assessment:
             self.fails |= fails
 
 
-def check_shapes(landmarks: np.ndarray, assessments: list[Assessment]) -> None:
-    """Add each shape's Procrustes distance from the sample's mean, and flag the unusual ones."""
+def check_shapes(landmarks: np.ndarray, assessments: list[Assessment], least: float = 0.02) -> None:
+    """Add each shape's Procrustes distance from the sample's mean, and flag the unusual ones beyond `least`."""
     distances = gpa(landmarks).distances
     median = np.median(distances)
-    limit = max(median + _UNUSUAL_DEVIATIONS * 1.4826 * np.median(abs(distances - median)), 2 * median, 0.02)
+    limit = max(median + _UNUSUAL_DEVIATIONS * 1.4826 * np.median(abs(distances - median)), 2 * median, least)
     for distance, assessment in zip(distances.tolist(), assessments, strict=True):
         assessment.columns["procrustes_distance"] = distance
         if len(distances) >= _FEWEST_SHAPES:

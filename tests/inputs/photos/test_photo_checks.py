@@ -135,6 +135,16 @@ def test_points_of_a_profile_are_named_as_one_and_not_used(study, photos):
     assert not far_turned.withheld and "turned about 58°" in far_turned.reasons[0]
 
 
+def test_swapped_points_make_an_unusual_shape(study, photos, tmp_path):
+    study.extract(photos, descriptors="none")
+    study.export(points := tmp_path / "points", "tem")
+    lines = (points / "f01.tem").read_text().splitlines()
+    lines[126], lines[134] = lines[134], lines[126]
+    (points / "f01.tem").write_text("\n".join(lines))
+    table = study.extract(photos, landmarks=points).photos
+    assert table.id[table.reason.str.contains("shape is far", na=False)].tolist() == ["f01"]
+
+
 def test_a_chin_that_only_touches_the_edge_is_flagged_and_used(study, photos):
     def framed(pixels, points, rng):
         return pixels[: round(FRL.point(points, "chin")[1] + 0.015 * flaws.pupil_distance(points))]
