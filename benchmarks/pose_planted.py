@@ -102,7 +102,7 @@ def known_angles() -> pd.DataFrame:
     for yaw, pitch in [
         (0, 0),
         *((0, each) for each in (-30, -20, -10, 10, 20, 30)),
-        *((each, 0) for each in (-15, 15, 30, 45, 60)),
+        *((each, 0) for each in (-45, -30, -15, 15, 30, 45)),
     ]:
         camera = Camera.framing(upright, turn(pitch=-pitch) @ turn(yaw), 600, 0.2)
         pixels = render(upright, mesh.triangles, camera, mesh.colours, 0.2)

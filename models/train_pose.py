@@ -20,7 +20,7 @@ from featurex.pose.head import Head, HeadModel
 from featurex.pose.shape_model import ShapeModel
 from featurex.pose.standard import FILE, PoseModel, nearness
 from featurex.schemes import MEDIAPIPE, PUPILS, SCHEMES, Scheme
-from models.pose_examples import BASES, THREE_QUARTERS, Example, examples
+from models.pose_examples import BASES, Example, examples
 
 # A real photo weighs as much as this many drawn views.
 REAL_WEIGHT = 4
@@ -114,10 +114,14 @@ def _shape_model(scheme: Scheme, data: Sequence[Example], heads: Sequence[Head])
     conditions = [model.conditions(shape, head) for shape, head in zip(shapes, heads, strict=True)]
     symmetric, asymmetric = np.array([model.sides(shape) for shape in shapes]).swapaxes(0, 1)
 
-    # A drawn view cannot show the side of the head. It gets terms of its own for that, so that only real
-    # photos say what a turn does to the mean face.
-    is_flat = np.array([bool(each.drawn) and each.source not in THREE_QUARTERS for each in data])
-    flaws = is_flat[:, None] * np.array([(1, each.turned, each.yaw**2) for each in conditions])
+    # A relief is not the true head. Its error grows with the turn that was drawn, and changes its sign when a
+    # turned photo is turned back. These terms take that error up, and are then thrown away.
+    flaws = np.array(
+        [
+            (1, own.yaw * each.drawn[0] / 45) if each.drawn else (0, 0)
+            for each, own in zip(data, conditions, strict=True)
+        ]
+    )
     terms = np.column_stack([flaws, [each.symmetric_terms for each in conditions]])
     slopes = _slopes_within_people(data, terms, symmetric, TERM_PENALTY)
     symmetric = symmetric - terms @ slopes

@@ -33,7 +33,7 @@ class Conditions:
     def symmetric_terms(self) -> np.ndarray:
         """The terms that move both sides of a face alike."""
         pitch, turned, smile = self.pitch, self.turned, self.smile
-        of_pose = [self.yaw**2, pitch, pitch**2, pitch * turned]
+        of_pose = [turned, self.yaw**2, pitch, pitch**2, pitch * turned]
         return np.array([*of_pose, self.smiling, smile, self.opening, smile * turned, smile * pitch])
 
     @property

@@ -65,7 +65,7 @@ def _occlusion(photo: StoredPhoto) -> Mapping[str, Any]:
 
 # They run in this order.
 DERIVATIONS = (
-    Derivation("pose", 3, _pose, ("standardised",)),
+    Derivation("pose", 4, _pose, ("standardised",)),
     Derivation("picture", 2, _picture, ("thumbnail", "miniature")),
     Derivation("occlusion", 1, _occlusion),
 )  # fmt: skip
