@@ -654,7 +654,8 @@ class Study:
     def accept(self, settings: AcceptSettings) -> None:
         """Clear the flags of inputs that you have looked at.
 
-        Every analysis then uses a face with a hidden or cut-off part, with its points as they are.
+        Every analysis then uses a face with a hidden or cut-off part, with its points as they are. The acceptance
+        holds for exactly these points.
 
         Returns
         -------
@@ -672,7 +673,7 @@ class Study:
     def exclude(self, settings: ExcludeSettings) -> None:
         """Keep inputs or subjects out of every analysis.
 
-        An exclusion follows the face through new file names, and covers its copies.
+        An exclusion follows the face through new file names, and covers its copies. A copy is excluded alone.
 
         Returns
         -------
@@ -736,7 +737,8 @@ class Study:
     def forget(self, settings: ForgetSettings) -> None:
         """Stop following a source, a table or a result.
 
-        A source's inputs leave the study, and a result moves to ``earlier``. Decisions and the user's own files stay.
+        The records of a source are deleted, unless `keep` is given. A result moves to ``earlier``. Decisions and the
+        user's own files stay.
 
         Returns
         -------
