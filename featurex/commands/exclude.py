@@ -75,7 +75,9 @@ def _exclude(snapshot: Snapshot, name: str, as_subject: bool) -> None:
             snapshot, Exclusion(subject, []), subject, {d for entry in own for d in entry.digests}
         )
         return
-    for each in named:
+    # An earlier record tells whose a name is while its file cannot be decoded.
+    known = {each.kind for each in named if each.entry.digests}
+    for each in (each for each in named if each.entry.digests or each.kind not in known):
         used = snapshot.named(each.row["copy_of"], each.kind)[0] if each.row["copy_of"] else None
         # A better copy may stand for the very subject who was named, and then the picture is meant.
         original = used.entry if used and used.subject != name else None

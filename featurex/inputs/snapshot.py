@@ -167,11 +167,18 @@ class Snapshot:
         return found
 
     def of_subject(self, subject: str) -> list[Input]:
-        return [each for each in self.inputs if each.subject == subject]
+        return self._by_subject.get(subject, [])
+
+    @cached_property
+    def _by_subject(self) -> dict[str, list[Input]]:
+        found: dict[str, list[Input]] = {}
+        for each in self.inputs:
+            found.setdefault(each.subject, []).append(each)
+        return found
 
     def subject_called(self, name: str, former: Sequence[str] = ()) -> str:
         """Return the study's spelling of a subject, who may have a row and no file, or be among the `former`."""
-        known = {*(each.subject for each in self.inputs), *self.joined.without_file, *former}
+        known = {*self._by_subject, *self.joined.without_file, *former}
         # macOS spells an accent otherwise than a keyboard does, and Excel drops leading zeros.
         found = [name] if name in known else [each for each in known if loose(each) == loose(name)]
         if len(found) != 1:

@@ -88,6 +88,7 @@ class Decisions:
 
     def exclude(self, kind: str, entry: Entry, original: Entry | None = None) -> None:
         """Exclude an input with its copies or, if it is a copy of `original`, alone."""
+        self._settle(entry)
         same = (each for each in self.exclusions if (each.name, each.kind) == (entry.id, kind))
         if not any(each.covers(entry) or not (each.digests or entry.digests) for each in same):
             self.exclusions.append(
@@ -97,7 +98,10 @@ class Decisions:
     def let_in(self, entry: Entry) -> None:
         """Take back the exclusions of one input. An exclusion of its subject stays."""
         self.exclusions = [each for each in self.exclusions if each.of_subject or not each.covers(entry)]
-        for exclusion in self.exclusions:
+        self._settle(entry)
+
+    def _settle(self, entry: Entry) -> None:
+        for exclusion in (each for each in self.exclusions if each.undecided):
             exclusion.undecided = [digest for digest in exclusion.undecided if digest not in entry.digests]
 
     def accept(self, entry: Entry, points: np.ndarray | None) -> None:

@@ -350,6 +350,8 @@ def test_a_file_that_is_excluded_while_half_copied_stays_out(lab, how, was_whole
     assert "until you decide" not in lab.run("measure")
     assert len(lab.used()) == 11 and "f06" not in lab.used()
     lab.run("exclude", "f06", "--undo")
+    lab.add("f20", "photos/f06.jpg")
+    lab.run("update")
     assert len(lab.used()) == 12
 
 

@@ -107,9 +107,10 @@ def _dispute(group: Sequence[Column]) -> str:
     for place, one in enumerate(group):
         for other in group[place + 1 :]:
             if differing := _differing(one, other):
-                first = differing[0]
+                first, is_alike = differing[0], one.source == other.source
+                files = [f"{each.source} ({each.table})" if is_alike else each.source for each in (one, other)]
                 return (
-                    f"{one.source} and {other.source} both have {one.name!r}, and they differ for "
+                    f"{' and '.join(files)} both have {one.name!r}, and they differ for "
                     f"{counted(len(differing), 'subject')}: {first} has {one.shown(first)!r} and "
                     f"{other.shown(first)!r}. Write one of {listing(each.full_name for each in group)} to choose, or "
                     "drop a table with `featurex forget`."

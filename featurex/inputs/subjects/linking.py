@@ -40,14 +40,15 @@ class SubjectTable:
     table: Table
     id_column: str | None = None
     file: str | None = None  # None for one that Python gave, or that is no longer followed
-    digest: str | None = None  # of that file, when it was read
+    digest: str | None = None  # of what it was read from
     name: str = ""  # by which `ratings.dominance` picks one of its columns
 
     @classmethod
     def read(cls, source: Any, id_column: str | None, rules: "Subjects") -> "SubjectTable":
         file = str(source.resolve()) if isinstance(source, Path) else None
         digest = _digest(file)  # Taken before reading, so that an edit made meanwhile shows next time.
-        return cls(read_variables(source, rules.missing, rules.encoding), id_column, file, digest)
+        table = read_variables(source, rules.missing, rules.encoding)
+        return cls(table, id_column, file, digest if file else json_digest(table.columns))
 
     def under(self, rules: "Subjects", is_to_be_reread: bool) -> "SubjectTable":
         table = replace(self.table, missing=rules.missing)
