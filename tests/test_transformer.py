@@ -24,7 +24,7 @@ def test_rows_are_exactly_those_that_a_study_stores(sample, tmp_path, settings):
     small = Image.open(sample / "f01.jpg")
     large = small.resize((1301, 1301 * small.height // small.width))
     large.save(folder / "a.jpg")
-    large.transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(folder / "b.png", compress_level=1)
+    Image.open(sample / "m01.jpg").resize(large.size).save(folder / "b.png", compress_level=1)
     study = Study(tmp_path / "study", jobs=1, progress=False)
     study.extract(folder, **settings)
     records = [np.load(study.path / f"arrays/photos/{id}.npz") for id in "abbb"]

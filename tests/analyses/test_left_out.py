@@ -51,11 +51,13 @@ def test_failed_photos_count_and_the_report_follows_them_with_no_new_run(photos,
     ids = [*sorted(path.stem for path in photos.iterdir()), *blank]
     table = pd.DataFrame({"id": ids, "site": ["a"] * 12 + ["b"] * 5})
     study = Study(tmp_path / "study", jobs=1, progress=False)
-    study.extract(photos, subjects=table, descriptors="none")
+    table.to_csv(file := tmp_path / "subjects.csv", index=False)
+    study.extract(photos, subjects=file, descriptors="none")
     study.measure(group="site")
     for grey, id in enumerate(blank):
         Image.fromarray(np.full((99, 99), 100 + grey, np.uint8)).save(photos / f"{id}.png")
     assert not study.update()
     assert "5 with no face found. They differ" in page_of(study)
-    assert not study.update(subjects=table.assign(site=["a"] * 12 + [None] * 5))
+    table.assign(site=["a"] * 12 + [None] * 5).to_csv(file, index=False)
+    assert not study.update()
     assert "They lack the values" in page_of(study)

@@ -48,10 +48,10 @@ def test_what_was_made_from_the_shape_is_no_discovery(study):
 def test_groups_of_several_columns(study):
     ids = study.landmarks().ids
     summary = study.measure(
-        group=["sex", "site"], subjects=pd.DataFrame({"id": ids[1:], "site": list("ab") * 19 + ["a"]})
+        group=["sex", "lab"], subjects=pd.DataFrame({"id": ids[1:], "lab": list("ab") * 19 + ["a"]})
     )
     assert summary.summary.groupby("group").n.first().to_dict() == {"f a": 10, "f b": 10, "m a": 10, "m b": 9}
-    assert summary.left_out.to_numpy().tolist() == [[ids[0], "every group", "no site"]]
+    assert summary.left_out.to_numpy().tolist() == [[ids[0], "every group", "no lab"]]
 
 
 def test_checks_and_types_serve_as_variables(sample_study, undrawn):

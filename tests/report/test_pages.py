@@ -89,4 +89,5 @@ def test_exclusions_copies_and_photos_with_no_face_are_told_apart(photos, tmp_pa
     assert Image.open(preview).size == (320, 213)
     (photos / "wall.jpg").unlink()
     study.update()
+    study.forget(photos / "wall.jpg")
     assert not preview.exists()

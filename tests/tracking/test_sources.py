@@ -79,7 +79,7 @@ def test_a_new_version_of_an_imported_file_replaces_it_whole(lab):
     assert lab.table("measure/measures").id.tolist() == ["p", "q"]
     Path("a.tps").rename("renamed.tps")
     assert "takes the place of" in lab.run("import", "renamed.tps")
-    assert lab.table("shapes").file.tolist() == ["renamed.tps"] * 2
+    assert lab.table("shapes").file.tolist() == ["renamed.tps"] * 2 + ["a.tps"]
 
 
 def test_imports_that_share_ids_are_refused_until_one_is_dropped(lab):

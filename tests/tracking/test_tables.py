@@ -51,9 +51,15 @@ def test_a_follow_up_with_the_same_columns_drops_nothing(lab, table):
     assert (found["subjects2.iq"] - found["subjects.iq"]).tolist() == [1] * 12
 
 
+def test_a_value_that_a_corrected_copy_takes_back_is_not_used_in_silence(lab, table):
+    table.assign(iq=table.iq.mask(table.id == "f02")).to_csv("corrected.csv", index=False)
+    printed = lab.run("average", "--traits", "iq", "--subjects", "corrected.csv", status=2)
+    assert "differ for 1 subject: f02" in printed
+
+
 def test_tables_that_differ_only_in_spelling_or_gaps_are_joined(lab, table):
-    table.assign(iq=table.iq.mask(table.id == "f01")).to_csv("subjects.csv", index=False)
     other = table.assign(gender=table.gender.str[0].str.upper(), iq=table.iq.mask(table.id == "f02"))
+    table.assign(iq=table.iq.mask(table.id == "f01"), note="").to_csv("subjects.csv", index=False)
     other.assign(id=other.id.str.upper()).to_csv("other.csv", index=False, na_rep="NA")
     assert "they differ" not in lab.run("update", "--subjects", "other.csv")
     assert everything().iq.tolist() == table.iq.tolist()

@@ -1,6 +1,6 @@
 """Several tables of subjects as one. Where two disagree on a subject, the column's plain name is refused."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from featurex.errors import InputError, counted, listing
@@ -48,13 +48,25 @@ class Column:
     labels: dict[str, str]
     missing: set[str]  # the subjects whose cell holds no value
     is_id: bool
+    siblings: frozenset[str]  # the folded names of all its table's columns
 
     @classmethod
-    def of(cls, table: Table, title: str, name: str, rows: Mapping[str, list[int]], is_id: bool) -> "Column":
-        cells = {subject: (table.columns[name][row], table.rows[row]) for subject, (row, *_) in rows.items()}
-        values = table.values(name)
-        missing = {subject for subject, (row, *_) in rows.items() if not values[row]}
-        return cls(name, title, table.source, cells, table.labels.get(name, {}), missing, is_id)
+    def all_of(
+        cls, table: Table, title: str, id_column: str, rows: Mapping[str, list[int]]
+    ) -> Iterator["Column"]:
+        """Yield a table's columns. `title` is its name in the study, and `rows` are each subject's."""
+        first, siblings = (
+            {subject: each[0] for subject, each in rows.items()},
+            frozenset(map(fold, table.columns)),
+        )
+        for name, written in table.columns.items():
+            cells, values = (
+                {s: (written[row], table.rows[row]) for s, row in first.items()},
+                table.values(name),
+            )
+            missing = {subject for subject, row in first.items() if not values[row]}
+            labels = table.labels.get(name, {})
+            yield cls(name, title, table.source, cells, labels, missing, name == id_column, siblings)
 
     @property
     def full_name(self) -> str:
@@ -106,9 +118,11 @@ def _dispute(group: Sequence[Column]) -> str:
         return ""
     for place, one in enumerate(group):
         for other in group[place + 1 :]:
-            if differing := _differing(one, other):
+            if differing := _differing(one, other) or _emptied(one, other):
                 first, is_alike = differing[0], one.source == other.source
-                files = [f"{each.source} ({each.table})" if is_alike else each.source for each in (one, other)]
+                files = [
+                    f"{each.source} ({each.table})" if is_alike else each.source for each in (one, other)
+                ]
                 return (
                     f"{' and '.join(files)} both have {one.name!r}, and they differ for "
                     f"{counted(len(differing), 'subject')}: {first} has {one.shown(first)!r} and "
@@ -116,6 +130,13 @@ def _dispute(group: Sequence[Column]) -> str:
                     "drop a table with `featurex forget`."
                 )
     return ""
+
+
+def _emptied(earlier: Column, later: Column) -> list[str]:
+    """Return the subjects whose value a table may have taken back, if it has all the columns of the earlier one."""
+    if not later.siblings >= earlier.siblings:
+        return []
+    return sorted(later.missing & (earlier.cells.keys() - earlier.missing))
 
 
 def _differing(one: Column, other: Column) -> list[str]:

@@ -229,7 +229,7 @@ class Subjects:
 
     def join(self, subjects: Iterable[str]) -> Joined:
         """Return the tables as one, with a row for each of these subjects that any of them has."""
-        names, columns = sorted(set(subjects)), []
+        names, columns = sorted(set(subjects)), list[Column]()
         spare: dict[str, str] = {}
         for each in self.tables:
             table, (id_column, cells) = each.table, each.ids(names, self.id_pattern)
@@ -237,7 +237,7 @@ class Subjects:
             check_repeats(table, id_column, rows)
             taken = {row for positions in rows.values() for row in positions}
             spare |= {loose(cell): cell for row, cell in enumerate(cells) if cell and row not in taken}
-            columns += [Column.of(table, each.name, name, rows, name == id_column) for name in table.columns]
+            columns += Column.all_of(table, each.name, id_column, rows)
         if not columns:
             return Joined(None, {}, [], [])
         found = set().union(*(column.cells for column in columns))

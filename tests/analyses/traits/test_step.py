@@ -41,11 +41,12 @@ def test_the_planted_trait_is_found_and_the_lopsided_one_is_not(sample_study):
     assert "10 folds, 3 times (seed 0)" in result.section["methods"]
 
 
-def test_faulty_traits_are_named_and_the_others_run(sample_study, table, caplog):
+def test_faulty_traits_are_named_and_the_others_run(sample, sample_study, table, caplog):
     table = table.assign(same=4, rare=["yes"] * 3 + ["no"] * 97, typo=table.iq.astype(object))
     table.loc[5, "typo"] = "12O"
     table.loc[[2, 3], "iq"] = np.nan
-    result = sample_study().traits("same,rare,typo,iq", features="structural", subjects=table, repeats=1)
+    (study := sample_study()).forget(sample / "subjects.csv")
+    result = study.traits("same,rare,typo,iq", features="structural", subjects=table, repeats=1)
     for frame, column in ((result.best_classifiers, "reason"), (result.verdicts, "verdict")):
         for words, text in zip(("constant", "3 of 100", "text in row 7"), frame[column], strict=False):
             assert words in text
@@ -94,10 +95,11 @@ def test_a_result_keeps_its_tables_and_a_deleted_one_is_made_again(sample_study)
     assert study.update()["traits"].verdicts.trait.tolist() == ["warmth"]
 
 
-def test_too_many_covariates_for_a_group(sample_study, table):
+def test_too_many_covariates_for_a_group(sample, sample_study, table):
     names = ",".join(table.columns[2:13])
+    (study := sample_study()).forget(sample / "subjects.csv")
     with pytest.raises(InputError, match="too many for 12 subjects"):
-        sample_study().traits("iq", covariates=names, subjects=table[:12])
+        study.traits("iq", covariates=names, subjects=table[:12])
 
 
 def test_results_do_not_depend_on_the_number_of_jobs(sample_study):

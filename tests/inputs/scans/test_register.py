@@ -101,7 +101,8 @@ def test_an_interruption_is_noticed_and_resumed(registered, copied, monkeypatch)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(naming, "_mean_colours", interrupt)
         copied.register(registered[1])
-    assert "0 scans processed, 9 unchanged." in copied.register(registered[1]).findings
+    # Files that cannot be decoded have no record, so they are tried again.
+    assert "4 scans processed, 5 unchanged." in copied.register(registered[1]).findings
     assert copied.landmarks().triangles is not None
 
 
@@ -125,7 +126,7 @@ def test_unusable_options_make_no_study(registered, tmp_path, command):
 
 def test_a_folder_with_no_face_gives_failed_rows(tmp_path, command):
     (tmp_path / "scans").mkdir()
-    (tmp_path / "scans/empty.stl").touch()
+    (tmp_path / "scans/cut.stl").write_text("solid")
     status, printed = command("register", tmp_path / "scans", "-o", tmp_path / "study")
     assert (status, "0 ok, 0 flagged, 1 failed" in printed) == (0, True)
 
