@@ -35,6 +35,11 @@ def parts_at_edge(size: tuple[int, int], landmarks: np.ndarray, scheme: Scheme) 
     return _outside(parts, margin, size - margin)
 
 
+def parts_past_edge(size: tuple[int, int], landmarks: np.ndarray, scheme: Scheme) -> list[str]:
+    """Name the parts that have a point outside a photo of this size."""
+    return _outside(_parts(landmarks, scheme)[0], np.zeros(2), np.array(size))
+
+
 def _parts(landmarks: np.ndarray, scheme: Scheme) -> tuple[dict[str, np.ndarray], float]:
     """Give the points of each part, and the pupil distance."""
     parts = {

@@ -123,6 +123,19 @@ def thing(canvas: Canvas) -> None:
     canvas.cover(shape, surface * canvas.shading(max(canvas.between(-0.2, 0.5), 0) * soft(shape, 0.1)))
 
 
+def blindfold(canvas: Canvas) -> None:
+    """Hide both eyes with a band of cloth, a bar as on an anonymised photo, or a patch on each."""
+    height, drop = canvas.between(0.15, 0.4), canvas.between(-0.04, 0.08)
+    if canvas.chance(0.4):
+        shape = polygon(oval((0, drop), (canvas.between(0.8, 1.3), height), canvas.between(0.5, 1)))
+    else:
+        radii, squareness = (canvas.between(0.3, 0.46), height), canvas.between(0, 0.9)
+        shape = polygon(*(oval((x, drop), radii, squareness) for x in (-0.52, 0.52)))
+    surface = (canvas.scene, canvas.cloth, canvas.colour)[canvas.rng.integers(3)]()
+    sheer = max(canvas.between(-0.3, 0.3), 0) * canvas.pixels
+    canvas.cover(shape, surface * canvas.between(0.05, 1) ** 2 + sheer)
+
+
 def fringe(canvas: Canvas) -> None:
     """Draw hair over the forehead. It ends at the brows, or sweeps over one eye."""
     angle = np.pi / 2 + (canvas.between(-1.3, 1.3) if canvas.chance(0.6) else 0)
@@ -165,4 +178,4 @@ def _hair(canvas: Canvas) -> np.ndarray:
 def _target(canvas: Canvas) -> np.ndarray:
     """Choose a place on or near a part of the face."""
     name = canvas.rng.choice(_TARGETS, p=[0.15, 0.15, 0.15, 0.43, 0.12])
-    return canvas.point(str(name)) + canvas.rng.normal(0, 0.12, 2)
+    return canvas.point(str(name)) + canvas.rng.normal(0, 0.5 if canvas.chance(0.25) else 0.12, 2)

@@ -23,7 +23,8 @@ COVERS: dict[str, tuple[Callable[[Canvas], None], float]] = {
     "scarf": (covers.scarf, 0.04),
     "hand": (covers.hand, 0.15),
     "thing": (covers.thing, 0.1),
-    "fringe": (covers.fringe, 0.04),
+    "blindfold": (covers.blindfold, 0.03),
+    "fringe": (covers.fringe, 0.03),
     "long beard": (lambda canvas: covers.beard(canvas, canvas.between(0.25, 0.8)), 0.04),
 }
 # The portraits that show spectacles already. These are model-labelled.
@@ -112,9 +113,9 @@ def _vary_face(canvas: Canvas) -> float:
         (looks.opened_mouth, 0.1),
         (looks.other_build, 0.35),
         (looks.other_skin, 0.3),
-        (looks.make_up, 0.12),
+        (looks.make_up, 0.16),
         (looks.surroundings, 0.22),
-        (lambda canvas: covers.beard(canvas, canvas.between(0, 0.1)), 0.14),
+        (lambda canvas: covers.beard(canvas, canvas.between(0, 0.1)), 0.16),
         (looks.hat, 0.1),
         (camera.light_from_above, 0.18),
     ):

@@ -75,17 +75,33 @@ def make_up(canvas: Canvas) -> None:
     lids = soft(stroke([eye - (0, 0.04) for eye in eyes], canvas.between(0.06, 0.2), closed=True), 0.03)
     shadow = np.maximum(lids * canvas.between(0, 0.85), stroke(eyes, 0.025, closed=True) * 0.7)
     canvas.paint(shadow * (1 - polygon(*eyes)), canvas.colour() * canvas.between(0.1, 0.8))
+    if canvas.chance(0.5):
+        _draw_liner_and_brows(canvas)
     if canvas.chance(0.15):
         paint = (4 * (canvas.noise(canvas.between(0.05, 0.4)) - 1)).clip(0, 0.7)
         cheeks = polygon(canvas.outline("jaw")) * (1 - polygon(canvas.outline("mouth"))) * (Y > 0.2)
         canvas.paint(paint * cheeks, canvas.colour() * shade)
 
 
+def _draw_liner_and_brows(canvas: Canvas) -> None:
+    """Draw the dark lines of heavy make-up, which are easily taken for the rims of spectacles."""
+    reach, rise, lines, brows = canvas.between(0, 0.2), canvas.between(0, 0.1), [], []
+    for side, outward in (("right", -1), ("left", 1)):
+        corner = canvas.point(f"{side}_eye_outer")
+        lines += [
+            canvas.outline(f"{side}_eye")[:5],
+            np.array([corner, np.add(corner, (outward * reach, -rise))]),
+        ]
+        brows.append(canvas.outline(f"{side}_brow"))
+    liner = stroke([line - (0, 0.01) for line in lines], canvas.between(0.02, 0.06))
+    canvas.paint(soft(np.maximum(liner, polygon(*brows) * canvas.between(0, 0.9)), 0.008), (0.07, 0.05, 0.05))
+
+
 def surroundings(canvas: Canvas) -> None:
     """Draw a headscarf, a hood or another background right up to the edge of the face."""
     jaw, top = canvas.outline("jaw"), canvas.between(-1.1, -0.4)
     face = np.concatenate([jaw, [(0.75 * jaw[-1, 0], top), (0, top - 0.15), (0.75 * jaw[0, 0], top)]])
-    face = face * (canvas.between(0.88, 1.05), canvas.between(0.98, 1.05))
+    face = face * (canvas.between(0.88, 1.05), canvas.between(0.93, 1.05))
     # On a turned head, these parts stand out beyond the jaw line.
     parts = [canvas.outline(name) for name in ("right_brow", "left_brow", "nose", "mouth")]
     hull = cv2.convexHull(np.concatenate([face, *parts]).astype(np.float32))[:, 0]

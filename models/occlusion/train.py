@@ -22,10 +22,10 @@ from featurex.landmarks.appearance import appearance
 from featurex.landmarks.occlusion import QUESTIONS, WEIGHTS, log_odds, of_face
 from models.occlusion.examples import COVERS, Sitter, example
 
-BATCHES, BATCH_SIZE = 8, 4000
+BATCHES, BATCH_SIZE = 6, 4000
 # The shares of the examples that come from the portraits, London's front views and its turned ones.
 _SHARES = (0.6, 0.18, 0.22)
-_HIDDEN_UNITS, _PENALTY, _EPOCHS = 48, 0.3, 8
+_HIDDEN_UNITS, _PENALTY, _EPOCHS = 48, 0.5, 6
 _PARTS = ("eye", "both_eyes", "nose", "mouth", "chin")
 
 # For each example: its `person`, its `cover`, two rows for each patch, and two answers for each question.

@@ -2,12 +2,17 @@
 
 import shutil
 
+import cv2
 import numpy as np
+import pandas as pd
 import pytest
 
+from benchmarks import photo_flaws as flaws
 from featurex import Study
+from featurex.faces import align
 from featurex.inputs.photos import derived
 from featurex.inputs.photos.recipe import PhotoRecipe
+from featurex.landmarks import find_face
 from featurex.store.index import Index
 from featurex.store.records import read_record
 
@@ -83,3 +88,30 @@ def test_a_lost_aligned_face_is_named_and_spares_the_others(few, tmp_path, monke
     study.update()
     assert ["shade" in entry.facts for entry in Index.load(study.path, "photos").made] == [True, False, True]
     assert "The aligned face of f02 is missing or damaged" in caplog.text
+
+
+def test_the_verdicts_of_an_earlier_check_are_replaced_without_the_photos(few, tmp_path, monkeypatch):
+    pixels = cv2.imread(few / "f02.jpg", cv2.IMREAD_COLOR_RGB)
+    shaded = flaws.with_sunglasses(pixels, find_face(pixels).landmarks, np.random.default_rng(0))
+    cv2.imwrite(few / "f02.jpg", shaded[..., ::-1])
+    with monkeypatch.context() as earlier:
+        others = [each for each in derived.DERIVATIONS if each.name != "occlusion"]
+        wrong = derived.Derivation("thresholds", 1, lambda photo: {"covered": ["mouth"]})
+        earlier.setattr(derived, "DERIVATIONS", (*others, wrong))
+        study = extracted(few, tmp_path / "study")
+    assert not pd.read_csv(study.path / "photos.csv").used.any()
+    shutil.rmtree(few)
+    study.update()
+    table = pd.read_csv(study.path / "photos.csv")
+    assert table.hidden.fillna("").tolist() == ["", "eye", ""]
+    assert table.spectacles.tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize(("below_chin", "cut_off"), [(1, []), (-5, ["chin"]), (50, ["chin"])])
+def test_an_older_record_keeps_a_chin_that_only_touches_the_edge(sample, below_chin, cut_off):
+    """A chin that was called cut off far from the edge lies at a blank band."""
+    found = find_face(sample / "f01.jpg")
+    height = found.scheme.outline(found.landmarks, "jaw")[:, 1].max() + below_chin
+    face = align(sample / "f01.jpg", found.landmarks, found.scheme)
+    old = derived.StoredPhoto(face, found.landmarks, {"width": 2000, "height": height, "cut_off": ["chin"]})
+    assert derived.derive(old, derived.lacking(old.facts))[0]["cut_off"] == cut_off

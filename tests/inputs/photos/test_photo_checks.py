@@ -191,3 +191,12 @@ def test_a_photo_with_the_points_of_another_is_not_used_until_it_is_accepted(stu
     study.accept("f01")
     assert "f01" in study.landmarks().ids
     assert example_of(from_study(Workspace(study.path, Workers()).read())[0][0], FRL)
+
+
+def test_spectacles_are_a_variable(study, photos):
+    for id in ("f02", "m01"):
+        change(photos / f"{id}.jpg", flaws.with_spectacles)
+    table = study.extract(photos, descriptors="none").photos
+    assert table.id[table.spectacles == 1].tolist() == ["f02", "m01"]
+    assert table.used.all()
+    assert study.table(where="spectacles == 1").subject.tolist() == ["f02", "m01"]
