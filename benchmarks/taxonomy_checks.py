@@ -21,11 +21,13 @@ from featurex import Study
 from featurex.analyses.taxonomy.stability import share_due_to, share_explained
 from featurex.analyses.taxonomy.types import find_types
 from featurex.faces import AlignedFace, Photo, align
+from featurex.faces.frontal import frontal_view
 from featurex.faces.recipes import RECIPES, describe_parts, tone_and_exposure
 from featurex.landmarks import find_face
+from featurex.pose import standardise
 
 
-def memory(recipe: str = "steady", faces: int = 20_000) -> list[dict[str, Any]]:
+def memory(recipe: str = "frontal", faces: int = 20_000) -> list[dict[str, Any]]:
     """The demo cohort, repeated with its landmarks shaken, stands in for a large extraction."""
     with TemporaryDirectory() as scratch:
         study = repeated_study(Path(scratch), faces)
@@ -61,9 +63,11 @@ def eye_agreement() -> list[dict[str, Any]]:
     table = []
     for name, faces in sets.items():
         tones = np.array([tone_and_exposure(face)[0] for face in faces])
+        views = [frontal_view(face, (found := standardise(face)).landmarks, found.yaw) for face in faces]
         for recipe in RECIPES:
-            eyes = np.array([describe_parts(face, ["eye"], recipe)["eye"] for face in faces])
-            runs = [find_types(eyes, 12, seed, top_up=recipe == "steady").placement for seed in range(10)]
+            shown, top_up = views if recipe == "frontal" else faces, recipe in ("frontal", "steady")
+            eyes = np.array([describe_parts(face, ["eye"], recipe)["eye"] for face in shown])
+            runs = [find_types(eyes, 12, seed, top_up=top_up).placement for seed in range(10)]
             table.append(
                 {
                     "photos": name,

@@ -46,9 +46,11 @@ class Relief:
         return cv2.GaussianBlur(heights * np.float32(scale), (0, 0), 0.015 * face.pupil_distance)
 
 
-def relit(face: AlignedFace, heights: np.ndarray, rng: np.random.Generator) -> AlignedFace:
-    """With a lamp from above, below or the side, its shadows and its shine, beside some light from all round."""
-    across, down = rng.normal(0, 0.5), rng.normal(-0.3, 0.5)
+def relit(
+    face: AlignedFace, heights: np.ndarray, rng: np.random.Generator, harsh: bool = False
+) -> AlignedFace:
+    """Add a lamp with its shadows and its shine. A `harsh` one stands further to the side, in a darker room."""
+    across, down = rng.normal(0, 1.2 if harsh else 0.5), rng.normal(-0.3, 0.5)
     lamp = np.array([across, down, 1]) / np.linalg.norm([across, down, 1])
     slope_y, slope_x = np.gradient(heights)
     normals = np.dstack([-slope_x, -slope_y, np.ones_like(heights)])
@@ -58,7 +60,10 @@ def relit(face: AlignedFace, heights: np.ndarray, rng: np.random.Generator) -> A
         step = np.array([[1, 0, -across * rise], [0, 1, -down * rise]])
         shaded |= cv2.warpAffine(heights, step, heights.shape[::-1]) > heights + rise
     reached = cv2.GaussianBlur(np.float32(1) - shaded, (0, 0), 0.03 * face.pupil_distance)
-    ambient, halfway = rng.uniform(0.3, 0.7), (lamp + np.array([0, 0, 1])) / np.sqrt(2 + 2 * lamp[2])
+    ambient, halfway = (
+        rng.uniform(0.3, 0.7) / (3 if harsh else 1),
+        (lamp + np.array([0, 0, 1])) / np.sqrt(2 + 2 * lamp[2]),
+    )
     light = ambient + (1 - ambient) * (normals @ lamp).clip(0) * reached
     # The photo's own light is taken to come from the front.
     light /= 0.5 + 0.5 * normals[..., 2]

@@ -15,11 +15,12 @@ import numpy as np
 from featurex.analyses.aliases import Aliases
 from featurex.analyses.choice import Choice
 from featurex.analyses.comparisons import FALSE, TRUE
+from featurex.analyses.standardising import TOO_TURNED, are_too_turned
 from featurex.analyses.variables import Variables
 from featurex.errors import InputError, counted
 from featurex.formats.tables import Table
 from featurex.inputs.places import folder_names
-from featurex.inputs.roster import Row, is_usable
+from featurex.inputs.roster import KEPT_OUT, Row, is_usable
 from featurex.inputs.snapshot import Snapshot
 from featurex.report.formatting import p_is, with_and
 from featurex.stats.attrition import DRAWS, category_test, holm, rank_test
@@ -73,7 +74,9 @@ def with_attrition(section: dict[str, Any], tracker: ResultTracker, result: str)
     section = dict(section)
     for kind, parts in design["parts"].items():
         noun = tracker.snapshot.rosters[kind].kind.noun
-        reasons, losses = _losses(tracker, result, kind, parts)
+        reasons, losses = _losses(
+            tracker, result, kind, parts, design.get("standardised") and kind == "photos"
+        )
         if not reasons:
             section["methods"] += f" No {noun} was left out by a check or by the user."
             continue
@@ -97,27 +100,30 @@ def attrition_digest(snapshot: Snapshot) -> str:
 
 
 def _losses(
-    tracker: ResultTracker, result: str, kind: str, parts: Sequence[str] | None
+    tracker: ResultTracker, result: str, kind: str, parts: Sequence[str] | None, is_standardised: bool
 ) -> tuple[Counter[str], _Losses]:
     """Count the inputs that were left out. Duplicates and those that a condition passes over are no loss."""
     snapshot = tracker.snapshot
     rows, settings = snapshot.rosters[kind].rows, snapshot.folder.state.runs[result].settings
     usable = np.array([is_usable(row, parts) for row in rows])
+    too_turned = usable & are_too_turned(rows) & is_standardised
+    usable &= ~too_turned
     counts = np.array([not row["copy_of"] for row in rows])
     if settings.get("where") and (counts & ~usable).any():
         with suppress(InputError):  # A table may have gained a slip in the row of a subject who is not used.
             choice = Choice(Variables.of_result(tracker, settings, result), settings["where"])
             counts &= np.where(usable, choice.outcomes(kind) == TRUE, choice.outcomes(kind) != FALSE)
     entries = {entry.id: entry for entry in snapshot.indexes[kind].entries}
-    lost = [rows[place] for place in np.flatnonzero(counts & ~usable)]
+    lost = [rows[place] for place in np.flatnonzero(counts & ~usable & ~too_turned)]
     subjects, owners = np.unique(np.array([row["subject"] for row in rows])[counts], return_inverse=True)
     losses = _Losses(subjects, np.bincount(owners), np.bincount(owners, ~usable[counts]).astype(int))
-    return Counter(_reason(row, entries[row["id"]]) for row in lost), losses
+    reasons = Counter(_reason(row, entries[row["id"]]) for row in lost)
+    return reasons + Counter({f"in which {TOO_TURNED}": int((counts & too_turned).sum())}), losses
 
 
 def _reason(row: Row, entry: Entry) -> str:
     """Return why an input was left out, in words that cannot hold a file's name, as its own reason may."""
-    if row["review"] == "excluded":
+    if row["review"] in KEPT_OUT:
         return "excluded by the user"
     if entry.failure:
         if "profile" in entry.failure and "colour" not in entry.failure:

@@ -57,6 +57,7 @@ class Context:
         self._results: set[str] = set()
         self._files: set[str] = set()
         self._sources_missed = 0
+        self._is_standardised = False
         self._grouping: set[str] = set()
         self._compared: dict[str, None] = {}  # the groups, traits and covariates, in the order of their use
         self.note_columns(self.choice.names if self.choice else (), are_compared=False)
@@ -89,12 +90,16 @@ class Context:
 
     def shapes(self) -> Sample:
         """Give the sample for an analysis of shape. Photos' shapes are standardised, unless the user declined."""
-        whole = self.shapes_as_they_are()
+        return self.standardised(self.shapes_as_they_are())
+
+    def standardised(self, whole: Sample) -> Sample:
+        """Standardise a sample, unless the user declined. Photos whose pose is too extreme for that are left out."""
         sample = standardising.for_analysis(whole, self.as_photographed)
+        self._is_standardised |= sample.is_standardised
         if count := len(whole.ids) - len(sample.ids):
             self.note(standardising.missing_note("standardised shape", count, standardising.TOO_TURNED))
             lost = sorted(set(whole.subjects) - set(sample.subjects))
-            self.leave_out(lost, "the analysis of shape", standardising.TOO_TURNED)
+            self.leave_out(lost, UNUSABLE, standardising.TOO_TURNED)
         return sample
 
     def shapes_as_they_are(self) -> Sample:
@@ -204,7 +209,12 @@ class Context:
         parts = {kind: None if each is None else list(each) for kind, each in self.sampled.items()}
         # A face that was left out has no measure or score.
         names = [name for name in self._compared if name == "folder" or not self.variables.find(name)]
-        return {"parts": parts, "groups": sorted(self._grouping), "variables": names}
+        return {
+            "parts": parts,
+            "groups": sorted(self._grouping),
+            "variables": names,
+            "standardised": self._is_standardised,
+        }
 
     def reads(self) -> Reads:
         return Reads(

@@ -24,7 +24,7 @@ def run_name(help: str) -> Option[str | None]:
 
 
 def condition(
-    help: str = 'Use only the photos or subjects that meet a condition, such as "age >= 18 and yaw < 15".',
+    help: str = 'Use only the photos or subjects that meet a condition, such as "age >= 18 and turn < 15".',
     held: bool = False,
 ) -> Option[str | None]:
     def convert(name: str, value: Any) -> str | None:

@@ -1,5 +1,8 @@
 """Which photos give a standardised shape or an asymmetry, and the sentences that say so."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import numpy as np
 
 from featurex.errors import InputError, counted
@@ -15,7 +18,13 @@ def is_in_range(sample: Sample) -> np.ndarray:
     """Tell for each input whether its shape holds. All do, except standardised ones of extreme poses."""
     if not sample.is_standardised:
         return np.ones(len(sample.ids), bool)
-    return (sample.facts("turn") <= MOST_TURN) & (abs(sample.facts("pitch")) <= MOST_PITCH)
+    return ~are_too_turned([entry.facts for entry in sample.entries])
+
+
+def are_too_turned(photos: Sequence[Mapping[str, Any]]) -> np.ndarray:
+    """Tell from their facts which photos are posed beyond what can be standardised. One with no face is not."""
+    turns, pitches = (np.array([each.get(name) for each in photos], float) for name in ("turn", "pitch"))
+    return (turns > MOST_TURN) | (abs(pitches) > MOST_PITCH)
 
 
 def shows_asymmetry(sample: Sample) -> np.ndarray:

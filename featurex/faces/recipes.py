@@ -1,4 +1,8 @@
-"""What a taxonomy sees of a part: the paper's cut, one evened for lighting and gaze, or one steady across studios."""
+"""What a taxonomy sees of a part.
+
+`paper` is the paper's cut, `even` takes out lighting and gaze, and `steady` also the studio. `frontal` scores the
+points and shading of a face's frontal view, on axes along which people differ and their photos do not.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,7 +19,7 @@ from featurex.schemes import PUPILS
 
 # The pupil distance, in pixels, that each recipe works at. A change to a recipe's images needs a new
 # version of the portable file, since old types would no longer fit them.
-RECIPES = {"steady": 50, "even": 50, "paper": 100}
+RECIPES = {"frontal": 50, "steady": 50, "even": 50, "paper": 100}
 # In pupil distances: the blur that hides lashes and catchlights, half an iris, and how far the middle
 # of an eye's window and a pupil that looks ahead lie above and outside the middle of its corners.
 _BLUR, _IRIS, _RISE, _OUTWARD = 0.015, 0.08, 0.05, 0.015
@@ -27,19 +31,51 @@ _FLOOR, _BACKGROUND, _CONTRAST = 10, 112, 80
 _STEADY_FLOOR, _SHADING_BLUR, _OUTLINE_BLUR = 3, 0.02, 0.06
 # `models/studio_directions.py` makes it.
 STUDIO_DIRECTIONS = Path(__file__).with_name("studio_directions.npz")
+# `models/part_axes.py` makes it, with this many axes for each part.
+PART_AXES, SCORES = Path(__file__).with_name("part_axes.npz"), 12
 
 
 def describe_parts(face: AlignedFace, parts: Sequence[str], recipe: str = "steady") -> dict[str, np.ndarray]:
-    """For each part, (sides, height, width) images. Each side is made without a look at the other."""
+    """Return each part's (sides, height, width) images. Each side is made without a look at the other.
+
+    The frontal recipe needs a face's `frontal_view`, and its image is one row of scores.
+    """
     small = resized(face, RECIPES[recipe])
+    if recipe == "frontal":
+        return {part: frontal_scores(small, part)[:, None] for part in parts}
     cut = {"steady": steady_part, "even": even_part, "paper": cut_part}[recipe]
     return {part: np.stack([cut(small, piece) for piece in pieces_of(part)]) for part in parts}
 
 
 def image_shape(part: str, recipe: str) -> tuple[int, ...]:
     """Height and width of the images of `describe_parts`."""
+    if recipe == "frontal":
+        return 1, SCORES
     height, width = (round(extent * RECIPES[recipe]) for extent in PARTS[part].canvas[::-1])
     return (2 * ((height + 1) // 2), (width + 1) // 2) if recipe == "steady" else (height, width)
+
+
+def frontal_scores(view: AlignedFace, part: str) -> np.ndarray:
+    """Return the (sides, scores) of a part of a frontal view."""
+    points, axes, centre = (
+        _part_axes()[f"{view.scheme.name}_{part}_{name}"] for name in ("points", "axes", "centre")
+    )
+    return ((points_and_shading(view, part, points) - centre) @ axes).astype(np.float32)
+
+
+def points_and_shading(view: AlignedFace, part: str, points: np.ndarray) -> np.ndarray:
+    """Return a part's (sides, features): its coordinates in pupil distances, and then its shading.
+
+    `points` holds the indices of its right side's landmarks, above those of their partners on the left.
+    """
+    halves = view.landmarks[points] * [[[1, 1]], [[-1, 1]]] / view.pupil_distance
+    if len(PARTS[part].sides) == 2:
+        shapes = halves - halves.mean(axis=1, keepdims=True)
+    else:
+        # The mean of the two halves lies about the midline already.
+        shapes = halves.mean(axis=0, keepdims=True) - [0, halves[..., 1].mean()]
+    shadings = np.array([_shading(view, piece)[1] for piece in pieces_of(part)])
+    return np.hstack([shapes.reshape(len(shapes), -1), shadings.reshape(len(shapes), -1)])
 
 
 def steady_part(face: AlignedFace, piece: str) -> np.ndarray:
@@ -53,12 +89,18 @@ def steady_part(face: AlignedFace, piece: str) -> np.ndarray:
 
 def shading_and_outline(face: AlignedFace, piece: str) -> tuple[np.ndarray, np.ndarray]:
     """Half-size images of an evened piece at a standard contrast, and of its blurred silhouette."""
+    cut, shading = _shading(face, piece)
+    return shading, _halved(cut, cut.mask(0), _OUTLINE_BLUR)
+
+
+def _shading(face: AlignedFace, piece: str) -> tuple[Patch, np.ndarray]:
     cut, window, logs, surface = _lit(face, piece, _STEADY_FLOOR)
-    shading, outline = (
-        cv2.GaussianBlur(_symmetric(cut, image), (0, 0), blur * face.pupil_distance)[::2, ::2]
-        for image, blur in (((logs - surface) * window, _SHADING_BLUR), (cut.mask(0), _OUTLINE_BLUR))
-    )
-    return shading / np.sqrt((shading**2).sum() / window.sum() + 1e-8), outline
+    shading = _halved(cut, (logs - surface) * window, _SHADING_BLUR)
+    return cut, shading / np.sqrt((shading**2).sum() / window.sum() + 1e-8)
+
+
+def _halved(cut: Patch, image: np.ndarray, blur: float) -> np.ndarray:
+    return cv2.GaussianBlur(_symmetric(cut, image), (0, 0), blur * cut.pupil_distance)[::2, ::2]
 
 
 def even_part(face: AlignedFace, piece: str) -> np.ndarray:
@@ -117,6 +159,12 @@ def _symmetric(cut: Patch, image: np.ndarray) -> np.ndarray:
 @cache
 def _studio_directions() -> dict[str, np.ndarray]:
     with np.load(STUDIO_DIRECTIONS) as arrays:
+        return dict(arrays)
+
+
+@cache
+def _part_axes() -> dict[str, np.ndarray]:
+    with np.load(PART_AXES) as arrays:
         return dict(arrays)
 
 

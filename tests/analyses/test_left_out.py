@@ -61,3 +61,11 @@ def test_failed_photos_count_and_the_report_follows_them_with_no_new_run(photos,
     table.assign(site=["a"] * 12 + [None] * 5).to_csv(file, index=False)
     assert not study.update()
     assert "They lack the values" in page_of(study)
+
+
+def test_heads_that_are_turned_too_far_count(sample_study, undrawn, monkeypatch):
+    study = sample_study()
+    turns = study.table(per="photo").turn.sort_values()
+    monkeypatch.setattr("featurex.analyses.standardising.MOST_TURN", turns.iloc[-5:-3].mean())
+    assert "4 (4.0%) were left out: 4 in which the head is turned" in study.measure().section["methods"]
+    assert "No photo was left out" in study.measure(as_photographed=True).section["methods"]

@@ -85,7 +85,7 @@ def test_one_eye_is_described_without_the_other(faces):
 
 
 @pytest.mark.parametrize("detector", ["refined", "mediapipe"])
-@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("recipe", sorted(RECIPES.keys() - {"frontal"}))
 def test_every_part_fits_its_canvas(sample, detector, recipe):
     for part, images in describe_parts(aligned(sample / "m03.jpg", detector), list(PARTS), recipe).items():
         assert images.shape == (len(PARTS[part].sides), *image_shape(part, recipe))

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from featurex.analyses.context import group_label
+from featurex.analyses.standardising import TOO_TURNED, are_too_turned
 from featurex.analyses.taxonomy.batch import FEWEST_CALIBRATED, compare
+from featurex.analyses.taxonomy.expressions import showing, why_untyped
 from featurex.analyses.taxonomy.parts import describe_faces
 from featurex.analyses.taxonomy.portable import Portable
 from featurex.analyses.taxonomy.settings import AssignSettings
@@ -150,6 +152,12 @@ def _table(
         row.get("withheld") or not set(taxonomy.parts).isdisjoint(row["hidden"].split()) for row in rows
     ]
     photos.loc[guessed, "status"] = "failed"
+    if taxonomy.recipe == "frontal":
+        too_turned = are_too_turned(rows)
+        photos.loc[too_turned, ["status", "reason"]] = (
+            "failed",
+            f"It has no frontal view, since {TOO_TURNED}.",
+        )
     if levels is not None:
         photos["group"] = photos.id.map(levels)
         lost = (photos.status != "failed") & ~photos.group.isin(list(taxonomy.prefixes))
@@ -159,6 +167,7 @@ def _table(
         )
     usable = photos[photos.status != "failed"].reset_index(drop=True)
     images = describe_faces([faces[id] for id in usable.id], taxonomy.parts, taxonomy.recipe, workers)[0]
+    usable["typed"] = showing(taxonomy.expression, [faces[id] for id in usable.id])
     tables = []
     for group in taxonomy.prefixes:
         members = usable if levels is None else usable[usable.group == group]
@@ -188,12 +197,23 @@ def _coded(
             f"and the mean of fewer than {FEWEST_CALIBRATED} says more of them than of their studio. Add photos, "
             "or leave out `calibrate`."
         )
-    batch = {part: compare(taxonomy, prefix, part, images[part], subjects, mixed) for part in images}
-    placements = {
-        part: book.place(images[part] - batch[part].difference if calibrate else images[part])
-        for part, book in taxonomy.codebooks[prefix].items()
-    }
+    batch, placements = {}, {}
+    for part, book in taxonomy.codebooks[prefix].items():
+        typed = photos.typed.to_numpy() | (part != "mouth")
+        owners = np.compress(typed, subjects).tolist()
+        batch[part] = compare(taxonomy, prefix, part, images[part][typed], owners, mixed)
+        is_calibrated = calibrate and len(set(owners)) >= FEWEST_CALIBRATED
+        if calibrate and owners and not is_calibrated:
+            log.warning(
+                "Mouths are not calibrated: fewer than %s subjects are %s.",
+                FEWEST_CALIBRATED,
+                taxonomy.expression,
+            )
+        placements[part] = book.place(
+            images[part] - batch[part].difference if is_calibrated else images[part]
+        ).only(typed)
     table = photos.assign(group=group).reset_index(drop=True).join(assignments(prefix, placements))
+    _flag(table, ~table.pop("typed"), why_untyped(taxonomy.expression))
     for part, comparison in batch.items():
         table[f"{part}_batch_shift"], table[f"{part}_batch_p"] = comparison.shift, comparison.p
         _flag(table, table[f"{part}_far"], f"The {part} is far from every type.")

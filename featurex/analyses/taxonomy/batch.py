@@ -33,6 +33,8 @@ def compare(
     sources = list(taxonomy.codebooks) if mixed else [prefix]
     counts = [taxonomy.subjects[each] for each in sources]
     source = np.average([taxonomy.codebooks[each][part].mean for each in sources], axis=0, weights=counts)
+    if not len(images):
+        return Comparison(np.zeros_like(source), np.nan, np.nan, False)
     people = np.unique(subjects, return_inverse=True)[1]
     means = cluster_centres(images.mean(axis=1, dtype=np.float32).reshape(len(images), -1), people)
     difference = means.mean(axis=0).reshape(source.shape) - source.astype(np.float32)

@@ -1,6 +1,6 @@
 """All that is needed to give a part its type."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,25 @@ class Placement:
     # To the nearest type, counting what the eigenfeatures miss, as a multiple of the codebook's limit.
     remoteness: np.ndarray
 
+    def only(self, typed: np.ndarray) -> "Placement":
+        """Return the placement in which only the faces of a mask have a type. The others are not far either."""
+        return replace(
+            self,
+            labels=np.where(typed[:, None], self.labels, OUTLIER),
+            distances=np.where(typed[:, None, None], self.distances, np.nan),
+            remoteness=np.where(typed[:, None], self.remoteness, np.nan),
+        )
+
+    @property
+    def typed(self) -> np.ndarray:
+        """For each face: whether its part was compared with the types at all."""
+        return ~np.isnan(self.remoteness[:, 0])
+
+    @property
+    def outliers(self) -> np.ndarray:
+        """(faces, sides): whether a part was compared with the types, and has none."""
+        return (self.labels == OUTLIER) & self.typed[:, None]
+
     @property
     def face_labels(self) -> np.ndarray:
         """One type a face. Where its two sides differ, it is the one of their types that is nearer both."""
@@ -35,8 +54,8 @@ class Placement:
 
     @property
     def far(self) -> np.ndarray:
-        """For each face: whether a side is far from every type, or the face has no type."""
-        return (self.remoteness > 1).any(axis=1) | (self.face_labels == OUTLIER)
+        """For each face: whether a side is far from every type, or the face is an outlier."""
+        return (self.remoteness > 1).any(axis=1) | ((self.face_labels == OUTLIER) & self.typed)
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,12 @@ import numpy as np
 from featurex.analyses.context import Context
 from featurex.analyses.photo_means import aligned_mean
 from featurex.analyses.taxonomy.codes import face_code, read_code
+from featurex.analyses.taxonomy.parts import shown_face
 from featurex.analyses.taxonomy.saved import SavedTaxonomy
 from featurex.analyses.taxonomy.types import Taxonomy
 from featurex.analyses.weights import FEWEST_SHOWN
 from featurex.faces.alignment import AlignedFace
+from featurex.faces.frontal import MIRRORED_WHOLLY
 from featurex.inputs.photos.saved_faces import SavedFace, saved_faces
 from featurex.parallel import Workers
 from featurex.pictures.composite import composite
@@ -26,10 +28,15 @@ _COMMONEST = 4
 class _Group:
     faces: Sequence[SavedFace]
     subjects: Sequence[str]
+    recipe: str
 
     @cached_property
     def average(self) -> AlignedFace:
-        rows = np.unique(self.subjects, return_index=True)[1]
+        order = np.arange(len(self.faces))
+        if self.recipe == "frontal":
+            # Of each subject's photos, the one that is nearest to a neutral, frontal one.
+            order = np.argsort([abs(face.yaw) / MIRRORED_WHOLLY + max(face.smile, 0) for face in self.faces])
+        rows = order[np.unique(np.array(self.subjects)[order], return_index=True)[1]]
         whole = rows[[self.faces[row].is_whole for row in rows]]
         rows = whole if len(whole) >= FEWEST_SHOWN else rows
         rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_AVERAGED), dtype=int)]
@@ -42,14 +49,16 @@ class _Group:
         donors, used = {}, set()
         for part, places in members.items():
             face, side = next((place for place in places if self.subjects[place[0]] not in used), places[0])
-            donors[part] = self.faces[face].load(), side
+            donors[part] = shown_face(self.faces[face], self.recipe), side
             used.add(self.subjects[face])
         return composite(self.average, donors)
 
 
-def commonest_composites(taxonomy: Taxonomy, faces: Sequence[SavedFace]) -> dict[str, np.ndarray]:
+def commonest_composites(
+    taxonomy: Taxonomy, faces: Sequence[SavedFace], recipe: str
+) -> dict[str, np.ndarray]:
     """The commonest types' composites, by code."""
-    group = _Group(faces, taxonomy.subjects)
+    group = _Group(faces, taxonomy.subjects, recipe)
     return {
         face_code(taxonomy.prefix, dict.fromkeys(taxonomy.parts, label)): group.compose(
             {part: types.members(label) for part, types in taxonomy.parts.items()}
@@ -66,5 +75,5 @@ def composite_of(context: Context, code: str, name: str | None) -> np.ndarray:
     )
     sample, faces, ids = context.sample("photos", parts=()), saved_faces(context.folder), saved.ids(prefix)
     subjects = dict(zip(sample.ids, sample.subjects, strict=True))
-    group = _Group([faces[id] for id in ids], [subjects[id] for id in ids])
+    group = _Group([faces[id] for id in ids], [subjects[id] for id in ids], saved.portable.recipe)
     return group.compose({part: saved.members(prefix, part)[label] for part, label in labels.items()})

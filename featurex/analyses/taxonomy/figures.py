@@ -48,10 +48,20 @@ def tones(validated: ValidatedTaxonomy) -> Figure:
         numbers = np.unique(labels[labels != OUTLIER])
         shown = np.flatnonzero(labels != OUTLIER)[:: len(labels) // _MOST_DOTS + 1]
         axes.plot(
-            labels[shown] + 1, validated.tones[shown], "o", color=BLUE, alpha=0.5, markersize=2.5, mew=0
+            labels[shown] + 1,
+            validated.circumstances.tones[shown],
+            "o",
+            color=BLUE,
+            alpha=0.5,
+            markersize=2.5,
+            mew=0,
         )
         axes.plot(
-            numbers + 1, [validated.tones[labels == label].mean() for label in numbers], "_", color=RED, ms=5
+            numbers + 1,
+            [validated.circumstances.tones[labels == label].mean() for label in numbers],
+            "_",
+            color=RED,
+            ms=5,
         )
         axes.set(title=f"{part.capitalize()}s", xlabel="Type", xlim=(0.3, len(types.sizes) + 0.7))
         _whole_numbers(axes)
@@ -80,11 +90,11 @@ def dunn_curves(taxonomy: Taxonomy) -> Figure:
 
 
 def _cloud(axes: Axes, types: PartTypes) -> None:
-    step = types.labels.size // _MOST_DOTS + 1
-    labels = types.labels[::step].ravel()
+    faces = np.flatnonzero(types.placement.typed)[:: types.labels.size // _MOST_DOTS + 1]
+    labels = types.labels[faces].ravel()
     points, centres = (
         np.pad(each, [(0, 0), (0, 1)])[:, :2]
-        for each in (types.placement.scores[::step].reshape(len(labels), -1), types.codebook.centres)
+        for each in (types.placement.scores[faces].reshape(len(labels), -1), types.codebook.centres)
     )
     colours = colormaps["tab20"](np.r_[0:20:2, 1:20:2])[labels % 20]
     colours[labels == OUTLIER] = 0, 0, 0, 1

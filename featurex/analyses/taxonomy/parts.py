@@ -6,8 +6,18 @@ from functools import partial
 import cv2
 import numpy as np
 
+from featurex.errors import InputError
+from featurex.faces.alignment import AlignedFace
+from featurex.faces.frontal import frontal_view
 from featurex.faces.parts import PARTS, pieces_of
-from featurex.faces.recipes import describe_parts, image_shape, part_picture, tone_and_exposure
+from featurex.faces.recipes import (
+    RECIPES,
+    describe_parts,
+    image_shape,
+    part_picture,
+    resized,
+    tone_and_exposure,
+)
 from featurex.inputs.photos.saved_faces import SavedFace
 from featurex.parallel import Workers, opencv_on_one_thread
 
@@ -19,7 +29,7 @@ def describe_faces(
     faces: Sequence[SavedFace], parts: Sequence[str], recipe: str, workers: Workers
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """Each part's (faces, sides, height, width) images, and (faces, 2) tone and exposure."""
-    dtype = np.float16 if recipe == "steady" else np.uint8
+    dtype = {"frontal": np.float32, "steady": np.float16}.get(recipe, np.uint8)
     images = {
         part: np.empty((len(faces), len(PARTS[part].sides), *image_shape(part, recipe)), dtype)
         for part in parts
@@ -39,17 +49,35 @@ def part_pictures(
 ) -> np.ndarray:
     """(places, height, width) pictures of these (face, side) places, cropped to their largest bounding box."""
     pictures = np.array(
-        [part_picture(faces[face].load(), pieces_of(part)[side], recipe) for face, side in places]
+        [
+            part_picture(shown_face(faces[face], recipe), pieces_of(part)[side], recipe)
+            for face, side in places
+        ]
     )
     left, top, width, height = cv2.boundingRect(pictures.max(axis=0))
     return pictures[:, max(top - 2, 0) : top + height + 2, max(left - 2, 0) : left + width + 2]
 
 
+def shown_face(saved: SavedFace, recipe: str) -> AlignedFace:
+    """Return a face as a recipe reads it, and as people are shown it."""
+    return _read_by(recipe, saved, saved.load())
+
+
+def _read_by(recipe: str, saved: SavedFace, face: AlignedFace) -> AlignedFace:
+    if recipe != "frontal":
+        return face
+    if saved.standardised is None:
+        raise InputError(f"The standardised shape of {saved.path.stem} is missing. Run `featurex update`.")
+    return frontal_view(face, saved.standardised, saved.yaw)
+
+
 def _describe(
     parts: Sequence[str], recipe: str, faces: Sequence[SavedFace]
 ) -> list[tuple[dict[str, np.ndarray], tuple[float, float]]]:
+    described = []
     with opencv_on_one_thread():
-        return [
-            (describe_parts(face, parts, recipe), tone_and_exposure(face))
-            for face in map(SavedFace.load, faces)
-        ]
+        for saved in faces:
+            face = saved.load()
+            small = _read_by(recipe, saved, resized(face, RECIPES[recipe])) if recipe == "frontal" else face
+            described.append((describe_parts(small, parts, recipe), tone_and_exposure(face)))
+    return described

@@ -13,6 +13,7 @@ import numpy as np
 
 from featurex import __version__
 from featurex.analyses.taxonomy.codebook import Codebook
+from featurex.analyses.taxonomy.expressions import EXPRESSIONS
 from featurex.errors import InputError
 from featurex.faces.parts import PARTS
 from featurex.faces.recipes import RECIPES, image_shape
@@ -23,7 +24,7 @@ from featurex.landmarks.refiner import FIRST
 from featurex.schemes import SCHEMES
 from featurex.store.index import DAMAGE
 
-FILE, FORMAT, VERSION = "taxonomy.npz", "featurex taxonomy", 2
+FILE, FORMAT, VERSION = "taxonomy.npz", "featurex taxonomy", 3
 _ABOUT = "about.json"
 _MOST_MEGABYTES = 1000
 Codebooks = Mapping[str, Mapping[str, Codebook]]  # by prefix, then part
@@ -40,6 +41,7 @@ class Portable:
     subjects: Mapping[str, int]  # how many, by prefix
     codebooks: Codebooks
     refiner: str  # the checksum of the weights that placed its faces' points
+    expression: str | None = None  # that of the mouths which were typed, unless all were
 
     @property
     def parts(self) -> list[str]:
@@ -54,6 +56,10 @@ class Portable:
             "parts": self.parts,
         }
         del about["codebooks"]
+        if self.recipe != "frontal":
+            # The labs that still have the release before this one can then apply it.
+            about["version"] = 2
+            del about["expression"]
         buffer = io.BytesIO()
         np.savez_compressed(buffer, allow_pickle=False, **codebook_arrays(self.codebooks))
         with zipfile.ZipFile(buffer, "a") as archive:
@@ -95,6 +101,8 @@ class Portable:
         known = recipe in RECIPES and about["scheme"] in SCHEMES and set(parts) <= set(PARTS)
         if not (known and parts and prefixes and least <= about["pupil_distance"] <= most):
             raise ValueError("its recipe, landmark scheme, parts or scale are unknown")
+        if about.get("expression") not in (None, *EXPRESSIONS):
+            raise ValueError("its expression is unknown")
         codebooks = read_codebooks(arrays, prefixes.values(), parts, recipe)
         # Version 1 does not count its subjects, and its faces stand in for them.
         subjects = {
@@ -115,6 +123,7 @@ class Portable:
             subjects,
             codebooks,
             str(about.get("refiner") or model_checksums()[FIRST]),
+            about.get("expression"),
         )
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from featurex.analyses.taxonomy import figures, sheets
 from featurex.analyses.taxonomy import types as method
-from featurex.analyses.taxonomy.codebook import OUTLIER
+from featurex.analyses.taxonomy.expressions import LEAST_SMILE
 from featurex.analyses.taxonomy.private import PAGE
 from featurex.analyses.taxonomy.sheets import Averages
 from featurex.analyses.taxonomy.stability import (
@@ -25,6 +25,8 @@ from featurex.analyses.taxonomy.structure import ENOUGH_REACHED, MOST_TESTED, NU
 from featurex.analyses.taxonomy.tables import ValidatedTaxonomy
 from featurex.analyses.taxonomy.types import Taxonomy
 from featurex.errors import counted
+from featurex.faces.frontal import MIRRORED_FROM
+from featurex.faces.recipes import SCORES
 from featurex.report.formatting import fixed, percent, with_and
 from featurex.report.groups import opened
 from featurex.report.section import Block, Figure, Heading, Listing, Section
@@ -45,6 +47,10 @@ _EVENED = (
     "with the iris moved to look ahead; parts on the midline were averaged with their mirror image."
 )
 _RECIPES = {
+    "frontal": "Before the cut, each face was warped to its standardised shape, and in a face turned by over "
+    f"{MIRRORED_FROM}° the mirror image of the near side came to replace the far side. {_EVENED} This shading "
+    f"and the part’s standardised points were scored on {SCORES} fixed axes, learnt from the Face Research Lab "
+    "London Set, along which people differ most and their poses and lights least.",
     "steady": f"{_EVENED} Each was then scaled to a standard contrast, the main directions in which simulated "
     "lamps and cameras change it were projected out, and its blurred outline was joined to it.",
     "even": _EVENED,
@@ -68,21 +74,32 @@ def taxonomy_section(
         "whites of the eyes). A type can predict tone through shape alone, where the two go together in "
         "the sample."
     )
+    pose = (
+        "Whether the types describe the person or the photo. The spread of types is due to pose or smile as far as "
+        "it goes when those are regressed out. Where subjects have several photos, the last columns say how often "
+        "two of a subject’s photos have the same type."
+    )
     found = (
         "The types found for each group and part. Eigenfeatures are the principal components of the part’s "
-        "images. K is the number of clusters, of which those with a single element are set aside as outliers."
+        "images or scores. K is the number of clusters, of which those with a single element are set aside as outliers."
     )
     blocks: list[Block] = [
         Listing(found, pd.DataFrame(_overview(*case) for case in cases)),
         Listing(trust, pd.DataFrame(_trust(*case) for case in cases)),
+        Listing(pose, pd.DataFrame(_pose(*case) for case in cases)),
         Listing(tone, pd.DataFrame(_tone(*case) for case in cases)),
     ]
     for validated, shown in zip(groups, averages, strict=True):
-        blocks += _group_blocks(validated, shown, swept=k is None)
+        blocks += _group_blocks(validated, shown, recipe, swept=k is None)
     findings = [line for validated in groups for line in _findings(validated)]
-    notes = [note for validated in groups for note in _notes(validated.taxonomy, k)]
+    notes = [note for validated in groups for note in _notes(validated, k, recipe)]
     notes.append(f"The types’ representatives and members are single people, and are in taxonomy/{PAGE}.")
     methods = _methods(groups[0].taxonomy, k, recipe, seed)
+    if expression := groups[0].expression:
+        methods += (
+            f" Mouths were typed only in the {expression} photos, which were the commoner; a photo counted as "
+            f"smiling from a smile of {LEAST_SMILE}."
+        )
     return Section("Taxonomy", findings, blocks, methods, notes, _headlines(groups))
 
 
@@ -109,9 +126,10 @@ def _findings(validated: ValidatedTaxonomy) -> list[str]:
     rows = {part: validated.summary(part) for part in taxonomy.parts}
     counts = with_and([counted(row["types"], f"{part} type") for part, row in rows.items()])
     first = f"{counted(len(taxonomy.ids), 'photo')} give {counts}."
-    if eyes := rows.get("eye"):
+    if (eyes := rows.get("eye")) and not math.isnan(eyes["sides_agree"]):
+        which = "photos" if validated.circumstances.two_sided.all() else "the frontal photos"
         first += (
-            f" Both eyes share a type in {eyes['sides_agree']:.0%} of photos "
+            f" Both eyes share a type in {eyes['sides_agree']:.0%} of {which} "
             f"({eyes['sides_agree_by_chance']:.0%} by chance)."
         )
     verdicts = [
@@ -128,7 +146,17 @@ def _findings(validated: ValidatedTaxonomy) -> list[str]:
         f"types, and a part’s type predicts {_span(row['tone_explained'] for row in rows.values())} of the "
         "variance in tone."
     )
-    return [opened(taxonomy.group, line) for line in (first, " ".join(verdicts))]
+    person = (
+        f"Pose accounts for {_span(row['due_to_pose'] for row in rows.values())} of the spread between types, and "
+        f"smiling for {_span(row['due_to_smile'] for row in rows.values())}."
+    )
+    if kept := {part: row for part, row in rows.items() if not math.isnan(row["type_kept"])}:
+        shares = with_and([f"{row['type_kept']:.0%} for {part}s" for part, row in kept.items()])
+        chance = _span(row["type_kept_by_chance"] for row in kept.values())
+        person += (
+            f" The share of pairs of a subject’s photos with the same type is {shares} ({chance} by chance)."
+        )
+    return [opened(taxonomy.group, line) for line in (first, " ".join(verdicts), person)]
 
 
 def _span(shares: Iterable[float]) -> str:
@@ -147,12 +175,12 @@ def _overview(validated: ValidatedTaxonomy, part: str) -> dict[str, object]:
     return {
         "Group": validated.taxonomy.group,
         "Part": part,
-        "Images": types.labels.size,
+        "Images": types.labels[types.placement.typed].size,
         "Eigenfeatures": len(types.codebook.axes),
         "Variance explained": f"{types.explained:.1%}",
         "K": types.sweep.k[types.sweep.chosen].item(),
         "Dunn’s index": fixed(types.sweep.dunn[types.sweep.chosen].item(), 3),
-        "Outliers": (types.labels == OUTLIER).sum(),
+        "Outliers": types.placement.outliers.sum(),
         "Types": len(types.sizes),
     }
 
@@ -172,6 +200,19 @@ def _trust(validated: ValidatedTaxonomy, part: str) -> dict[str, object]:
     }
 
 
+def _pose(validated: ValidatedTaxonomy, part: str) -> dict[str, object]:
+    row = validated.summary(part)
+    return {
+        "Group": validated.taxonomy.group,
+        "Part": part,
+        "Spread of types due to pose, %": percent(row["due_to_pose"], 0),
+        "Due to smile, %": percent(row["due_to_smile"], 0),
+        "Same type, %": percent(row["type_kept"], 0),
+        "By chance, %": percent(row["type_kept_by_chance"], 0),
+        "κ": fixed(row["type_kept_kappa"]),
+    }
+
+
 def _tone(validated: ValidatedTaxonomy, part: str) -> dict[str, object]:
     row = validated.summary(part)
     return {
@@ -184,12 +225,17 @@ def _tone(validated: ValidatedTaxonomy, part: str) -> dict[str, object]:
     }
 
 
-def _notes(taxonomy: Taxonomy, k: int | None) -> list[str]:
-    notes, limits = [], []
-    counts = next(iter(taxonomy.parts.values())).sweep.k
+def _notes(validated: ValidatedTaxonomy, k: int | None, recipe: str) -> list[str]:
+    taxonomy, notes, limits = validated.taxonomy, [], []
+    if (mouths := taxonomy.parts.get("mouth")) and (untyped := int((~mouths.placement.typed).sum())):
+        notes.append(
+            f"The mouth types are of {validated.expression} mouths, since a mouth does not keep its type through "
+            f"a smile. That leaves {counted(untyped, 'photo')} with no mouth type, and M00 in the code."
+        )
+    counts = list(taxonomy.parts.values())[-1].sweep.k
     if k is None and counts[-1] < method.MOST_CLUSTERS:
         limits.append(f"K was limited to {counts[0]}–{counts[-1]}")
-    if (fewest := min(len(types.codebook.axes) for types in taxonomy.parts.values())) < method.EIGENFEATURES:
+    if (fewest := min(len(types.codebook.axes) for types in taxonomy.parts.values())) < _most_axes(recipe):
         limits.append(f"there were as few as {fewest} eigenfeatures")
     if limits:
         notes.append(f"The sample is small, so {' and '.join(limits)}.")
@@ -213,7 +259,11 @@ def _notes(taxonomy: Taxonomy, k: int | None) -> list[str]:
     return [opened(taxonomy.group, note) for note in notes]
 
 
-def _group_blocks(validated: ValidatedTaxonomy, averages: Averages, swept: bool) -> list[Block]:
+def _most_axes(recipe: str) -> int:
+    return SCORES if recipe == "frontal" else method.EIGENFEATURES
+
+
+def _group_blocks(validated: ValidatedTaxonomy, averages: Averages, recipe: str, swept: bool) -> list[Block]:
     taxonomy, prefix = validated.taxonomy, validated.taxonomy.prefix
     atlas = (
         "The average of each type’s members, with its code, share and bootstrap Jaccard index J (bold if stable). "
@@ -230,6 +280,10 @@ def _group_blocks(validated: ValidatedTaxonomy, averages: Averages, swept: bool)
         f"(bars) for each K. Open dots have more than {method.MOST_SINGLES} single-element clusters. The ring "
         "marks the chosen K."
     )
+    if recipe == "frontal":
+        sweep += (
+            f" It is in the top third of the range, unless a smaller K has an index over {method.SEPARATED}."
+        )
     tone = "Skin tone by type: a dot for each photo, and each type’s mean in red."
     blocks: list[Block] = [
         Heading(opened(taxonomy.group, f"Codes that start with {prefix}")),
@@ -250,15 +304,26 @@ def _methods(taxonomy: Taxonomy, k: int | None, recipe: str, seed: int) -> str:
         f"The K with the highest Dunn index among those with at most {method.MOST_SINGLES} single-element clusters "
         "was kept, and those clusters were removed as outliers; a cluster of one subject counted as single-element"
     )
-    if recipe == "steady":
+    if recipe == "frontal" and len(set(taxonomy.subjects)) < len(taxonomy.subjects):
+        choice += ". Each subject’s photos were averaged for the clustering, and then typed one by one"
+    if recipe == "frontal" and not k:
+        choice += (
+            f". A K below two thirds of the largest counted only with a Dunn index over {method.SEPARATED}"
+        )
+    if recipe in ("frontal", "steady"):
         choice += (
             ". Small clusters were topped up by k-means with a least size (Bradley, Bennett and Demiriz, 2000), and "
             "each part took the nearest centre; an outlier within reach of a type joined it"
         )
+    if recipe == "frontal":
+        choice += (
+            ". Before that, unless the clusters lay well apart, each centre’s distance from the mean was moved "
+            "half way to the median of those distances"
+        )
     return (
         f"{_plural(list(taxonomy.parts)).capitalize()} were cut from the aligned grey faces, and left parts "
         f"were mirrored. {_RECIPES[recipe]} Within each group, each part was described by at most "
-        f"{method.EIGENFEATURES} principal components (eigenfeatures) and clustered by k-means "
+        f"{_most_axes(recipe)} principal components (eigenfeatures) and clustered by k-means "
         f"({method.STARTS} starts, seed {seed}) {choice}. Stability was measured by the Jaccard index over "
         f"{RESAMPLES} bootstrap samples of subjects (Hennig, 2007) and the adjusted Rand index between "
         f"{SEEDS} seeds. The mean silhouette of one part a subject (of at most {MOST_TESTED}) was compared with "

@@ -38,9 +38,10 @@ class TaxonomySettings(AnalysisSettings, kw_only=True):
         ("mouth", "nose", "eye"), "Any of eye, nose, mouth, eyebrow and chin, or all.", _part_names
     )
     recipe: Option[str] = choice(
-        "steady",
-        "steady takes the studio out of parts; even takes out only smooth light and gaze; paper leaves all in.",
-        ("steady", "even", "paper"),
+        "frontal",
+        "frontal takes pose and light out of parts; steady only the studio's light; even only smooth light and "
+        "gaze; paper leaves all in.",
+        ("frontal", "steady", "even", "paper"),
     )
     seed: Option[int] = random_seed()
 

@@ -16,6 +16,7 @@ RESAMPLES, SEEDS = 100, 10
 MOST_RESAMPLED = 1500
 # In fewer subjects, finding no clusters says little.
 FEWEST_JUDGED = 30
+FEWEST_REPEATED = 3  # subjects with several photos, for their agreement to describe no single one
 # Hennig's marks for a mean Jaccard index: stable from the first, dissolved up to the second.
 STABLE, DISSOLVED = 0.75, 0.5
 # A skewed or flat continuum is not Gaussian either, so a small excess over the null is no sign of clusters.
@@ -104,6 +105,25 @@ def sides_agreement(labels: np.ndarray) -> tuple[float, float]:
     return float(((right == left) & (right != OUTLIER)).mean()), float(shares[0] @ shares[1])
 
 
+def repeat_agreement(labels: np.ndarray, subjects: Sequence[str]) -> tuple[int, float, float]:
+    """Return the subjects with several typed photos, how often two of theirs share a type, and that by chance.
+
+    Each subject has the same weight. Chance is the agreement between the photos of two of these subjects.
+    """
+    kept = labels != OUTLIER
+    people = np.unique(np.compress(kept, subjects), return_inverse=True)[1]
+    counts = np.zeros((people.max(initial=0) + 1, labels.max() + 1))
+    np.add.at(counts, (people, labels[kept]), 1)
+    counts = counts[counts.sum(axis=1) > 1]
+    if (repeated := len(counts)) < FEWEST_REPEATED:
+        return repeated, np.nan, np.nan
+    photos = counts.sum(axis=1)
+    shares = counts / photos[:, None]
+    same = (counts * (counts - 1)).sum(axis=1) / (photos * (photos - 1))
+    chance = ((shares.sum(axis=0) ** 2).sum() - (shares**2).sum()) / (repeated * (repeated - 1))
+    return repeated, float(same.mean()), float(chance)
+
+
 def share_explained(values: np.ndarray, labels: np.ndarray) -> float:
     """The share of the variance of one value a face that lies between types, less what chance would put there."""
     values, labels = values[labels != OUTLIER], labels[labels != OUTLIER]
@@ -116,13 +136,16 @@ def share_explained(values: np.ndarray, labels: np.ndarray) -> float:
 
 
 def share_due_to(values: np.ndarray, scores: np.ndarray, labels: np.ndarray) -> float:
-    """How much of the spread between types goes when one value a face is regressed out of the scores."""
+    """How much of the spread between types goes when (faces,) or (faces, columns) values are regressed out."""
     kept = labels.ravel() != OUTLIER
-    values, rows = values.repeat(labels.shape[1])[kept], scores.reshape(labels.size, -1)[kept]
-    values, rows, own = values - values.mean(), rows - rows.mean(axis=0), labels.ravel()[kept]
+    values, rows = (
+        values.reshape(len(labels), -1).repeat(labels.shape[1], axis=0)[kept],
+        scores.reshape(labels.size, -1)[kept],
+    )
+    values, rows, own = values - values.mean(axis=0), rows - rows.mean(axis=0), labels.ravel()[kept]
     if not values.any():
         return np.nan
-    residuals = rows - np.outer(values, values @ rows / (values @ values))
+    residuals = rows - values @ np.linalg.lstsq(values, rows)[0]
     before, after = (
         np.bincount(own) @ (cluster_centres(each, own) ** 2).sum(axis=1) for each in (rows, residuals)
     )

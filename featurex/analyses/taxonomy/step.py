@@ -1,7 +1,8 @@
 """`featurex taxonomy`."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,9 +11,9 @@ import pandas as pd
 from featurex.analyses.analysis import Output
 from featurex.analyses.context import Context
 from featurex.analyses.taxonomy import portable
-from featurex.analyses.taxonomy.codebook import OUTLIER
 from featurex.analyses.taxonomy.codes import group_prefixes
 from featurex.analyses.taxonomy.composites import commonest_composites
+from featurex.analyses.taxonomy.expressions import commoner_expression, showing
 from featurex.analyses.taxonomy.parts import describe_faces, part_pictures
 from featurex.analyses.taxonomy.portable import Portable
 from featurex.analyses.taxonomy.private import private_files
@@ -21,9 +22,17 @@ from featurex.analyses.taxonomy.section import taxonomy_section
 from featurex.analyses.taxonomy.settings import TaxonomySettings
 from featurex.analyses.taxonomy.sheets import MOST_MEMBERS, Pictures
 from featurex.analyses.taxonomy.stability import Stability, stability
-from featurex.analyses.taxonomy.tables import ValidatedTaxonomy
-from featurex.analyses.taxonomy.types import FEWEST_FACES, PartTypes, Taxonomy, find_types, is_average
+from featurex.analyses.taxonomy.tables import Circumstances, ValidatedTaxonomy
+from featurex.analyses.taxonomy.types import (
+    FEWEST_FACES,
+    PartTypes,
+    Taxonomy,
+    find_frontal_types,
+    find_types,
+    is_average,
+)
 from featurex.errors import InputError, counted
+from featurex.faces.frontal import MIRRORED_FROM
 from featurex.inputs.photos.saved_faces import SavedFace, saved_faces
 from featurex.landmarks.refiner import NEWEST
 from featurex.parallel import Workers
@@ -35,8 +44,21 @@ log = logging.getLogger("featurex")
 def run(context: Context, settings: TaxonomySettings) -> Output:
     k, parts, recipe, seed = settings.k, settings.parts, settings.recipe, settings.seed
     photos = context.sample("photos", parts)
+    if recipe == "frontal":
+        photos = context.standardised(photos)
     groups, saved = context.groups(photos.subjects, settings.group), saved_faces(context.folder)
     needed = max(FEWEST_FACES, k or 0)
+    expression, notes = None, []
+    if recipe == "frontal" and "mouth" in parts:
+        expression = commoner_expression([saved[id] for id in photos.ids])
+    typed = photos.take(np.flatnonzero(showing(expression, [saved[id] for id in photos.ids])))
+    enough = {label for label, members in groups.items() if len(set(typed.of(members).subjects)) >= needed}
+    if expression and not enough and len(parts) > 1 and max(map(len, groups.values())) >= needed:
+        notes.append(
+            f"Mouths have no types, because no group has {needed} subjects with the same expression."
+        )
+        log.warning("%s", notes[0])
+        parts, expression, enough = tuple(part for part in parts if part != "mouth"), None, set(groups)
     taxonomies, greys, faces_of = [], [], []
     for label, prefix in group_prefixes(list(groups)).items():
         sample = photos.of(groups[label])
@@ -44,24 +66,32 @@ def run(context: Context, settings: TaxonomySettings) -> Output:
             reason = f"the group has {counted(len(groups[label]), 'subject')}, and {needed} are needed"
             context.leave_out(groups[label], f"the taxonomy of {label}", reason)
             continue
+        if label not in enough:
+            reason = f"the group has fewer than {needed} subjects with a {expression} mouth"
+            context.leave_out(groups[label], f"the taxonomy of {label}", reason)
+            continue
         faces = [saved[id] for id in sample.ids]
         images, measured = describe_faces(faces, parts, recipe, context.workers)
         found = {
-            part: find_types(images.pop(part), k, seed, sample.subjects, recipe == "steady") for part in parts
+            part: _types(
+                images.pop(part), faces, sample.subjects, expression if part == "mouth" else None, settings
+            )
+            for part in parts
         }
         taxonomies.append(Taxonomy(label, prefix, sample.ids, sample.subjects, found))
         greys.append(measured)
         faces_of.append(faces)
     if not taxonomies:
+        alike = f", all with a {expression} mouth" if expression and len(parts) == 1 else ""
         raise InputError(
-            f"No group has the {needed} subjects that this taxonomy needs. Add photos, or use larger groups "
+            f"No group has the {needed} subjects that this taxonomy needs{alike}. Add photos, or use larger groups "
             "or a smaller `k`."
         )
 
     pictures, stabilities = _drawn_and_checked(taxonomies, faces_of, recipe, seed, context.workers)
     validated = [
-        ValidatedTaxonomy(taxonomy, stable, *measured.T)
-        for taxonomy, stable, measured in zip(taxonomies, stabilities, greys, strict=True)
+        ValidatedTaxonomy(taxonomy, stable, Circumstances.of(faces, measured, recipe), expression)
+        for taxonomy, stable, faces, measured in zip(taxonomies, stabilities, faces_of, greys, strict=True)
     ]
     tables = [each.tables() for each in validated]
     joined = {name: pd.concat([each[name] for each in tables]) for name in tables[0]}
@@ -71,6 +101,7 @@ def run(context: Context, settings: TaxonomySettings) -> Output:
             recipe, digests, joined["members"].cluster.tolist(), joined["clusters"].representative.tolist()
         ),
         recipe=recipe,
+        expression=expression,
         scheme=faces[0].scheme.name,
         refiner=context.snapshot.folder.state.inputs["photos"].models[NEWEST],
         pupil_distance=faces[0].pupil_distance,
@@ -86,7 +117,28 @@ def run(context: Context, settings: TaxonomySettings) -> Output:
     whole = {each.prefix: {part: t.codebook for part, t in each.parts.items()} for each in taxonomies}
     files = {portable.FILE: file.to_bytes(), SCORES: scores_file(taxonomies, whole)}
     section = taxonomy_section(validated, [each.averages for each in pictures], k, recipe, seed)
-    return Output(joined, section, files | private_files(validated, pictures))
+    section.notes.extend(notes)
+    return Output(joined, section, files | private_files(validated, pictures, recipe))
+
+
+def _types(
+    images: np.ndarray,
+    faces: Sequence[SavedFace],
+    subjects: Sequence[str],
+    expression: str | None,
+    settings: TaxonomySettings,
+) -> PartTypes:
+    """Find the types of one part, among the faces that have an expression if one is given."""
+    typed, is_frontal = showing(expression, faces), settings.recipe == "frontal"
+    find = find_frontal_types if is_frontal else partial(find_types, top_up=settings.recipe == "steady")
+    k, seed = settings.k, settings.seed
+    if typed.all():
+        types = find(images, k, seed, subjects)
+    else:
+        types = find(images[typed], k, seed, np.compress(typed, subjects).tolist())
+        types = replace(types, placement=types.codebook.place(images).only(typed))
+    turned = np.array([abs(face.yaw) > MIRRORED_FROM for face in faces])
+    return replace(types, turned=turned) if is_frontal else types
 
 
 def _report_withheld(taxonomies: Sequence[Taxonomy]) -> None:
@@ -111,26 +163,28 @@ def _drawn_and_checked(
 ) -> tuple[list[Pictures], list[dict[str, Stability]]]:
     """Each group's. They are one lot of tasks, so that no core waits."""
     drawing = [partial(_pictures, *group, recipe) for group in zip(taxonomies, faces_of, strict=True)]
-    checking = [
-        partial(stability, types.placement.scores, types.labels, types.sweep.k.tolist(), each.subjects, seed)
-        for each in taxonomies
-        for types in each.parts.values()
-    ]
+    checking = [_check(types, each.subjects, seed) for each in taxonomies for types in each.parts.values()]
     results = workers.call_each([*drawing, *checking], "Checking the types")
     checked = iter(results[len(drawing) :])
     return results[: len(drawing)], [{part: next(checked) for part in each.parts} for each in taxonomies]
+
+
+def _check(types: PartTypes, subjects: Sequence[str], seed: int) -> Callable[[], Stability]:
+    typed = types.placement.typed
+    scores, owners = types.placement.scores[typed], np.compress(typed, subjects).tolist()
+    return partial(stability, scores, types.labels[typed], types.sweep.k.tolist(), owners, seed)
 
 
 def _pictures(taxonomy: Taxonomy, faces: Sequence[SavedFace], recipe: str) -> Pictures:
     parts = taxonomy.parts
     members = {part: _members(faces, part, parts[part], recipe) for part in parts}
     averages = {part: _averages(members[part], parts[part], taxonomy.subjects) for part in parts}
-    return Pictures(members, averages, commonest_composites(taxonomy, faces))
+    return Pictures(members, averages, commonest_composites(taxonomy, faces, recipe))
 
 
 def _members(faces: Sequence[SavedFace], part: str, types: PartTypes, recipe: str) -> list[np.ndarray]:
     """Pictures of each type's members, and last of the outliers."""
-    places = [*map(types.members, range(len(types.sizes))), np.argwhere(types.labels == OUTLIER)]
+    places = [*map(types.members, range(len(types.sizes))), np.argwhere(types.placement.outliers)]
     places = [each[:MOST_MEMBERS] for each in places]
     pictures = part_pictures(faces, part, np.concatenate(places), recipe)
     return np.split(pictures, np.cumsum(list(map(len, places)))[:-1])

@@ -1,6 +1,6 @@
 """The tables of a taxonomy, and of faces that are placed in one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +9,35 @@ import pandas as pd
 
 from featurex.analyses.taxonomy.codebook import OUTLIER, Placement
 from featurex.analyses.taxonomy.codes import face_code, type_code
-from featurex.analyses.taxonomy.stability import Stability, share_due_to, share_explained, sides_agreement
+from featurex.analyses.taxonomy.expressions import why_untyped
+from featurex.analyses.taxonomy.stability import (
+    Stability,
+    repeat_agreement,
+    share_due_to,
+    share_explained,
+    sides_agreement,
+)
 from featurex.analyses.taxonomy.types import Taxonomy
+from featurex.faces.frontal import MIRRORED_FROM
 from featurex.faces.parts import PARTS, pieces_of
+from featurex.inputs.photos.saved_faces import SavedFace
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """What belongs to each face's photo and not to its parts, and so should not decide their types."""
+
+    tones: np.ndarray  # the grey of the cheeks
+    exposures: np.ndarray  # the grey of the whites of the eyes
+    poses: np.ndarray  # (faces, 3): yaw, turn and pitch
+    smiles: np.ndarray
+    two_sided: np.ndarray  # whether the recipe read each side of the face without the other
+
+    @classmethod
+    def of(cls, faces: Sequence[SavedFace], greys: np.ndarray, recipe: str) -> "Circumstances":
+        poses = np.array([(face.yaw, abs(face.yaw), face.pitch) for face in faces])
+        two_sided = (poses[:, 1] <= MIRRORED_FROM) | (recipe != "frontal")
+        return cls(greys[:, 0], greys[:, 1], poses, np.array([face.smile for face in faces]), two_sided)
 
 
 @dataclass(frozen=True)
@@ -20,8 +46,8 @@ class ValidatedTaxonomy:
 
     taxonomy: Taxonomy
     stabilities: Mapping[str, Stability]
-    tones: np.ndarray  # (faces,) the grey of the cheeks
-    exposures: np.ndarray  # (faces,) the grey of the whites of the eyes
+    circumstances: Circumstances
+    expression: str | None = None  # that of the mouths which were typed, unless all were
 
     def tables(self) -> dict[str, pd.DataFrame]:
         taxonomy = self.taxonomy
@@ -43,7 +69,10 @@ class ValidatedTaxonomy:
 
     def summary(self, part: str) -> dict[str, Any]:
         types, found = self.taxonomy.parts[part], self.stabilities[part]
-        agree, chance = sides_agreement(types.labels) if types.labels.shape[1] == 2 else (np.nan, np.nan)
+        photos, scores, labels = self.circumstances, types.placement.scores, types.placement.face_labels
+        has_sides = types.labels.shape[1] == 2 and photos.two_sided.any()
+        agree, chance = sides_agreement(types.labels[photos.two_sided]) if has_sides else (np.nan, np.nan)
+        repeated, kept, kept_by_chance = repeat_agreement(labels, self.taxonomy.subjects)
         return {
             "types": len(types.sizes),
             "structure": found.structure,
@@ -55,10 +84,20 @@ class ValidatedTaxonomy:
             "p": found.test.p,
             "sides_agree": agree,
             "sides_agree_by_chance": chance,
-            "tone_explained": share_explained(self.tones, types.placement.face_labels),
-            "exposure_explained": share_explained(self.exposures, types.placement.face_labels),
-            "due_to_tone": share_due_to(self.tones, types.placement.scores, types.labels),
-            "due_to_exposure": share_due_to(self.exposures, types.placement.scores, types.labels),
+            "tone_explained": share_explained(photos.tones, labels),
+            "exposure_explained": share_explained(photos.exposures, labels),
+            "due_to_tone": share_due_to(photos.tones, scores, types.labels),
+            "due_to_exposure": share_due_to(photos.exposures, scores, types.labels),
+            "turn_explained": share_explained(photos.poses[:, 1], labels),
+            "smile_explained": share_explained(photos.smiles, labels),
+            "due_to_pose": share_due_to(photos.poses, scores, types.labels),
+            "due_to_smile": share_due_to(photos.smiles, scores, types.labels),
+            "repeated_subjects": repeated,
+            "type_kept": kept,
+            "type_kept_by_chance": kept_by_chance,
+            "type_kept_kappa": (kept - kept_by_chance) / (1 - kept_by_chance)
+            if kept_by_chance < 1
+            else np.nan,
         }
 
     def _members(self, part: str) -> dict[str, Any]:
@@ -69,7 +108,8 @@ class ValidatedTaxonomy:
             "side": sides * len(taxonomy.ids),
             "cluster": [taxonomy.code(part, label) for label in labels],
             "distance": _distances_to(placement.distances.reshape(len(labels), -1), labels),
-            "outlier": labels == OUTLIER,
+            "outlier": placement.outliers.ravel(),
+            "reason": np.where(placement.typed, "", why_untyped(self.expression)).repeat(len(sides)).tolist(),
         }
 
     def _clusters(self, part: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Finding the types: eigenfeatures, the k-means sweep and the choice of K."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -15,6 +16,7 @@ from featurex.stats.problem import squared_distances
 EIGENFEATURES = 45
 FEWEST_CLUSTERS, MOST_CLUSTERS, STARTS = 5, 30, 10
 MOST_SINGLES = 2
+SEPARATED = 1  # Above this index, Dunn calls clusters compact and separated.
 FEWEST_FACES = 6
 FEWEST_AVERAGED = 3  # subjects, in a type's picture or centre that leaves the study
 # New faces shun the noisy centre of a small type, and crowd into the large ones. So a type is topped up to this
@@ -43,6 +45,7 @@ class PartTypes:
     shareable: np.ndarray  # for each type: whether its centre is an average of several people
     sweep: Sweep
     explained: float  # the eigenfeatures' share of the variance
+    turned: np.ndarray | None = None  # the faces that represent a type only if no frontal one can
 
     @property
     def labels(self) -> np.ndarray:
@@ -53,10 +56,11 @@ class PartTypes:
         return self.codebook.sizes
 
     def members(self, label: int) -> np.ndarray:
-        """A type's (face, side) rows, nearest its centre first. The first is its representative."""
+        """A type's (face, side) rows, nearest its centre first and any `turned` last. The first represents it."""
         places = np.argwhere(self.labels == label)
         # Rounded, since the two members of a pair are equally near.
-        return places[self.placement.distances[*places.T, label].round(4).argsort(kind="stable")]
+        places = places[self.placement.distances[*places.T, label].round(4).argsort(kind="stable")]
+        return places if self.turned is None else places[self.turned[places[:, 0]].argsort(kind="stable")]
 
     @property
     def representatives(self) -> np.ndarray:
@@ -89,11 +93,14 @@ def find_types(
     seed: int = 0,
     subjects: Sequence[str] | None = None,
     top_up: bool = True,
+    against_crowding: bool = False,
 ) -> PartTypes:
     """Cluster (faces, sides, height, width) images of a part. A given `k` keeps all its clusters.
 
     `subjects` names each face's subject. Without it, every face is another person. With `top_up`, small
-    types take in their neighbours, and an outlier that is within reach of a type joins it.
+    types take in their neighbours, and an outlier that is within reach of a type joins it. With
+    `against_crowding`, K is among the largest that were tried, and the centres are evened, unless the
+    clusters lie well apart.
     """
     faces, sides, *shape = images.shape
     names, people = np.unique(np.arange(faces) if subjects is None else subjects, return_inverse=True)
@@ -109,7 +116,10 @@ def find_types(
     singles = [_single_element(labels.reshape(faces, sides), people) for labels in labellings]
     single_counts = np.array([single.sum() for single in singles])
     indices = dunn(scores, labellings)
-    best = best_clustering(indices, single_counts)
+    eligible = np.flatnonzero(
+        (counts >= fewest_preferred(counts)) | (indices > SEPARATED) | (not against_crowding)
+    )
+    best = eligible[best_clustering(indices[eligible], single_counts[eligible])]
     labels, removed = labellings[best], singles[best] & (k is None and (~singles[best]).sum() >= 2)
     if top_up:
         first_photos = np.isin(np.arange(faces), np.unique(people, return_index=True)[1])
@@ -117,6 +127,8 @@ def find_types(
 
     order, count = np.lexsort((-np.bincount(labels), removed)), (~removed).sum()
     centres = cluster_centres(scores, labels)[order]
+    if against_crowding and not indices[best] > SEPARATED:
+        centres = _evened(centres, count)
     shareable = np.array([is_average(people.repeat(sides)[labels == label]) for label in order[:count]])
     nearest = squared_distances(scores, centres).argmin(axis=1).reshape(faces, sides)
     sizes = np.bincount(nearest.ravel(), minlength=count)[:count]
@@ -137,10 +149,37 @@ def find_types(
     )
 
 
+def find_frontal_types(
+    images: np.ndarray, k: int | None = None, seed: int = 0, subjects: Sequence[str] | None = None
+) -> PartTypes:
+    """Cluster each subject's mean, and give each photo the nearest type. The arguments are those of `find_types`.
+
+    A subject with many photos then counts once, and no type can be made of one pose.
+    """
+    people = np.unique(np.arange(len(images)) if subjects is None else subjects, return_inverse=True)[1]
+    if people.max() + 1 == len(images):
+        return find_types(images, k, seed, against_crowding=True)
+    means = cluster_centres(images.reshape(len(images), -1), people).reshape(-1, *images.shape[1:])
+    types = find_types(means, k, seed, against_crowding=True)
+    # Single photos lie further from a centre than means do.
+    photos = replace(types.codebook, limit=1).place(images)
+    nearest = photos.distances.argmin(axis=2)
+    limit = _far_limit(replace(photos, labels=nearest), np.bincount(nearest.ravel()))
+    codebook, ranking = _by_size(replace(types.codebook, limit=max(limit, types.codebook.limit)), images)
+    return replace(
+        types, codebook=codebook, placement=codebook.place(images), shareable=types.shareable[ranking]
+    )
+
+
 def cluster_counts(subjects: int, top_up: bool) -> list[int]:
     """The K to try. In a small group, clusters must be able to hold two subjects each, or enough to average."""
     most = min(MOST_CLUSTERS, subjects // (FEWEST_AVERAGED if top_up else 2))
     return list(range(FEWEST_CLUSTERS if most > FEWEST_CLUSTERS + 1 else 2, most + 1))
+
+
+def fewest_preferred(counts: np.ndarray) -> int:
+    """Return two thirds of the largest K. Another lab's faces would crowd into one of fewer, wider types."""
+    return math.ceil(2 * counts[-1] / 3)
 
 
 def best_clustering(indices: np.ndarray, singles: np.ndarray) -> int:
@@ -167,6 +206,15 @@ def _topped_up(
     labels, own = labels.copy(), types.searchsorted(labels[kept])
     labels[kept] = types[topped_up(scores[kept], own, np.flatnonzero(movable[kept]), fewest, wanted)]
     return labels
+
+
+def _evened(centres: np.ndarray, types: int) -> np.ndarray:
+    """Move each type's centre half way, in ratio, to the types' median distance from the mean.
+
+    A centre near the mean would be the nearest one for most faces of a lab whose people are alike.
+    """
+    radii = np.linalg.norm(centres[:types], axis=1, keepdims=True).clip(1e-9)
+    return np.concatenate([centres[:types] * np.sqrt(np.median(radii) / radii), centres[types:]])
 
 
 def _without_small(codebook: Codebook, images: np.ndarray, people: np.ndarray) -> Codebook:

@@ -27,6 +27,10 @@ class SavedFace:
     pupil_distance: int
     photo_size: tuple[int, int]
     is_whole: bool = True  # no part of it is hidden or cut off
+    standardised: np.ndarray | None = None  # its landmarks without the pose and the smile
+    yaw: float = 0
+    pitch: float = 0
+    smile: float = 0
 
     @property
     def points(self) -> np.ndarray:
@@ -51,7 +55,12 @@ def saved_faces(folder: Folder) -> dict[str, SavedFace]:
     index = folder.index("photos")
     faces = _by_id(folder.path, index, folder.state.inputs["photos"]) if index else {}
     return {
-        id: replace(face, landmarks=face.scheme.named_points(face.landmarks), scheme=face.scheme.named)
+        id: replace(
+            face,
+            landmarks=face.scheme.named_points(face.landmarks),
+            standardised=None if face.standardised is None else face.scheme.named_points(face.standardised),
+            scheme=face.scheme.named,
+        )
         for id, face in faces.items()
     }
 
@@ -74,6 +83,8 @@ def _by_id(study: Path, index: Index, collection: Collection) -> dict[str, Saved
             pupil_distance,
             (entry.facts["width"], entry.facts["height"]),
             not (entry.facts.get("covered") or entry.facts.get("cut_off")),
+            index.arrays["standardised"][row] if "turn" in entry.facts else None,
+            *(entry.facts.get(name) or 0 for name in ("yaw", "pitch", "smile")),
         )
-        for entry, points in zip(index.made, index.arrays["landmarks"], strict=True)
+        for row, (entry, points) in enumerate(zip(index.made, index.arrays["landmarks"], strict=True))
     }

@@ -47,19 +47,19 @@ def test_the_file_gives_photos_their_own_codes_also_when_turned_and_scaled(origi
     assert (assigned(file, photos).code == table.code).sum() >= 10
 
 
-def test_a_covered_mouth_is_far_and_a_bad_file_fails_alone(original, command, photos, tmp_path):
+def test_a_covered_nose_is_far_and_a_bad_file_fails_alone(original, command, photos, tmp_path):
     image = Image.open(photos / "f01.jpg")
     found = find_face(Photo.from_array(np.asarray(image)))
-    lips = found.scheme.outline(found.landmarks, "mouth")
-    (x, y), reach = lips.mean(axis=0), np.ptp(lips[:, 0]) / 5
+    nose = found.scheme.outline(found.landmarks, "nose")
+    (x, y), reach = nose.mean(axis=0), np.ptp(nose[:, 0]) / 5
     ImageDraw.Draw(image).ellipse((x - reach, y - reach, x + reach, y + reach), "black")
     image.save(photos / "f01.jpg")
     (photos / "notes.jpg").write_text("no photo")
     status, printed = command("assign", original, photos, "-o", tmp_path / "codes.csv", "--jobs", 1)
     table = pd.read_csv(tmp_path / "codes.csv", index_col="id")
     assert (status, table.status["notes"], table.status["f01"]) == (0, "failed", "flagged")
-    assert "The mouth is far from every type." in table.reason["f01"]
-    assert table.mouth_remoteness["f01"] > 2 * table.mouth_remoteness.median()
+    assert "The nose is far from every type." in table.reason["f01"]
+    assert table.nose_remoteness["f01"] > 2 * table.nose_remoteness.median()
     assert "Coded 12 photos" in printed
     assert "Not coded, for the reasons in the table: notes.jpg." in printed
 
@@ -127,11 +127,12 @@ def test_damaged_foreign_and_newer_files_are_refused(file, photos, tmp_path):
         return bad.read_bytes()
 
     for content, cause in (
-        (data[:5000], "damaged .it is cut off"),
-        (data[:9000] + bytes([data[9000] ^ 1]) + data[9001:], "damaged"),
+        (data[:2000], "damaged .it is cut off"),
+        (data[:400] + bytes([data[400] ^ 1]) + data[401:], "damaged"),
         (b"id,code", "not a featurex taxonomy"),
-        (rewritten({"version": 3}), "newer featurex"),
+        (rewritten({"version": 4}), "newer featurex"),
         (rewritten({"recipe": "paper"}), "do not fit"),
+        (rewritten({"expression": "cross"}), "expression is unknown"),
         (rewritten({}, "A_eye_axes.npy"), "damaged .*A_eye_axes"),
     ):
         bad.write_bytes(content)

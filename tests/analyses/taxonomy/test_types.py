@@ -15,7 +15,7 @@ from featurex.analyses.taxonomy.stability import (
     stability,
 )
 from featurex.analyses.taxonomy.structure import NULL_DRAWS, structure_test
-from featurex.analyses.taxonomy.tables import ValidatedTaxonomy, assignments
+from featurex.analyses.taxonomy.tables import Circumstances, ValidatedTaxonomy, assignments
 from featurex.analyses.taxonomy.types import Taxonomy, cluster_counts, find_types, is_average
 from featurex.stats.clustering import kmeans_sweep
 
@@ -36,9 +36,8 @@ def test_planted_types_come_out_by_size_and_a_loner_is_removed(part, sides):
     np.testing.assert_array_equal(types.placement.face_labels, np.where(truth == 8, OUTLIER, truth))
     ids = [f"id{n}" for n in range(len(truth))]
     found = {part: stability(types.placement.scores, types.labels, types.sweep.k)}
-    tables = ValidatedTaxonomy(
-        Taxonomy("white", "W", ids, ids, {part: types}), found, truth * 1.0, truth * 0.0
-    ).tables()
+    photos = Circumstances(truth * 1.0, truth * 0.0, np.zeros((len(ids), 3)), truth * 0.0, truth >= 0)
+    tables = ValidatedTaxonomy(Taxonomy("white", "W", ids, ids, {part: types}), found, photos).tables()
     letter = part[0].upper()
     assert tables["clusters"].cluster.tolist() == [f"W{letter}{n:02}" for n in range(1, 9)]
     assert tables["faces"].code.iloc[[0, -1]].tolist() == [f"W-{letter}01", f"W-{letter}00"]
