@@ -17,6 +17,7 @@ from featurex.formats.tables import Table
 from featurex.inputs.sample import Sample
 from featurex.parallel import Workers
 from featurex.report.groups import ALL
+from featurex.stats.formula import Factor, parse_covariate
 from featurex.store.results import Manifest, Member, Reads
 from featurex.tracking.results import ResultTracker
 
@@ -183,15 +184,24 @@ class Context:
         labels = sorted(groups, key=str.casefold)
         return {self.aliases.of(label, len(groups[label]) == 1): groups[label] for label in labels}
 
+    def covariate(self, subjects: Sequence[str], name: str) -> tuple[Factor, np.ndarray]:
+        """Return a covariate in the study's own spelling, and its (subjects, columns) with NaN where it is missing."""
+        joined = self.snapshot.joined.table
+        factor = Factor(name) if joined and joined.find(name) else parse_covariate(name)
+        table, column = self.column(subjects, factor.variable, "covariates")
+        note = (
+            f"The covariate {column} holds a few whole values, so it is removed as categories, not as a line. For a "
+            f"line, write I({column})."
+        )
+        if not factor.function and is_coded(table, column):
+            self.note(note)
+        return replace(factor, variable=column), design_columns(table, column, factor)
+
     def covariates(self, subjects: Sequence[str], names: Sequence[str]) -> np.ndarray:
-        """(subjects, columns), with NaN where a value is missing."""
-        blocks = [np.empty((len(subjects), 0))]
-        for table, column in (self.column(subjects, name, "covariates") for name in names):
-            blocks.append(design_columns(table, column))
-            note = f"The covariate {column} holds a few whole values, so it is removed as categories, not as a line."
-            if is_coded(table, column):
-                self.note(note)
-        return np.hstack(blocks)
+        """Return the covariates side by side, as (subjects, columns) with NaN where a value is missing."""
+        return np.hstack(
+            [np.empty((len(subjects), 0)), *(self.covariate(subjects, name)[1] for name in names)]
+        )
 
     def leave_out(self, subjects: Sequence[str], scope: str, reason: str) -> None:
         if len(subjects):

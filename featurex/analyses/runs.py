@@ -20,6 +20,7 @@ from featurex.formats.tables.writing import encode_table
 from featurex.inputs.snapshot import Snapshot
 from featurex.parallel import Workers
 from featurex.report.section import render_figures
+from featurex.report.verdicts import with_verdicts
 from featurex.store import results
 from featurex.store.documents import read_json
 from featurex.store.results import MEMBERS, PENDING, SECTION, Manifest
@@ -56,9 +57,20 @@ def run_analysis(
                 output = analysis.run(context, settings)
             manifest = _stage(context, analysis, settings, output)
         _put_in_place(tracker, name, manifest)
-    stored: Any = read_json(folder / name / SECTION)
-    section = with_attrition(stored, track_results(snapshot), name)
+    section = shown_sections(track_results(snapshot), analysis.name)[name]
     return Result(folder / name, section["findings"], manifest.tables, section)
+
+
+def shown_sections(tracker: ResultTracker, analysis: str) -> dict[str, dict[str, Any]]:
+    """Return the section of each current run of an analysis as it is shown, by the run's folder."""
+    folder = tracker.snapshot.folder
+    runs = sorted(name for name, run in folder.state.runs.items() if run.analysis == analysis)
+    read: dict[str, Any] = {
+        name: read_json(folder / name / SECTION, derived=True) for name in runs if tracker.current(name)
+    }
+    stored = {name: section for name, section in read.items() if section}
+    worded = with_verdicts(list(stored.values()))
+    return {name: with_attrition(each, tracker, name) for name, each in zip(stored, worded, strict=True)}
 
 
 def _stage(context: Context, analysis: Analysis, settings: AnalysisSettings, output: Output) -> Manifest:

@@ -53,7 +53,7 @@ def asked_traits(
             context.variables.check_known(name, setting)
     traits = read_traits(context.table(subjects, setting, names), names)
     context.note_columns(column for trait in traits for column in trait.columns)
-    columns = {context.column(subjects, name, "covariates")[1] for name in covariates}
+    columns = {context.covariate(subjects, name)[0].variable for name in covariates}
     if both := [trait.name for trait in traits if columns.intersection(trait.columns)]:
         raise InputError(f"{listing(both)} cannot be both a trait and a covariate. Take it out of one list.")
     circular = {variable.name for variable in context.variables.asked(names) if variable.from_shape}

@@ -11,6 +11,16 @@ from featurex.settings import Names, Option, choice, integer, names, path, switc
 PERMUTATIONS = 1000
 # Raise it when a measure's definition changes. That outdates every result that read a measure.
 MEASURES_REVISION = 3
+# The circumstances that findings are checked against, each with the facts of a photo that measure it.
+CIRCUMSTANCES = {
+    "folder": (),
+    "rating_block": (),
+    "size": ("pupil_distance",),
+    "pose": ("yaw", "turn", "pitch", "roll"),
+    "smile": ("smile", "mouth_opening"),
+    "exposure": ("brightness", "clipped"),
+    "sharpness": ("sharpness",),
+}
 
 
 def run_name(help: str) -> Option[str | None]:
@@ -44,7 +54,27 @@ def group_columns(help: str = "Analyse each level of these columns apart.") -> O
 
 
 def covariate_columns(help: str = "Columns whose effect is removed.") -> Option[Names]:
-    return names((), help)
+    return names((), f"{help} I(age) takes a column as a line, and factor(site) as categories.")
+
+
+def circumstance_of(variable: str) -> str | None:
+    """Return the circumstance that a name stands for, such as `pose` for `yaw`."""
+    name = re.sub(r"[\s_-]+", "_", variable.casefold())
+    return next((each for each, facts in CIRCUMSTANCES.items() if name in (each, *facts)), None)
+
+
+def studied_circumstances() -> Option[Names]:
+    def standardise(given: list[str]) -> list[str]:
+        if unknown := [name for name in given if not circumstance_of(name)]:
+            raise InputError(f"`studied` cannot be {unknown[0]!r}. Give some of: {', '.join(CIRCUMSTANCES)}.")
+        return [name for name in CIRCUMSTANCES if name in map(circumstance_of, given)]
+
+    return names(
+        (),
+        f"Circumstances that are part of what you study, so that findings are not checked against them: "
+        f"{', '.join(CIRCUMSTANCES)}.",
+        standardise,
+    )
 
 
 def family_column() -> Option[str | None]:

@@ -4,12 +4,16 @@ import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from featurex.errors import InputError, counted, listing
 from featurex.formats.tables import Table, fold, is_number
 from featurex.stats.families import count_units, families_among
+
+if TYPE_CHECKING:
+    from featurex.analyses.circumstances import Circumstances
 
 FEWEST_SUBJECTS, SMALLEST_CLASS = 10, 5
 STEN_CUT = 5.5
@@ -52,10 +56,12 @@ class Trait:
     fault: str = ""  # why its values cannot be used, in words that can be shared
     detail: str = ""  # the cells at fault, which may name people
     families: np.ndarray | None = None  # (subjects,) numbers, equal for those who are not independent
+    circumstances: "Circumstances | None" = None  # those that its findings are checked against
 
     def take(self, subjects: np.ndarray, families: np.ndarray | None = None) -> "Trait":
         """The trait of some subjects, who are in these `families`."""
-        return replace(self, values=self.values[subjects], families=families)
+        circumstances = self.circumstances and self.circumstances.take(subjects)
+        return replace(self, values=self.values[subjects], families=families, circumstances=circumstances)
 
     def rng(self, seed: int) -> np.random.Generator:
         """Its own, so that its test does not depend on the other traits."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from featurex.analyses import standardising
 from featurex.analyses.anatomy import Anatomy, with_slid_points
+from featurex.analyses.batches import BATCHES, batches_of
 from featurex.analyses.measure_names import MEANINGS, unit_of
 from featurex.analyses.settings import MEASURES_REVISION
 from featurex.colour.skin import COLOURS
@@ -23,6 +24,7 @@ from featurex.inputs.sample import Sample
 from featurex.inputs.scans.naming import measures_digest
 from featurex.inputs.snapshot import Snapshot
 from featurex.shape.measures import DISTANCES, FEATURE_SIZES, MEASURES
+from featurex.stats.formula import Factor
 from featurex.store.documents import json_digest
 from featurex.tracking.results import ResultTracker
 
@@ -166,6 +168,10 @@ class Variables:
             if labels := joined.table.labels.get(column):
                 cells = [f"{cell} {labels.get(cell, '')}" for cell in cells]
             return json_digest([cells[joined.rows[s]] if s in joined.rows else None for s in subjects])
+        if name == BATCHES:
+            return json_digest(
+                [(n, labels.tolist()) for n, labels in batches_of(self.snapshot, kinds, subjects)]
+            )
         if name == STATUS:
             return json_digest([row[STATUS] for kind in sorted(kinds) for row in self._usable_rows(kind)])
         if (variable := self.find(name)) is None:
@@ -297,9 +303,14 @@ def _most_categories(subjects: int) -> int:
     return max(subjects // 2, 2)
 
 
-def design_columns(table: Table, column: str) -> np.ndarray:
-    """A covariate as (subjects, columns): numbers as they are, categories as indicators, NaN where it is missing."""
-    if table.is_numeric(column) and not is_coded(table, column):
+def design_columns(table: Table, column: str, factor: Factor | None = None) -> np.ndarray:
+    """Return a covariate as (subjects, columns): numbers or indicators of categories, with NaN where it is missing.
+
+    A `factor` such as `I(age)` or `factor(site)` says which of the two it is.
+    """
+    if factor and factor.is_categorical is False:
+        return factor.transformed(table.numbers(column), "covariates")[:, None]
+    if not (factor and factor.is_categorical) and table.is_numeric(column) and not is_coded(table, column):
         return table.numbers(column)[:, None]
     cells = np.array(table.levels(column))
     levels = sorted(set(cells) - {""})

@@ -21,6 +21,7 @@ from featurex.formats.tables import Table, fold
 from featurex.inputs.photos.checks import CHECKS
 from featurex.inputs.subjects.linking import Subjects
 from featurex.shape.measures import FEATURE_SIZES, MEASURES
+from featurex.stats.formula import parse_covariate
 from featurex.store.folder import Folder
 from featurex.workspace.opening import Workspace
 
@@ -65,7 +66,7 @@ def _check_ahead(settings: RunSettings, folder: Folder, subjects: Subjects) -> N
     for setting, names in (
         ("traits", settings.traits),
         ("group", settings.group),
-        ("covariates", settings.covariates),
+        ("covariates", [n if table.find(n) else parse_covariate(n).variable for n in settings.covariates]),
         ("features", [name for name in settings.features if not (standard_name(name) or is_file_name(name))]),
         ("family", [settings.family] if settings.family else []),
     ):

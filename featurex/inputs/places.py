@@ -7,13 +7,19 @@ from featurex.store.index import Entry
 from featurex.store.state import Collection
 
 
-def folder_names(entries: Iterable[Entry], collection: Collection) -> dict[str, str]:
-    """By id, the name of each input's folder, with as many folders around it as tell them all apart."""
+def folder_paths(entries: Iterable[Entry], collection: Collection) -> dict[str, tuple[str, ...]]:
+    """Return the parts of the path of each input's folder, by the input's id."""
     sources = {source.key: PurePath(source.path) for source in collection.sources}
     folders = {}
     for entry in entries:
         source = sources[entry.source]
         folders[entry.id] = (source if source.name == entry.file else source / entry.file).parent.parts
+    return folders
+
+
+def folder_names(entries: Iterable[Entry], collection: Collection) -> dict[str, str]:
+    """By id, the name of each input's folder, with as many folders around it as tell them all apart."""
+    folders = folder_paths(entries, collection)
     distinct, depth = set(folders.values()), 1
     while len({parts[-depth:] for parts in distinct}) < len(distinct):
         depth += 1

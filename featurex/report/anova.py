@@ -1,10 +1,10 @@
-"""A Procrustes ANOVA, as a table's cells and in a sentence."""
+"""A Procrustes ANOVA as a table's cells."""
 
 from functools import partial
 
 import pandas as pd
 
-from featurex.report.formatting import MISSING, fixed, p_is, percent, probability, significant
+from featurex.report.formatting import MISSING, fixed, probability, significant
 
 _COLUMNS = {
     "term": ("Term", str),
@@ -17,13 +17,9 @@ _COLUMNS = {
 
 
 def anova_cells(table: pd.DataFrame) -> pd.DataFrame:
-    cells = {title: table[name].map(show) for name, (title, show) in _COLUMNS.items() if name in table}
+    """Return the cells of an ANOVA. One whose terms have verdicts gains its p values with those."""
+    shown = {
+        name: each for name, each in _COLUMNS.items() if name in table and (name != "p" or "q" not in table)
+    }
+    cells = {title: table[name].map(show) for name, (title, show) in shown.items()}
     return pd.DataFrame(cells).replace(MISSING, "")
-
-
-def explained(table: pd.DataFrame) -> str:
-    """`sex 3.5% (p = 0.001), height 1.0% (p = 0.200)`."""
-    return ", ".join(
-        f"{row.term} {percent(row.r2)}%" + ("" if pd.isna(row.p) else f" ({p_is(row.p)})")
-        for row in table[:-2].itertuples()
-    )

@@ -31,20 +31,35 @@ MOST_DOTS, _CLOUD = 5000, 100
 
 
 def chart_files(figure: Figure) -> dict[str, bytes]:
-    """By suffix. The same chart gives the same bytes."""
+    """Return a chart's files by their suffixes. The same chart gives the same bytes."""
+    page = _recorded(figure)
+    canvas, pdf = FigureCanvasAgg(page), io.BytesIO()
+    canvas.draw()
+    png = encode(np.asarray(canvas.buffer_rgba()), ".png")
+    page.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return {".png": _with_resolution(png), ".svg": _svg(page), ".pdf": pdf.getvalue()}
+
+
+def chart_svg(figure: Figure) -> bytes:
+    """Return a chart's SVG file alone."""
+    return _svg(_recorded(figure))
+
+
+def _recorded(figure: Figure) -> Figure:
+    """Draw a chart, and return a page that replays its strokes."""
     figure.set_dpi(_POINTS)
     figure.set_frameon(False)
     recorder = _Canvas(figure).get_renderer()
     figure.draw(recorder)
-
     page = Figure(tuple(figure.get_size_inches()), DPI)
     page.add_artist(_Replay(recorder.strokes))
-    canvas, svg, pdf = FigureCanvasAgg(page), io.StringIO(), io.BytesIO()
-    canvas.draw()
-    png = encode(np.asarray(canvas.buffer_rgba()), ".png")
+    return page
+
+
+def _svg(page: Figure) -> bytes:
+    svg = io.StringIO()
     page.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    page.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    return {".png": _with_resolution(png), ".svg": _compact(svg.getvalue()).encode(), ".pdf": pdf.getvalue()}
+    return _compact(svg.getvalue()).encode()
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 from featurex import __version__
 from featurex.report.privacy import Ids, is_telltale
 from featurex.report.quality import Gallery
-from featurex.report.screen import screen_copy, screen_name
+from featurex.report.screen import phone_name, screen_copy, screen_name
 
 # A saved section, with the folder of its figures.
 Saved = tuple[Path, dict[str, Any]]
@@ -68,12 +68,19 @@ def _prepared(sections: Sequence[Saved], hidden: Ids) -> list[dict[str, Any]]:
         for block in section.get("blocks", ()):
             if "file" in block:
                 kind, content = _shown(folder, block["file"], hidden)
-                block["source"] = f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+                block["source"] = _embedded(kind, content)
+                with suppress(OSError, ValueError):  # Only a chart with named rows has a narrow copy.
+                    narrow = (folder / phone_name(block["file"])).read_text(encoding="utf-8")
+                    block["narrow"] = _embedded("svg+xml", hidden.struck_from_svg(narrow).encode())
                 block["kind"] = {"svg+xml": "chart", "jpeg": "plate", "webp": "moves"}[kind]
         prepared.append(
             section | {"folder": name, "anchor": name if name == folder.name else f"part{number}"}
         )
     return prepared
+
+
+def _embedded(kind: str, content: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
 def _shown(folder: Path, file: str, hidden: Ids) -> tuple[str, bytes]:

@@ -12,6 +12,12 @@ def screen_name(file: str) -> str:
     return f"{path.parent}/screen/{path.stem}{'.webp' if path.suffix == '.gif' else '.jpg'}"
 
 
+def phone_name(file: str) -> str:
+    """Return where a result keeps the narrow copy of a chart."""
+    path = PurePosixPath(file)
+    return f"{path.parent}/screen/{path.stem}.svg"
+
+
 def screen_copy(content: bytes) -> bytes:
     """A JPEG of a picture, or a WebP of a GIF."""
     from PIL import Image

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,8 @@ from featurex.errors import listing
 from featurex.formats.files import safe_name
 from featurex.parallel import Workers
 from featurex.report.groups import ALL
-from featurex.report.screen import screen_copy, screen_name
+from featurex.report.screen import phone_name, screen_copy, screen_name
+from featurex.report.verdicts import Verdicts
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -28,22 +29,32 @@ class Figure:
     draw: Callable[[], "matplotlib.figure.Figure | bytes"]
     folded: bool = False
     suffix: str = ".png"
+    needs: Sequence[
+        str
+    ] = ()  # the keys of the tests whose evidence it shows, and without which it is not shown
+    named_rows: bool = False  # A phone would slide their names out of sight, so it gets a narrow copy.
 
     @property
     def file(self) -> str:
         return f"figures/{safe_name(self.name)}{self.suffix}"
 
     def to_json(self) -> dict[str, Any]:
-        return {"file": self.file, "caption": self.caption, "folded": self.folded}
+        return {"file": self.file, "caption": self.caption, "folded": self.folded, "needs": list(self.needs)}
 
 
 @dataclass(frozen=True)
 class Listing:
-    """A table whose cells are already formatted."""
+    """A table whose cells are already formatted.
+
+    With the key of each row's test, it gains p, q and the verdict when it is shown. `test_name` heads the verdicts.
+    """
 
     caption: str
     cells: "pd.DataFrame"
     folded: bool = False
+    tests: Sequence[str] = ()
+    test_name: str = "permutation test"
+    needs: Sequence[str] = ()  # as for a figure
 
     def to_json(self) -> dict[str, Any]:
         lone = [name for name, column in self.cells.items() if name == "Group" and (column == ALL).all()]
@@ -54,6 +65,9 @@ class Listing:
             "rows": rows,
             "caption": self.caption,
             "folded": self.folded,
+            "tests": list(self.tests),
+            "test_name": self.test_name,
+            "needs": list(self.needs),
         }
 
 
@@ -81,6 +95,7 @@ class Section:
     """All of it is plain text, and none of it may name a subject or show one person's face or part.
 
     `headlines` are one or two short sentences for the report's summary, which otherwise takes the first findings.
+    The sentences of the `verdicts` come before the findings and the headlines.
     """
 
     title: str
@@ -89,9 +104,12 @@ class Section:
     methods: str
     notes: list[str] = field(default_factory=list)
     headlines: list[str] = field(default_factory=list)
+    verdicts: Verdicts | None = None
+    terms: dict[str, str] = field(default_factory=dict)  # the meaning of each technical word that it uses
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"blocks": [block.to_json() for block in self.blocks]}
+        blocks = [block.to_json() for block in self.blocks]
+        return vars(self) | {"blocks": blocks, "verdicts": self.verdicts and self.verdicts.to_json()}
 
 
 def render_figures(section: Section, workers: Workers) -> dict[str, bytes]:
@@ -117,7 +135,7 @@ def _check_letters(section: Section) -> None:
 
 
 def _render(figure: Figure) -> dict[str, bytes]:
-    from featurex.report.charts import chart_files
+    from featurex.report.charts import chart_files, chart_svg
     from featurex.report.style import styled
 
     with styled():
@@ -125,4 +143,9 @@ def _render(figure: Figure) -> dict[str, bytes]:
         if isinstance(drawn, bytes):
             return {figure.file: drawn, screen_name(figure.file): screen_copy(drawn)}
         stem = figure.file.removesuffix(figure.suffix)
-        return {stem + suffix: content for suffix, content in chart_files(drawn).items()}
+        files = {stem + suffix: content for suffix, content in chart_files(drawn).items()}
+    if figure.named_rows:
+        with styled(for_phone=True):
+            if not isinstance(narrow := figure.draw(), bytes):
+                files[phone_name(figure.file)] = chart_svg(narrow)
+    return files

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from featurex.report.fonts import families
 
-WIDTH, DPI = 7.2, 300
+WIDTH, PHONE_WIDTH, DPI = 7.2, 3.9, 300
 # Okabe and Ito's colours, which readers with any colour vision can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 BLUE, RED = COLOURS[:2]
@@ -43,10 +43,15 @@ _STYLE = {
 
 
 def new_figure(height: float, title: str = "") -> Figure:
-    figure = Figure((WIDTH, height), layout="constrained")
+    figure = Figure((PHONE_WIDTH if is_for_phone() else WIDTH, height), layout="constrained")
     if title:
-        figure.suptitle(short(title, 90))
+        figure.suptitle(short(title, 45 if is_for_phone() else 90))
     return figure
+
+
+def is_for_phone() -> bool:
+    """Tell whether the chart that is being drawn is the narrow copy of one whose rows have names."""
+    return bool(matplotlib.rcParams["figure.figsize"][0] == PHONE_WIDTH)
 
 
 def panels(count: int, title: str, most_across: int = 5, height: float = 1.3) -> tuple[Figure, list[Axes]]:
@@ -64,7 +69,11 @@ def panels(count: int, title: str, most_across: int = 5, height: float = 1.3) ->
 
 
 def short(label: str, most: int = 28) -> str:
-    return label if len(label) <= most else label[: most - 1] + "…"
+    """Shorten a label in its middle, since labels that start alike often differ at their ends."""
+    if len(label) <= most:
+        return label
+    end = (most - 1) // 2
+    return f"{label[: most - 1 - end]}…{label[len(label) - end :]}"
 
 
 def wrapped(label: str, width: int) -> str:
@@ -73,9 +82,10 @@ def wrapped(label: str, width: int) -> str:
 
 
 @contextmanager
-def styled() -> Iterator[None]:
-    """For drawing a figure and saving it."""
-    with matplotlib.rc_context(_STYLE | {"font.family": families()}), warnings.catch_warnings():  # type: ignore[arg-type]
+def styled(for_phone: bool = False) -> Iterator[None]:
+    """Set the style in which a figure is drawn and saved."""
+    own = {"font.family": families(), "figure.figsize": (PHONE_WIDTH if for_phone else WIDTH, 4)}
+    with matplotlib.rc_context(_STYLE | own), warnings.catch_warnings():  # type: ignore[arg-type]
         # `render_figures` says it once.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield

@@ -104,7 +104,7 @@ def procrustes_anova(
     full = Design.of(count, *columns.values())
     models, df = [], []
     for name in names:
-        others = [columns[other] for other in _adjusted_for(name, names, sums)]
+        others = [columns[other] for other in adjusted_for(name, names, sums)]
         reduced, larger = Design.of(count, *others), Design.of(count, *others, columns[name])
         df.append(reduced.freedom - larger.freedom)
         added = np.linalg.svd(reduced.residuals(larger.basis), full_matrices=False)[0][:, : df[-1]]
@@ -148,7 +148,8 @@ def _term_columns(name: str, terms: Mapping[str, ArrayLike | None], count: int) 
     return columns
 
 
-def _adjusted_for(name: str, names: list[str], sums: str) -> list[str]:
+def adjusted_for(name: str, names: list[str], sums: str) -> list[str]:
+    """Return the terms that a term's sum of squares is adjusted for."""
     if sums == "I":
         return names[: names.index(name)]
     others = [other for other in names if other != name]

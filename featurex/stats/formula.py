@@ -11,6 +11,9 @@ from featurex.errors import InputError
 
 _CALL = re.compile(r"(?P<function>log|sqrt|C|factor|I)\(`?(?P<variable>(?<=`)[^`]+(?=`)|[\w.]+)`?\)")
 _POWER = re.compile(r"I\(`?(?P<variable>(?<=`)[^`]+(?=`)|[\w.]+)`? ?(\^|\*\*) ?(?P<power>[23])\)")
+_COVARIATE = re.compile(
+    r"(?P<function>log|sqrt|C|factor|I) ?\( *(?P<variable>.+?) *((\^|\*\*) ?(?P<power>[23]))?\)"
+)
 # The parser expands every product and power, which these would keep from ending.
 _VAST = re.compile(r"(\*.*){9}|(\^|\*\*)[\s(]*(\d\d|[5-9])|((\^|\*\*)[\s\d()]*){2}", re.DOTALL)
 _MOST_COLUMNS = 500
@@ -34,18 +37,25 @@ class Factor:
         """None where the variable's values decide."""
         return self.function in ("C", "factor") if self.function else None
 
-    def transformed(self, numbers: np.ndarray) -> np.ndarray:
+    def transformed(self, numbers: np.ndarray, setting: str = "model") -> np.ndarray:
         if self.function not in ("log", "sqrt"):
             return numbers**self.power
         if (numbers < 0).any() or (self.function == "log" and (numbers == 0).any()):
             raise InputError(
-                f"`model` has {self.label}, but {self.variable} goes down to {np.nanmin(numbers):g}. "
+                f"`{setting}` has {self.label}, but {self.variable} goes down to {np.nanmin(numbers):g}. "
                 "Correct that value, or use the variable as it is."
             )
         return np.log(numbers) if self.function == "log" else np.sqrt(numbers)
 
 
 Term = tuple[Factor, ...]
+
+
+def parse_covariate(text: str) -> Factor:
+    """Read one covariate, such as `age`, `I(age)` or `factor(site)`. Its name needs no backticks."""
+    if not (call := _COVARIATE.fullmatch(text)) or (call["power"] and call["function"] != "I"):
+        return Factor(text)
+    return Factor(call["variable"].strip("`"), call["function"], int(call["power"] or 1))
 
 
 def parse_formula(text: str) -> list[Term]:

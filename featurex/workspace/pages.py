@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from featurex.analyses.attrition import attrition_digest, with_attrition
+from featurex.analyses.attrition import attrition_digest
 from featurex.analyses.registry import ANALYSES
-from featurex.analyses.runs import tidy_results, track_results
+from featurex.analyses.runs import shown_sections, tidy_results, track_results
 from featurex.errors import counted, listing
 from featurex.formats.files import write_atomic
 from featurex.formats.tables.writing import encode_table
@@ -19,7 +19,6 @@ from featurex.inputs.subjects.joining import Joined
 from featurex.report.pages import render_quality, render_report
 from featurex.report.quality import MOST_CARDS, Card, Gallery, Picture
 from featurex.store.documents import json_digest, read_json, write_json
-from featurex.store.results import SECTION
 from featurex.tracking.results import ResultTracker
 
 log = logging.getLogger("featurex")
@@ -110,11 +109,8 @@ def _report(tracker: ResultTracker) -> str:
     runs = sorted(
         folder.state.runs.values(), key=lambda run: (list(ANALYSES).index(run.analysis), run.folder)
     )
-    sections: dict[str, Any] = {
-        run.folder: read_json(folder / run.folder / SECTION, derived=True)
-        if tracker.current(run.folder)
-        else None
-        for run in runs
+    sections = {
+        name: each for analysis in ANALYSES for name, each in shown_sections(tracker, analysis).items()
     }
     inputs = [roster.summary for roster in rosters.values()]
     for kind, roster in rosters.items():
@@ -129,12 +125,8 @@ def _report(tracker: ResultTracker) -> str:
     return render_report(
         inputs=[*inputs, *unmatched(snapshot.joined, with_ids=False)],
         methods=[KINDS[kind].methods(snapshot.indexes[kind], folder.state.inputs[kind]) for kind in rosters],
-        sections=[
-            (folder / name, with_attrition(section, tracker, name))
-            for name, section in sections.items()
-            if section
-        ],
-        outdated=[name for name, section in sections.items() if not section],
+        sections=[(folder / name, section) for name, section in sections.items()],
+        outdated=[run.folder for run in runs if run.folder not in sections],
         ids=snapshot.ids,
         labels=[run.name for run in runs if run.name],
     )

@@ -37,7 +37,7 @@ def test_what_was_made_from_the_shape_is_no_discovery(study):
     for result, table in ((traits, traits.verdicts), (signature, signature.summary)):
         assert table.evidence.tolist() == [False, True]
         assert np.isnan(table.p[0]) and table.q[1] == table.p[1]
-        assert "by construction" in result.findings[0]
+        assert "by construction" in result.findings[1]
     assert not signature.pcs.evidence[signature.pcs.trait == "cva"].any()
     assert (signature.folder / "morphs/all_cva_regression_high.csv").exists()
     assert study.traits("cva", features="sex", repeats=1, permutations=99).verdicts.evidence[0]

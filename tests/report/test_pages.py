@@ -44,10 +44,11 @@ def test_the_page_on_a_phone_and_on_paper(two_groups, page):
     assert result.figures["pcs"].suffix == ".png" and result.figures["pcs"].with_suffix(".pdf").exists()
     page.set_viewport_size({"width": 390, "height": 700})
     page.goto((study.path / "report.html").as_uri())
-    assert "shape predicts score (r = " in page.inner_text("#summary")
+    assert "Shape predicts score (out-of-sample r = " in page.inner_text("#summary")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    chart = page.locator("img[src^='data:image/svg']").first
-    assert chart.bounding_box()["width"] >= chart.evaluate("image => image.naturalWidth") > 600
+    # A chart whose rows have names fits the screen, at nearly its own size.
+    chart = page.locator("img.fits").first
+    assert 0.9 * chart.evaluate("image => image.naturalWidth") < chart.bounding_box()["width"] < 390
     page.locator("#methods").scroll_into_view_if_needed()
     assert page.locator("nav").bounding_box()["y"] == 0
     page.locator(".animation summary").click()

@@ -1,16 +1,17 @@
 """The correlations and regressions of one group, and the tables of all groups."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
+from featurex.analyses.circumstances import Check, Circumstances, with_checks
 from featurex.analyses.correlate.skewed import guarded_p
 from featurex.analyses.targets import FEWEST_SUBJECTS, Trait
+from featurex.stats.confounding import Adjustment
 from featurex.stats.correlation import partial_correlation
 from featurex.stats.families import families_among
-from featurex.stats.fdr import benjamini_hochberg
 from featurex.stats.linear import correlation, freedom, regression
 from featurex.stats.scores import Design
 
@@ -28,6 +29,7 @@ class Pair:
     values: np.ndarray  # (subjects, 2): the trait, then the variable
     covariates: np.ndarray
     families: np.ndarray | None
+    circumstances: Circumstances = field(default_factory=Circumstances)
 
     def row(self) -> dict[str, object]:
         trait, variable = self.values.T
@@ -36,6 +38,16 @@ class Pair:
             found = correlation(trait, variable, self.covariates, self.families)
             row |= vars(found) | {"p": guarded_p(found.p, self.values, self.covariates)}
         return row
+
+    def check(self, p: float) -> Check:
+        """Test a finding again without the circumstances that go with the trait."""
+        trait, variable = self.values.T
+        return self.circumstances.crossing(variable).check(p, trait, self.covariates, self._retest)
+
+    def _retest(self, adjustment: Adjustment) -> float:
+        values = np.column_stack([adjustment.values, self.values[:, 1]])
+        given = np.hstack([self.covariates, adjustment.columns])
+        return guarded_p(correlation(values[:, 0], values[:, 1], given, self.families).p, values, given)
 
     def adjusted(self) -> np.ndarray:
         """The values without what the covariates fit, about their own means."""
@@ -63,23 +75,29 @@ def pairs_of(groups: Mapping[str, Group]) -> list[Pair]:
         for trait in group.traits:
             for variable in _others(trait, group):
                 known = trait.known & variable.known
-                values = np.column_stack([trait.values, variable.values])[known]
-                families = families_among(trait.families, known)
-                pair = Pair(label, trait.name, variable.name, values, group.covariates[known], families)
+                pair = _pair(label, trait, variable, known, group.covariates[known])
                 pairs.setdefault((label, *sorted([trait.name, variable.name])), pair)
     return list(pairs.values())
+
+
+def _pair(label: str, trait: Trait, variable: Trait, known: np.ndarray, covariates: np.ndarray) -> Pair:
+    """Make the pair of the `known` subjects, whose covariates these are."""
+    values = np.column_stack([trait.values, variable.values])[known]
+    circumstances = (trait.circumstances or Circumstances()).without(variable.columns).take(known)
+    families = families_among(trait.families, known)
+    return Pair(label, trait.name, variable.name, values, covariates, families, circumstances)
 
 
 def correlation_table(pairs: Sequence[Pair]) -> pd.DataFrame:
     """A row for each pair, in their order, with one false discovery rate over them all."""
     columns = ["group", "trait", "variable", "n", "r", "ci_low", "ci_high", "p"]
     table = pd.DataFrame([pair.row() for pair in pairs], columns=columns)
-    return table.assign(q=benjamini_hochberg(table.p))
+    return with_checks(table, [pair.check(p) for pair, p in zip(pairs, table.p, strict=True)])
 
 
 def regression_tables(groups: Mapping[str, Group]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The coefficients of each trait on all the variables at once, and the fit of each such model."""
-    coefficients, models = [], []
+    coefficients, models, checks = [], [], []
     for label, group in groups.items():
         for trait in group.traits:
             variables = [each for each in _others(trait, group) if not each.problem()]
@@ -97,6 +115,9 @@ def regression_tables(groups: Mapping[str, Group]) -> tuple[pd.DataFrame, pd.Dat
                 guarded_p(each, np.column_stack([outcome, own]), covariates, np.delete(predictors, place, 1))
                 for place, (each, own) in enumerate(zip(fit.p, predictors.T, strict=True))
             ]
+            for place, variable in enumerate(variables):
+                given = np.hstack([covariates, np.delete(predictors, place, 1)])
+                checks.append(_pair(label, trait, variable, known, given).check(p[place]))
             for variable, *numbers in zip(
                 variables, fit.beta, fit.ci_low, fit.ci_high, p, fit.vif, strict=True
             ):
@@ -104,8 +125,10 @@ def regression_tables(groups: Mapping[str, Group]) -> tuple[pd.DataFrame, pd.Dat
     table = pd.DataFrame(
         coefficients, columns=["group", "trait", "variable", "n", "beta", "ci_low", "ci_high", "p", "vif"]
     )
-    table.insert(len(table.columns) - 1, "q", benjamini_hochberg(table.p))
-    return table, pd.DataFrame(models, columns=["group", "trait", "n", "r2", "adjusted_r2", "p"])
+    table.insert(len(table.columns) - 1, "q", np.nan)
+    return with_checks(table, checks), pd.DataFrame(
+        models, columns=["group", "trait", "n", "r2", "adjusted_r2", "p"]
+    )
 
 
 def _others(trait: Trait, group: Group) -> list[Trait]:

@@ -6,20 +6,23 @@ from typing import Any
 
 import pandas as pd
 
+from featurex.analyses.circumstances import Circumstances
 from featurex.analyses.correlate import figures
 from featurex.analyses.correlate.analysis import Pair
 from featurex.analyses.correlate.skewed import MOST_SKEW
 from featurex.analyses.targets import FEWEST_SUBJECTS, Trait
 from featurex.analyses.variables import Variable
-from featurex.errors import counted, listing
+from featurex.errors import counted
 from featurex.report.formatting import fixed, interval, probability, with_and
-from featurex.report.groups import opened, titled
+from featurex.report.groups import titled
 from featurex.report.plates import stems
 from featurex.report.section import Block, Figure, Listing, Section, heading
+from featurex.report.verdicts import Test, Verdicts, key_of
 from featurex.stats.fdr import LEVEL
 
-_SPELT_OUT, _MOST_FINDINGS, _MOST_INTERVALS, _MOST_PANELS = 6, 12, 40, 16
+_MOST_INTERVALS, _MOST_PANELS = 40, 16
 _HIGH_VIF = 5
+_CORRELATIONS, _COEFFICIENTS = "correlations", "coefficients"
 
 
 def correlate_section(
@@ -28,21 +31,16 @@ def correlate_section(
     variables: Sequence[Trait],
     made: Sequence[Variable],
     covariates: Sequence[str],
+    circumstances: Circumstances,
 ) -> Section:
     """`pairs` go with the rows of the correlations. `made` are those of the variables that featurex made."""
     tested, models = tables["correlations"].dropna(subset="r"), tables["models"]
     measure = "partial r" if covariates else "r"
     from_shape = {each.name for each in made if each.from_shape}
-    shown = tested if len(tested) <= _SPELT_OUT else _strongest(tested[tested.q < LEVEL], _MOST_FINDINGS)
-    findings = [
-        opened(row.group, _finding(row, pairs[row.Index], measure, from_shape)) for row in shown.itertuples()
-    ]
-    if more := int((tested.q < LEVEL).sum() - (shown.q < LEVEL).sum()):
-        findings.append(f"There is evidence for {more} more: see correlations.csv.")
-    if quiet := len(tested) - len(shown) - more:
-        findings.append(
-            f"No evidence for {'the other' if findings else 'any of the'} {counted(quiet, 'correlation')}."
-        )
+    tests = [_test(row, pairs[row.Index], measure, from_shape) for row in tested.itertuples()]
+    coefficients = tables["regression"].dropna(subset="p")
+    tests += [Test.of(row, _COEFFICIENTS, _label(row)) for row in coefficients.itertuples()]
+    findings = []
     if untested := len(pairs) - len(tested):
         findings.append(
             f"{counted(untested, 'pair')} could not be tested: too few subjects have both values ({FEWEST_SUBJECTS} "
@@ -68,41 +66,52 @@ def correlate_section(
     if len(models) < len(tested.drop_duplicates(["group", "trait"])):
         notes.append("A trait has no regression where too few subjects have every variable.")
     methods = _methods(len(tested), made, covariates, len(models))
-    return Section("Correlations", findings, blocks, methods, notes, _headlines(tested, measure))
+    terms = {
+        measure: "Pearson’s correlation, from −1 to 1, where 0 is none."
+        + f" It is that of what is left after the removal of {with_and(covariates)}." * bool(covariates),
+        **{each.name: f"{each.meaning}." for each in made},
+    }
+    verdicts = Verdicts(tests, "for a correlation of {}", circumstances.names)
+    methods = f"{methods} {circumstances.methods()}"
+    return Section("Correlations", findings, blocks, methods, notes, verdicts=verdicts, terms=terms)
 
 
-def _headlines(tested: pd.DataFrame, measure: str) -> list[str]:
-    """One or two findings speak for themselves."""
-    if len(tested) <= 2:
-        return []
-    evident = tested[tested.q < LEVEL]
-    found = [
-        f"{row.trait} with {row.variable} ({opened(row.group, measure)} = {fixed(row.r)})"
-        for row in evident.sort_values("p", kind="stable").itertuples()
-    ]
-    if not found:
-        return [f"No evidence for any of the {len(tested)} correlations."]
-    return [f"There is evidence for {len(found)} of {len(tested)} correlations: {listing(found, 3)}."]
+def _label(row: Any) -> str:
+    return f"{row.trait} with {row.variable}"
+
+
+def _keys(rows: pd.DataFrame, family: str = _CORRELATIONS) -> list[str]:
+    return [key_of(family, row.group, _label(row)) for row in rows.itertuples()]
 
 
 def _strongest(rows: pd.DataFrame, most: int) -> pd.DataFrame:
     return rows.nsmallest(most, "p").sort_index()
 
 
-def _finding(row: Any, pair: Pair, measure: str, from_shape: set[str]) -> str:
-    span = interval(row.ci_low, row.ci_high)
-    numbers = f"{measure} = {fixed(row.r)}, 95% interval {span}, n = {row.n}, q = {probability(row.q)}"
-    if row.q >= LEVEL:
-        return f"No evidence that {row.trait} correlates with {row.variable} ({numbers})."
-    sentence = f"{row.trait} {'rises' if row.r > 0 else 'falls'} with {row.variable} ({numbers})."
+def _test(row: Any, pair: Pair, measure: str, from_shape: set[str]) -> Test:
+    return Test.of(
+        row,
+        _CORRELATIONS,
+        _label(row),
+        claim=f"{row.trait} correlates with {row.variable}",
+        finding=f"{row.trait} {'rises' if row.r > 0 else 'falls'} with {row.variable}",
+        numbers=f"{measure} = {fixed(row.r)}, 95% interval {interval(row.ci_low, row.ci_high)}, n = {row.n}",
+        caveat=_caveat(row, pair, from_shape) if row.evidence else "",
+        if_not_found="Its interval leaves out 0, but is not corrected for the number of tests, as q is."
+        * bool(row.ci_low * row.ci_high > 0 and not row.circumstances),
+    )
+
+
+def _caveat(row: Any, pair: Pair, from_shape: set[str]) -> str:
     if {row.trait, row.variable} <= from_shape:
-        return f"{sentence} Both were made from the shape, so this may hold by construction."
+        return "Both were made from the shape, so this may hold by construction."
     # A few extreme subjects can give a small p to variables that are skewed and unrelated.
     rho, p = pair.by_ranks()
     if p > LEVEL or rho * row.r < 0:
-        ranks = f"the ranks correlate {fixed(rho)} (p = {probability(p)})"
-        return f"{sentence} It may rest on a few extreme subjects: {ranks}."
-    return sentence
+        return (
+            f"It may rest on a few extreme subjects: the ranks correlate {fixed(rho)} (p = {probability(p)})."
+        )
+    return ""
 
 
 def _correlation_blocks(rows: pd.DataFrame, pairs: Sequence[Pair], measure: str, stem: str) -> list[Block]:
@@ -118,18 +127,24 @@ def _correlation_blocks(rows: pd.DataFrame, pairs: Sequence[Pair], measure: str,
     return [
         Figure(
             f"correlations_{stem}",
-            f"{which(listed)}. The intervals are not corrected for the number of tests; q is.",
+            f"{which(listed)}. Colour shows the verdict, which allows for the number of tests and for the "
+            "circumstances. The intervals allow for neither.",
             partial(figures.intervals, listed, measure, titled("Correlations", label)),
+            needs=_keys(listed[listed.evidence]),
+            named_rows=True,
         ),
         Listing(
-            "The correlations. q is p corrected for the number of tests.",
+            "The correlations.",
             _cells(rows, measure, rows.r),
+            tests=_keys(rows),
+            test_name="t test",
             folded=len(rows) > _MOST_INTERVALS,
         ),
         Figure(
             f"scatter_{stem}",
             f"{which(plotted)}, with a dot for each subject and the line of least squares.{removed}",
             partial(figures.scatters, plotted, values, titled("Scatter plots", label)),
+            needs=_keys(plotted[plotted.evidence]),
         ),
     ]
 
@@ -142,7 +157,6 @@ def _regression_blocks(rows: pd.DataFrame, models: pd.DataFrame, has_covariates:
         "n": models.n,
         "R²": models.r2.map(fixed),
         "Adjusted R²": models.adjusted_r2.map(fixed),
-        "p": models.p.map(probability),
     }
     share = "what the covariates leave of each trait" if has_covariates else "each trait"
     return [
@@ -150,9 +164,14 @@ def _regression_blocks(rows: pd.DataFrame, models: pd.DataFrame, has_covariates:
             "Each trait on all the variables at once. β is its change in SDs for one SD of a variable, with the "
             "others held still. The VIF says how many times they inflate that estimate’s variance.",
             _cells(rows, "β", rows.beta).assign(VIF=rows.vif.map(partial(fixed, digits=1))),
+            tests=_keys(rows, _COEFFICIENTS),
+            test_name="t test",
             folded=len(rows) > _MOST_INTERVALS,
         ),
-        Listing(f"The share of {share} that the variables fit together.", pd.DataFrame(fits)),
+        Listing(
+            f"The share of {share} that the variables fit together. It is a description, with no verdict.",
+            pd.DataFrame(fits),
+        ),
     ]
 
 
@@ -164,8 +183,6 @@ def _cells(rows: pd.DataFrame, name: str, estimates: pd.Series) -> pd.DataFrame:
             "n": rows.n,
             name: estimates.map(fixed),
             "95% interval": list(map(interval, rows.ci_low, rows.ci_high)),
-            "p": rows.p.map(probability),
-            "q": rows.q.map(probability),
         }
     )
 

@@ -9,6 +9,7 @@ from featurex.analyses.settings import (
     group_columns,
     photographed_shape,
     shape_source,
+    studied_circumstances,
 )
 from featurex.settings import REQUIRED, Names, Option, names
 
@@ -19,6 +20,7 @@ class CorrelateSettings(AnalysisSettings):
     _: KW_ONLY
     group: Option[Names] = group_columns()
     covariates: Option[Names] = covariate_columns()
+    studied: Option[Names] = studied_circumstances()
     family: Option[str | None] = family_column()
     source: Option[str | None] = shape_source()
     as_photographed: Option[bool] = photographed_shape()

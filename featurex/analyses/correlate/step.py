@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from featurex.analyses.analysis import Output
+from featurex.analyses.circumstances import read_circumstances, to_be_checked
 from featurex.analyses.context import Context
 from featurex.analyses.correlate.analysis import Group, correlation_table, pairs_of, regression_tables
 from featurex.analyses.correlate.section import correlate_section
@@ -24,6 +25,8 @@ def run(context: Context, settings: CorrelateSettings) -> Output:
     subjects = _subjects(context, settings.covariates)
     traits = _numbers(context, subjects, settings.traits, settings.covariates, "traits")
     variables = _numbers(context, subjects, settings.with_, settings.covariates, "with_")
+    circumstances = read_circumstances(context, subjects, settings.studied)
+    traits = to_be_checked(traits, circumstances)
     everyone = {each.name: each for each in (*traits, *variables)}
     for name, each in everyone.items():
         context.leave_out(np.compress(~each.known, subjects).tolist(), name, context.no_value(name))
@@ -49,7 +52,9 @@ def run(context: Context, settings: CorrelateSettings) -> Output:
     regression, models = regression_tables(groups)
     tables = {"correlations": correlations, "regression": regression, "models": models}
     made = context.variables.asked(everyone)
-    section = correlate_section(pairs, tables, list(everyone.values()), made, settings.covariates)
+    section = correlate_section(
+        pairs, tables, list(everyone.values()), made, settings.covariates, circumstances
+    )
     section = replace(section, methods=f"{section.methods} {context.variables.pose_methods(made)}".rstrip())
     return families.added_to(Output(tables, section), "correlate", _FAMILIES)
 

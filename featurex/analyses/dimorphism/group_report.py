@@ -6,32 +6,25 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure as Chart
 
-from featurex.errors import counted
-from featurex.report.formatting import fixed, probability
+from featurex.analyses.dimorphism.verdicts import DIRECTIONS, LENGTHS
+from featurex.report.formatting import fixed
 from featurex.report.groups import ALL
 from featurex.report.section import Block, Figure, Listing
 from featurex.report.style import BLUE, new_figure, short
-from featurex.stats.fdr import LEVEL
+from featurex.report.verdicts import pair_keys
 
-_MOST_UNFOLDED = 15
+_MOST_UNFOLDED, _TEST = 15, "resampling test"
 
 
-def group_findings(groups: pd.DataFrame, pairs: pd.DataFrame | None) -> list[str]:
+def group_findings(groups: pd.DataFrame) -> list[str]:
     least, most = groups.loc[groups.distance.idxmin()], groups.loc[groups.distance.idxmax()]
     opening = "The Procrustes distance between the sexes’ means"
     if len(groups) == 1:
         interval = f"{fixed(most.distance_low, 4)}–{fixed(most.distance_high, 4)}"
         return [f"{opening} is {fixed(most.distance, 4)} (95% interval {interval})."]
-    findings = [
+    return [
         f"{opening} runs from {fixed(least.distance, 4)} ({least.group}) to {fixed(most.distance, 4)} ({most.group})."
     ]
-    if pairs is not None:
-        findings.append(
-            f"At a false discovery rate of {LEVEL:.0%}, the sex vectors differ in direction in "
-            f"{(pairs.q <= LEVEL).sum()} of {counted(len(pairs), 'pair')} of groups, and in length in "
-            f"{(pairs.distance_q <= LEVEL).sum()}."
-        )
-    return findings
 
 
 def group_blocks(groups: pd.DataFrame, pairs: pd.DataFrame | None) -> list[Block]:
@@ -55,19 +48,26 @@ def group_blocks(groups: pd.DataFrame, pairs: pd.DataFrame | None) -> list[Block
         "Angle (°)": pairs.angle.map(degrees),
         "Less noise": pairs.angle_corrected.map(degrees),
         "95% interval": pairs.angle_low.map(degrees) + "–" + pairs.angle_high.map(degrees),
-        "Direction p": pairs.p.map(probability),
-        "Direction q": pairs.q.map(probability),
-        "Length p": pairs.distance_p.map(probability),
-        "Length q": pairs.distance_q.map(probability),
     }
     drawn = (
         "Each group’s distance between the sexes (filled), the same less noise (open), and the 95% interval."
     )
-    caption = "Angles between the groups’ sex vectors, which noise widens, and tests of their differences."
+    caption = (
+        "Angles between the groups’ sex vectors, which noise widens, and tests of a difference in direction."
+    )
     return [
-        Figure("groups", drawn, partial(_distances, groups)),
+        Figure("groups", drawn, partial(_distances, groups), named_rows=True),
         *blocks,
-        Listing(caption, pd.DataFrame(cells), folded=len(pairs) > _MOST_UNFOLDED),
+        Listing(
+            caption, pd.DataFrame(cells), len(pairs) > _MOST_UNFOLDED, pair_keys(pairs, DIRECTIONS), _TEST
+        ),
+        Listing(
+            "Tests of a difference in the length of the groups’ sex vectors.",
+            pd.DataFrame({"Group": pairs.group, "Against": pairs.other_group}),
+            len(pairs) > _MOST_UNFOLDED,
+            pair_keys(pairs, LENGTHS),
+            _TEST,
+        ),
     ]
 
 
@@ -78,7 +78,5 @@ def _distances(groups: pd.DataFrame) -> Chart:
     axes.plot(groups.distance_corrected, places, "o", color=BLUE, markerfacecolor="white")
     axes.plot(groups.distance, places, "o", color=BLUE)
     axes.set_yticks(places, groups.group.map(short))
-    axes.set(
-        xlabel="Procrustes distance between the sexes’ means", xlim=(0, None), ylim=(-0.6, len(groups) - 0.4)
-    )
+    axes.set(xlabel="Distance between the sexes’ means", xlim=(0, None), ylim=(-0.6, len(groups) - 0.4))
     return figure

@@ -6,9 +6,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from featurex.analyses.circumstances import Check, Circumstances, with_checks
 from featurex.analyses.dimorphism.scoring import Cohort, adjusted, slope_on
 from featurex.stats.effects import Effect, compare_effects, length_estimates, random_signs
-from featurex.stats.fdr import benjamini_hochberg
+from featurex.stats.fdr import LEVEL
 from featurex.stats.scores import angle
 
 
@@ -33,7 +34,11 @@ def distance_table(scores: np.ndarray, subjects: Cohort, rng: np.random.Generato
 
 
 def angle_table(
-    scores: np.ndarray, subjects: Cohort, groups: Mapping[str, np.ndarray], rng: np.random.Generator
+    scores: np.ndarray,
+    subjects: Cohort,
+    groups: Mapping[str, np.ndarray],
+    rng: np.random.Generator,
+    circumstances: Circumstances | None = None,
 ) -> pd.DataFrame:
     """`scores` are of one alignment of all groups, and `groups` holds each one's rows."""
     signs, sex = random_signs(len(scores), subjects.families, rng), subjects.positive.astype(float)
@@ -45,6 +50,28 @@ def angle_table(
         {"group": first, "other_group": second, **compare_effects(effects[first], effects[second])}
         for first, second in combinations(effects, 2)
     ).rename(columns={"length_p": "distance_p"})
-    table.insert(table.columns.get_loc("p") + 1, "q", benjamini_hochberg(table.p))
-    table["distance_q"] = benjamini_hochberg(table.distance_p)
+    table.insert(table.columns.get_loc("p") + 1, "q", np.nan)
+
+    # Each group's sex vector loses the circumstances that go with sex in that group.
+    removed, cleaned = dict.fromkeys(groups, tuple[str, ...]()), dict(effects)
+    for label, rows in groups.items():
+        own = (circumstances or Circumstances()).take(rows)
+        if adjustment := own.adjustment(sex[rows], subjects.nuisance[rows]):
+            given = np.hstack([subjects.nuisance[rows], adjustment.columns])
+            removed[label] = adjustment.names
+            if adjustment.is_testable:
+                cleaned[label] = Effect.of(scores[rows], sex[rows], given, signs[:, rows])
+            else:
+                del cleaned[label]
+
+    def check(first: str, second: str, p: float, test: str) -> Check:
+        if not (p < LEVEL and (names := tuple(dict.fromkeys(removed[first] + removed[second])))):
+            return Check()
+        is_testable = first in cleaned and second in cleaned
+        return Check(names, compare_effects(cleaned[first], cleaned[second])[test] if is_testable else 1.0)
+
+    table["distance_q"] = np.nan
+    for prefix, test in (("", "p"), ("distance_", "length_p")):
+        pairs = zip(table.group, table.other_group, table[f"{prefix}p"], strict=True)
+        table = with_checks(table, [check(*pair, test) for pair in pairs], prefix)
     return table.astype({"group": object, "other_group": object})

@@ -5,6 +5,7 @@ from functools import partial
 
 import pandas as pd
 
+from featurex.analyses.circumstances import Circumstances
 from featurex.analyses.dimorphism import figures
 from featurex.analyses.dimorphism.analysis import Dimorphism
 from featurex.analyses.dimorphism.faces import face_blocks
@@ -13,18 +14,21 @@ from featurex.analyses.dimorphism.group_report import group_blocks, group_findin
 from featurex.analyses.dimorphism.methods import methods, variance_used
 from featurex.analyses.dimorphism.reported import Description, DimorphismDisplay
 from featurex.analyses.dimorphism.scoring import INCLUDED
+from featurex.analyses.dimorphism.verdicts import verdicts_of
 from featurex.errors import counted
-from featurex.report.anova import anova_cells, explained
+from featurex.report.anova import anova_cells
 from featurex.report.formatting import fixed, p_is, percent, with_and
 from featurex.report.groups import opened, titled
 from featurex.report.section import Block, Figure, Listing, Section, folded, heading
 
 _MOST_UNFOLDED = 2  # groups
-_TERMS = (
-    "A regression score is a face’s place along the difference of the sexes’ means. A CVA score, from "
-    "canonical variate analysis, is its place along the direction that best separates them. The AUC is the "
-    "chance that a score orders two faces of different sex rightly, and 0.5 is guessing."
-)
+_TERMS = {
+    "Regression score": "A face’s place along the difference of the sexes’ mean shapes.",
+    "CVA score": "A face’s place along the direction that best separates the sexes, from canonical variate analysis.",
+    "AUC": "The chance that a score orders two faces of different sex rightly, where 0.5 is guessing.",
+    "Procrustes distance": "How far apart two shapes are, once position, size and rotation are removed.",
+    "Procrustes ANOVA": "The permutation test that gives the verdicts. R² is a share of the variance in shape.",
+}
 _POOLING = (
     "Where one sex is taller, a slope on height that pools the sexes holds part of their difference. Removing it "
     "lowers the AUC even with no allometry, and makes scores fall with height within each sex."
@@ -32,7 +36,10 @@ _POOLING = (
 
 
 def dimorphism_section(
-    groups: Mapping[str, DimorphismDisplay], description: Description, tables: Mapping[str, pd.DataFrame]
+    groups: Mapping[str, DimorphismDisplay],
+    description: Description,
+    tables: Mapping[str, pd.DataFrame],
+    circumstances: Circumstances,
 ) -> Section:
     negative, positive = description.sex.levels
     direction = (
@@ -41,8 +48,8 @@ def dimorphism_section(
     )
     if not description.sex.chosen:
         direction += " The labels do not say which is male; `positive` chooses the level."
-    findings = [direction, *group_findings(tables["groups"], tables.get("angles"))]
-    blocks, notes = group_blocks(tables["groups"], tables.get("angles")), [_TERMS]
+    findings = [direction, *group_findings(tables["groups"])]
+    blocks, notes = group_blocks(tables["groups"], tables.get("angles")), list[str]()
     if description.covariates:
         findings.append(f"Scores, distances and vectors are adjusted for {with_and(description.covariates)}.")
     if description.height:
@@ -58,7 +65,14 @@ def dimorphism_section(
             f"Check {counted(suspect_heights, 'height')} that may be wrongly recorded: "
             "see dimorphism/suspect_heights.csv."
         )
-    return Section("Dimorphism", findings, blocks, methods(groups, description), notes, _headlines(tables))
+    verdicts = verdicts_of(tables, description, circumstances.names)
+    described = f"{methods(groups, description)} {circumstances.methods()}"
+    headlines = _headlines(tables)
+    if any(test.is_confounded for test in verdicts.tests):
+        caution = "The scores, their AUC and the distances are of shapes that still hold those circumstances."
+        findings.insert(0, caution)
+        headlines.insert(0, caution)
+    return Section("Dimorphism", findings, blocks, described, notes, headlines, verdicts, _TERMS)
 
 
 def _headlines(tables: Mapping[str, pd.DataFrame]) -> list[str]:
@@ -72,13 +86,14 @@ def _headlines(tables: Mapping[str, pd.DataFrame]) -> list[str]:
     return [
         f"In subjects that it did not see, a score of shape tells the sexes apart with an AUC of {auc}, where "
         "0.5 is guessing.",
-        group_findings(tables["groups"], None)[0],
+        group_findings(tables["groups"])[0],
     ]
 
 
 def _findings(found: Dimorphism, description: Description) -> list[str]:
     tables = found.tables
-    findings = [f"Shape variance explained, term by term: {explained(tables['anova'])}."]
+    shares = ", ".join(f"{row.term} {percent(row.r2)}%" for row in tables["anova"][:-2].itertuples())
+    findings = [f"Shape variance explained, term by term: {shares}."]
     subjects = "held-out subjects" if found.held_out else "subjects, cross-validated"
     for allometry, rows in tables["summary"].groupby("allometry", sort=False):
         regression, cva = rows.itertuples()
@@ -139,7 +154,10 @@ def _scores(label: str, group: DimorphismDisplay, description: Description) -> l
             pd.DataFrame(compared),
             folded=True,
         ),
-        Listing("Procrustes ANOVA, with sequential sums of squares.", anova_cells(tables["anova"])),
+        Listing(
+            "Procrustes ANOVA, with sequential sums of squares. Its p values are before any correction or check.",
+            anova_cells(tables["anova"]),
+        ),
     ]
     if found.height is not None:
         draw = partial(

@@ -9,6 +9,7 @@ from featurex.analyses.settings import (
     group_columns,
     permutation_count,
     photographed_shape,
+    studied_circumstances,
 )
 from featurex.settings import REQUIRED, Names, Option, integer, number, switch, text
 
@@ -38,6 +39,7 @@ class DimorphismSettings(ShapeSettings):
         0.05, "How far each morph is from the mean, as a Procrustes distance.", (0.001, 0.5)
     )
     group: Option[Names] = group_columns()
+    studied: Option[Names] = studied_circumstances()
     family: Option[str | None] = family_column()
     permutations: Option[int] = permutation_count()
     as_photographed: Option[bool] = photographed_shape()

@@ -9,6 +9,7 @@ import pandas as pd
 
 from featurex.analyses.analysis import Output
 from featurex.analyses.anatomy import LARGEST_GROUP, Anatomy
+from featurex.analyses.circumstances import read_circumstances
 from featurex.analyses.context import Context
 from featurex.analyses.dimorphism.analysis import (
     FEWEST_OF_A_SEX,
@@ -23,6 +24,7 @@ from featurex.analyses.dimorphism.scoring import INCLUDED, Cohort, ScoringOption
 from featurex.analyses.dimorphism.section import dimorphism_section
 from featurex.analyses.dimorphism.settings import DimorphismSettings
 from featurex.analyses.dimorphism.subjects import Subjects, read_subjects
+from featurex.analyses.dimorphism.verdicts import check_terms, verdict_table
 from featurex.analyses.drawing import artist_for
 from featurex.analyses.relatives import find_families
 from featurex.errors import InputError, listing
@@ -48,7 +50,10 @@ def run(context: Context, settings: DimorphismSettings) -> Output:
     hold_out = all(allows_hold_out(each, settings.seed) for each in cohorts.values())
     options = ScoringOptions(settings.components, settings.within_sex, settings.seed, hold_out)
 
-    displays, frames = {}, []
+    circumstances = read_circumstances(context, subjects.ids, settings.studied).without(
+        [sex.column, subjects.height or ""]
+    )
+    displays, frames, checks = {}, [], {}
     for (label, cohort), stem in zip(cohorts.items(), stems(groups, "-"), strict=True):
         members = np.take(subjects.ids, groups[label]).tolist()
         space = anatomy.space(members, settings.symmetric)
@@ -61,6 +66,8 @@ def run(context: Context, settings: DimorphismSettings) -> Output:
             context.workers,
             space,
         )
+        own_circumstances = circumstances.take(groups[label])
+        checks[label] = check_terms(found.tables["anova"], space.scores, cohort, own_circumstances, settings)
         del space  # before the next group's shapes are copied
         displays[label] = DimorphismDisplay(
             found, stem, artist_for(anatomy, members, found.mean, context.workers)
@@ -69,6 +76,7 @@ def run(context: Context, settings: DimorphismSettings) -> Output:
         frames.append({name: frame.assign(group=label)[["group", *frame]] for name, frame in own.items()})
     tables = {name: _joined([each[name] for each in frames if name in each]) for name in ChainMap(*frames)}
     tables["summary"]["positive"] = pd.Series(sex.levels[1], tables["summary"].index, dtype=object)
+    tables["verdicts"] = verdict_table(checks)
     if subjects.suspect_heights is not None:
         tables["suspect_heights"] = subjects.suspect_heights
     if len(groups) > 1 and len(subjects.ids) > LARGEST_GROUP:
@@ -77,7 +85,9 @@ def run(context: Context, settings: DimorphismSettings) -> Output:
         )
     elif len(groups) > 1:
         scores = anatomy.space(subjects.ids, settings.symmetric).scores
-        tables["angles"] = angle_table(scores, everybody, groups, np.random.default_rng(settings.seed))
+        tables["angles"] = angle_table(
+            scores, everybody, groups, np.random.default_rng(settings.seed), circumstances
+        )
 
     description = Description(
         sex,
@@ -91,7 +101,7 @@ def run(context: Context, settings: DimorphismSettings) -> Output:
         subjects.weight,
     )
     files = _files(list(displays.values()), sex, settings.morph_distance)
-    output = Output(tables, dimorphism_section(displays, description, tables), files)
+    output = Output(tables, dimorphism_section(displays, description, tables, circumstances), files)
     return families.added_to(output, "dimorphism", _FAMILIES)
 
 

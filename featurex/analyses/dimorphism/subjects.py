@@ -37,10 +37,8 @@ def read_subjects(context: Context, ids: list[str], settings: DimorphismSettings
     sex = read_sex(*context.column(ids, settings.sex, "sex"), settings.positive)
     known = ~np.isnan(sex.values)
     context.leave_out(np.compress(~known, ids).tolist(), "dimorphism", f"no {sex.column}")
-    covariates = {
-        context.column(ids, name, "covariates")[1]: context.covariates(ids, [name])
-        for name in settings.covariates
-    }
+    read = (context.covariate(ids, name) for name in settings.covariates)
+    covariates = {factor.label: columns for factor, columns in read}
     for name, columns in covariates.items():
         lacking = known & np.isnan(columns).any(axis=1)
         context.leave_out(np.compress(lacking, ids).tolist(), "dimorphism", f"no {name}")

@@ -105,6 +105,13 @@ def pc_table(
     return pd.concat(frames)
 
 
+def anova_orders(subjects: Cohort, permutations: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mask of the subjects whom the ANOVA takes, and the orders into which it permutes them."""
+    known = np.ones(len(subjects.positive), bool) if subjects.height is None else ~np.isnan(subjects.height)
+    related = families_among(subjects.families, known)
+    return known, shuffles(int(known.sum()), permutations, np.random.default_rng(seed), related)
+
+
 def anova_tables(
     rows: np.ndarray,
     versions: dict[str, np.ndarray],
@@ -118,9 +125,7 @@ def anova_tables(
     `anova_removed` is of sex in the `versions` from which height was removed.
     """
     height = subjects.height
-    known = np.ones(len(rows), bool) if height is None else ~np.isnan(height)
-    related = families_among(subjects.families, known)
-    orders = shuffles(int(known.sum()), permutations, np.random.default_rng(options.seed), related)
+    known, orders = anova_orders(subjects, permutations, options.seed)
 
     def table(shapes: np.ndarray, terms: dict[str, np.ndarray], sums: str = "I") -> pd.DataFrame:
         return pd.DataFrame(procrustes_anova(shapes[known], terms, orders, sums=sums).table())

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from featurex.analyses.checked_anova import checked_terms
+from featurex.analyses.circumstances import Circumstances
 from featurex.analyses.context import Context
 from featurex.analyses.variables import is_coded
 from featurex.errors import InputError, listing
@@ -19,8 +21,11 @@ class Model:
     known: np.ndarray  # whether each subject has all its variables
     columns: dict[str, np.ndarray]  # each term's, for those subjects
     untested: list[str]  # the terms with a variable that was made from the shapes
+    variables: dict[str, list[str]]  # each term's
 
-    def anova(self, scores: np.ndarray, orders: np.ndarray, sums: str) -> pd.DataFrame:
+    def anova(
+        self, scores: np.ndarray, orders: np.ndarray, sums: str, circumstances: Circumstances
+    ) -> pd.DataFrame:
         """`scores` are of all subjects, and `orders` of the known ones."""
         found = procrustes_anova(scores[self.known], self.columns, orders, sums=sums)
         if idle := [term for term, df in zip(found.terms, found.df, strict=True) if not df]:
@@ -29,7 +34,9 @@ class Model:
                 "from theirs. Take one of them out."
             )
         table = pd.DataFrame(found.table()).astype({"term": object})
-        return table.assign(p=table.p.mask(table.term.isin(self.untested)))
+        table = table.assign(p=table.p.mask(table.term.isin(self.untested)))
+        own = {term: circumstances.take(self.known).without(names) for term, names in self.variables.items()}
+        return checked_terms(table, scores[self.known], self.columns, orders, own, sums)
 
 
 def read_model(context: Context, subjects: list[str], formula: str) -> Model:
@@ -53,7 +60,8 @@ def read_model(context: Context, subjects: list[str], formula: str) -> Model:
             "test them against. Take out a term, or merge some categories."
         )
     untested = [term for term in terms if any(is_from_shape(context, each.variable) for each in term)]
-    return Model(known, columns, list(map(term_label, untested)))
+    variables = {term_label(term): [factor.variable for factor in term] for term in terms}
+    return Model(known, columns, list(map(term_label, untested)), variables)
 
 
 def _check_response(context: Context, formula: str) -> None:

@@ -7,25 +7,36 @@ import numpy as np
 import pandas as pd
 
 from featurex.analyses.anatomy import Anatomy
+from featurex.analyses.circumstances import Circumstances
 from featurex.analyses.drawing import upright_points
 from featurex.analyses.morphospace import figures
 from featurex.analyses.morphospace.analysis import END, Morphospace
 from featurex.analyses.morphospace.settings import MorphospaceSettings
+from featurex.analyses.morphospace.verdicts import DISPARITIES, MEANS, term_keys, verdicts_of
 from featurex.analyses.weights import FEWEST_SHOWN
 from featurex.errors import counted, listing
 from featurex.report import plates
-from featurex.report.anova import anova_cells, explained
+from featurex.report.anova import anova_cells
 from featurex.report.artists import Artist
-from featurex.report.formatting import fixed, p_is, percent, probability, reduction, significant
+from featurex.report.formatting import fixed, p_is, percent, reduction, significant
 from featurex.report.groups import ALL
 from featurex.report.section import Block, Figure, Listing, Section
-from featurex.stats.fdr import LEVEL
+from featurex.report.verdicts import pair_keys
 
 _MOST_UNFOLDED = 15
+_TERMS = {
+    "Principal component (PC)": "One of the main ways in which these faces vary. PC1 is the largest.",
+    "Procrustes distance": "How far apart two shapes are, once position, size and rotation are removed.",
+    "Disparity": "How much the shapes of a group vary.",
+}
 
 
 def morphospace_section(
-    found: Morphospace, anatomy: Anatomy, artist: Artist, settings: MorphospaceSettings
+    found: Morphospace,
+    anatomy: Anatomy,
+    artist: Artist,
+    settings: MorphospaceSettings,
+    circumstances: Circumstances,
 ) -> Section:
     notes, blocks, scores = [], list[Block](), found.space.scores[:, : len(found.ends)]
     if len(found.ends) > 1:
@@ -46,7 +57,11 @@ def morphospace_section(
     if not found.asymmetry:
         notes.append("The points do not come in mirror pairs, so asymmetry was not measured.")
     blocks += _listings(found.tables, settings.sums)
-    return Section("Morphospace", list(_findings(found)), blocks, _methods(found, anatomy, settings), notes)
+    findings, methods = list(_findings(found)), _methods(found, anatomy, settings)
+    verdicts = verdicts_of(found.tables, circumstances.names, settings.permutations)
+    if verdicts.tests:
+        methods += f" {circumstances.methods()}"
+    return Section("Morphospace", findings, blocks, methods, notes, findings[:1], verdicts, _TERMS)
 
 
 def _findings(found: Morphospace) -> Iterator[str]:
@@ -59,14 +74,12 @@ def _findings(found: Morphospace) -> Iterator[str]:
     if "anova" in tables:
         modelled = int(tables["anova"].df.iloc[-1]) + 1
         among = "" if modelled == len(found.space.scores) else f" in the {modelled:,} who have every variable"
-        yield f"Shape variance explained{among}: {explained(tables['anova'])}."
+        shares = ", ".join(f"{row.term} {percent(row.r2)}%" for row in tables["anova"][:-2].itertuples())
+        yield f"Shape variance explained{among}: {shares}."
     if (pairs := tables.get("distances")) is not None:
         least, most = (significant(each) for each in (pairs.distance.min(), pairs.distance.max()))
         apart = least if least == most else f"{least} to {most}"
         yield f"The groups’ mean shapes lie a Procrustes distance of {apart} apart."
-        if pairs.q.notna().any():
-            yield _differences(pairs, "q", "mean shape")
-            yield _differences(pairs, "disparity_q", "disparity")
     if found.asymmetry and (sides := found.asymmetry.table).ss.sum() > 1e-12:
         shares = sides.ss / sides.ss.sum()
         rest = (
@@ -80,21 +93,6 @@ def _findings(found: Morphospace) -> Iterator[str]:
             f"In the {counted(error.df[0] + 1, 'subject')} with replicates, shape has a repeatability of "
             f"{fixed(error.repeatability[0])}, and error is {percent(error.r2[1])}% of the sum of squares."
         )
-
-
-def _differences(pairs: pd.DataFrame, column: str, quality: str) -> str:
-    differing = pairs[pairs[column] <= LEVEL].sort_values(column, kind="stable")
-    if len(pairs) == 1:
-        first, second, q = pairs.iloc[0][["group", "other_group", column]]
-        opening = "" if len(differing) else "No evidence that "
-        return f"{opening}{first} and {second} differ in {quality} ({p_is(q)})."
-    if differing.empty:
-        return f"No evidence that any of the {len(pairs)} pairs of groups differ in {quality}."
-    names = listing((f"{row.group} and {row.other_group}" for row in differing.itertuples()), 6)
-    return (
-        f"At a false discovery rate of {LEVEL:.0%}, {len(differing)} of {len(pairs)} pairs of groups differ in "
-        f"{quality}: {names}."
-    )
 
 
 def _shapes(found: Morphospace, anatomy: Anatomy, artist: Artist, notes: list[str]) -> Iterator[Block]:
@@ -127,27 +125,24 @@ def _shapes(found: Morphospace, anatomy: Anatomy, artist: Artist, notes: list[st
 
 def _listings(tables: dict[str, pd.DataFrame], sums: str) -> Iterator[Listing]:
     if "anova" in tables:
-        yield Listing(f"Procrustes ANOVA, with type {sums} sums of squares.", anova_cells(tables["anova"]))
+        caption = f"Procrustes ANOVA, with type {sums} sums of squares. R² is a term’s share of the variance in shape."
+        yield Listing(caption, anova_cells(tables["anova"]), tests=term_keys(tables["anova"]))
     groups = tables["disparity"]
     cells = {"Group": groups.group, "n": groups.n, "Procrustes variance": groups.disparity.map(significant)}
     yield Listing("Disparity: the mean squared distance from the group’s mean shape.", pd.DataFrame(cells))
     if (pairs := tables.get("distances")) is not None:
-        cells = {
-            "Group": pairs.group,
-            "Against": pairs.other_group,
-            "Distance": pairs.distance.map(significant),
-            "p": pairs.p.map(probability),
-            "q": pairs.q.map(probability),
-            "Difference in disparity": pairs.disparity_difference.map(significant),
-            "Its p": pairs.disparity_p.map(probability),
-            "Its q": pairs.disparity_q.map(probability),
-        }
-        caption = "Procrustes distances between the groups’ means, and differences in disparity."
-        if "anova" in tables:
-            caption += (
-                " They are of the shapes as they are: only the ANOVA allows for the model’s other terms."
+        unadjusted = " They are of the shapes as they are: only the ANOVA allows for the model’s other terms."
+        for family, caption, values in (
+            (MEANS, "Procrustes distances between the groups’ means.", {"Distance": pairs.distance}),
+            (DISPARITIES, "Differences in disparity.", {"Difference": pairs.disparity_difference}),
+        ):
+            cells = {"Group": pairs.group, "Against": pairs.other_group}
+            yield Listing(
+                caption + unadjusted * ("anova" in tables),
+                pd.DataFrame(cells | {name: column.map(significant) for name, column in values.items()}),
+                folded=len(pairs) > _MOST_UNFOLDED,
+                tests=pair_keys(pairs, family),
             )
-        yield Listing(caption, pd.DataFrame(cells), folded=len(pairs) > _MOST_UNFOLDED)
     for name, caption in (
         ("asymmetry", "The parts of asymmetry."),
         ("replicates", "Subjects and digitising error."),
@@ -164,7 +159,7 @@ def _methods(found: Morphospace, anatomy: Anatomy, settings: MorphospaceSettings
         sentences.append(
             f"The Procrustes ANOVA of shape ~ {(settings.model or '').split('~', 1)[-1].strip()} had type "
             f"{settings.sums} sums of squares, sum-to-zero contrasts and centred covariates, and permuted the "
-            "residuals of each term’s reduced model."
+            "residuals of each term’s reduced model. The terms had a Benjamini–Hochberg correction."
         )
     if "distances" in found.tables:
         sentences.append(

@@ -8,6 +8,7 @@ from featurex.analyses.settings import (
     group_columns,
     permutation_count,
     photographed_shape,
+    studied_circumstances,
 )
 from featurex.errors import check_choice
 from featurex.settings import Names, Option, integer, text
@@ -34,6 +35,7 @@ class MorphospaceSettings(ShapeSettings, kw_only=True):
         "TYPE",
     )
     components: Option[int] = integer(200, "The most principal components to keep scores of.", (1, 1500))
+    studied: Option[Names] = studied_circumstances()
     family: Option[str | None] = family_column()
     permutations: Option[int] = permutation_count()
     as_photographed: Option[bool] = photographed_shape()

@@ -6,6 +6,7 @@ import pandas as pd
 from featurex.analyses import standardising
 from featurex.analyses.analysis import Output
 from featurex.analyses.anatomy import Anatomy
+from featurex.analyses.circumstances import read_circumstances
 from featurex.analyses.context import Context
 from featurex.analyses.drawing import artist_for
 from featurex.analyses.morphospace.analysis import DRAWN_AXES, END, Morphospace
@@ -41,6 +42,7 @@ def run(context: Context, settings: MorphospaceSettings) -> Output:
     model = None if settings.model is None else read_model(context, subjects, settings.model)
     groups = _groups(context, subjects, settings)
     relatives = find_families(context, subjects, settings.family)
+    circumstances = read_circumstances(context, subjects, settings.studied)
     families, permutations = relatives.of(subjects), settings.permutations
     # Each test has its own draws, so that asking for one more does not change the others.
     of_model, of_groups, of_sides, of_replicates = np.random.default_rng(settings.seed).spawn(4)
@@ -53,13 +55,19 @@ def run(context: Context, settings: MorphospaceSettings) -> Output:
     untested = [name for name in settings.group if is_from_shape(context, name)]
     if len(compared := {label: rows for label, rows in groups.items() if len(rows) >= FEWEST_COMPARED}) > 1:
         tables["distances"] = distance_table(
-            space.scores, compared, families, permutations, of_groups, tested=not untested
+            space.scores,
+            compared,
+            families,
+            permutations,
+            of_groups,
+            not untested,
+            circumstances.without(settings.group),
         )
     if model:
         orders = shuffles(
             int(model.known.sum()), permutations, of_model, families_among(families, model.known)
         )
-        tables["anova"] = model.anova(space.scores, orders, settings.sums)
+        tables["anova"] = model.anova(space.scores, orders, settings.sums, circumstances)
         untested += model.untested
     asymmetry = None
     if frontal := _showing_asymmetry(context, anatomy):
@@ -76,7 +84,7 @@ def run(context: Context, settings: MorphospaceSettings) -> Output:
     dominated = [axis for axis in range(len(ends)) if is_dominated(space.scores[:, axis], families)]
     found = Morphospace(space, space.mean, ends, dominated, groups, tables, untested, asymmetry)
     artist = artist_for(anatomy, subjects, found.mean, context.workers)
-    section = morphospace_section(found, anatomy, artist, settings)
+    section = morphospace_section(found, anatomy, artist, settings, circumstances)
     return relatives.added_to(
         Output(tables, section, _files(found, artist, subjects)), "morphospace", _FAMILIES
     )

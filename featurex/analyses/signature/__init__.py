@@ -23,4 +23,4 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-SIGNATURE = Analysis("signature", SignatureSettings, revision=2, run=_run)
+SIGNATURE = Analysis("signature", SignatureSettings, revision=3, run=_run)

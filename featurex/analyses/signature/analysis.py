@@ -1,18 +1,20 @@
 """The association of shape with scores: cross-validated PLS, and a cross-check on principal components."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 
+from featurex.analyses.circumstances import Check, check_trait, with_checks
 from featurex.analyses.settings import PERMUTATIONS
 from featurex.analyses.signature.settings import COMPONENTS
 from featurex.analyses.targets import Trait
 from featurex.analyses.weights import is_dominated
 from featurex.parallel import Workers
 from featurex.shape.space import ShapeSpace
+from featurex.stats.confounding import Adjustment
 from featurex.stats.correlation import partial_correlation, permutation_fdr
 from featurex.stats.families import independent_units
 from featurex.stats.fdr import LEVEL, benjamini_hochberg
@@ -51,6 +53,8 @@ class Signature:
     k_fold: bool  # in place of leaving one out
     # (subjects with a value, 2): each face's place along CPLSC, and along the one that ignores the covariates
     positions: np.ndarray
+    check: Check = field(default_factory=Check)
+    pc_p_checked: np.ndarray | None = None  # each component's p without the circumstances of that check
 
     @property
     def best(self) -> int:
@@ -143,14 +147,16 @@ def find_signatures(
         orders = shuffles(count, permutations, trait.rng(seed), families)
         tests.append(_Test(trait, folds[key], orders, components))
 
-    batches = [test.batches() for test in tests]
-    work = permutations * sum(test.folds.scores.size * test.components**2 for test in tests)
-    tasks = [batch for each in batches for batch in each]
-    worth_it = work > _WORTH_PROCESSES and landmarks.nbytes < _FILLS_MEMORY
-    results = iter(list((workers or Workers()).map(_statistics, tasks, "Permuting", worth_it=worth_it)))
+    workers = (
+        workers
+        if workers and landmarks.nbytes < _FILLS_MEMORY
+        else Workers(progress=bool(workers and workers.progress))
+    )
     signatures = [
-        _signature(space, test, np.concatenate(list(islice(results, len(each)))), leading, covariates)
-        for test, each in zip(tests, batches, strict=True)
+        _checked(
+            _signature(space, test, statistics, leading, covariates), space, test, covariates, seed, workers
+        )
+        for test, statistics in zip(tests, _permuted(tests, workers), strict=True)
     ]
     families = traits[0].families if traits else None
     return GroupSignatures(
@@ -199,6 +205,38 @@ class _Test:
     def batches(self) -> list["_Test"]:
         starts = range(0, len(self.orders), _BATCH)
         return [_Test(self.trait, self.folds, self.orders[at : at + _BATCH], self.most) for at in starts]
+
+
+def _permuted(tests: Sequence[_Test], workers: Workers) -> list[np.ndarray]:
+    """Return each test's statistic in each of its orders."""
+    batches = [test.batches() for test in tests]
+    work = sum(len(test.orders) * test.folds.scores.size * test.components**2 for test in tests)
+    tasks = [batch for each in batches for batch in each]
+    results = iter(list(workers.map(_statistics, tasks, "Permuting", worth_it=work > _WORTH_PROCESSES)))
+    return [np.concatenate(list(islice(results, len(each)))) for each in batches]
+
+
+def _checked(
+    found: Signature, space: ShapeSpace, test: _Test, covariates: np.ndarray, seed: int, workers: Workers
+) -> Signature:
+    """Return a signature with its check against the circumstances."""
+    trait, known, leading = test.trait, test.trait.known, len(found.correlations[""][0])
+    scores, of_components = space.scores[known], []
+
+    def retest(adjustment: Adjustment) -> float:
+        given, values = np.hstack([covariates[known], adjustment.columns]), trait.values.copy()
+        values[known] = adjustment.values
+        if _problem(scores, evened := replace(trait, values=values), given):
+            return np.nan
+        related = trait.known_families
+        of_components.append(
+            partial_correlation(values[known], scores[:, :leading], given, families=related)[1]
+        )
+        again = replace(test, trait=evened, folds=_folds(scores, given, related, seed))
+        return float(permutation_p(_permuted([again], workers)[0]))
+
+    check = check_trait(trait, np.nan if trait.from_shape else found.p, covariates[known], retest)
+    return replace(found, check=check, pc_p_checked=of_components[0] if of_components else None)
 
 
 def _statistics(test: _Test) -> np.ndarray:
@@ -292,7 +330,10 @@ def signature_tables(groups: Mapping[str, GroupSignatures]) -> dict[str, pd.Data
     ).astype({"group": object, "trait": object, "reason": object})
     for name in ("p", "pca_p"):
         summary.insert(list(summary).index(name) + 1, name[:-1] + "q", benjamini_hochberg(summary[name]))
-    summary.insert(list(summary).index("q") + 1, "evidence", (summary.q < LEVEL) & (summary.components > 0))
+    summary.insert(list(summary).index("q") + 1, "evidence", False)
+    checks = [each.check for _, each in found]
+    summary = with_checks(summary, checks + [Check()] * (len(summary) - len(found)))
+    summary["evidence"] &= summary.components > 0
 
     def stacked(counter: str, columns: Sequence[dict[str, np.ndarray]]) -> pd.DataFrame:
         frames = [
@@ -318,7 +359,9 @@ def signature_tables(groups: Mapping[str, GroupSignatures]) -> dict[str, pd.Data
                 else np.where(np.isnan(p[0]), np.nan, permutation_p(-p.T))
             )
             columns |= {f"{prefix}r": r, f"{prefix}p": own, f"{prefix}q": q}
-    for columns in pcs:
-        columns["evidence"] = columns.get("partial_q", columns["q"]) < LEVEL
+    # A single component says where a finding lies, and is no second chance of one.
+    for columns, (_, each), is_found in zip(pcs, found, summary.evidence, strict=False):
+        survives = True if each.pc_p_checked is None else each.pc_p_checked < LEVEL
+        columns["evidence"] = (columns.get("partial_q", columns["q"]) < LEVEL) & is_found & survives
     curves = [{"r2": each.r2_curve, "r": each.r_curve} for _, each in found]
     return {"summary": summary, "curves": stacked("components", curves), "pcs": stacked("pc", pcs)}

@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from featurex.report.formatting import fixed, probability
+from featurex.report.formatting import fixed
 from featurex.report.groups import tagged
 from featurex.report.small_multiples import Axis, Series
-from featurex.report.style import BLUE, GREY, RED, new_figure, short
+from featurex.report.style import BLUE, GREY, RED, is_for_phone, new_figure, short
 from featurex.report.trait_panels import DOTS, ZERO, trait_panels
-from featurex.stats.fdr import LEVEL
 
 
 def r2_curves(signatures: pd.DataFrame) -> Figure:
@@ -43,27 +42,29 @@ def predictions(signatures: pd.DataFrame) -> Figure:
 
 
 def accuracies(summary: pd.DataFrame) -> Figure:
-    """Each trait's correlation of predicted with observed values, by both methods, with its q."""
-    figure = new_figure(1.1 + 0.22 * len(summary), "Prediction from shape")
-    grid, places = figure.subplots(1, 2, sharex=True, sharey=True), np.arange(len(summary))
-    methods = {
-        "PLS": (summary.r.where(summary.components > 0, 0), summary.q, summary.evidence),
-        "Principal components": (summary.pca_r, summary.pca_q, summary.pca_q < LEVEL),
-    }
-    for axes, (name, (r, q, evident)) in zip(grid, methods.items(), strict=True):
-        axes.barh(places, r, 0.6, color=[RED if each else GREY for each in evident])
-        for place, end, rate in zip(places, r, q, strict=True):
-            if np.isfinite(rate):
-                axes.text(max(end, 0), place, f"  q = {probability(rate)}", va="center", size=6.5)
-        axes.axvline(0, color="black", linewidth=0.7)
-        axes.set_title(name)
-    r = pd.concat([each[0] for each in methods.values()])
-    grid[0].set_xlim(min(r.min(), 0) - 0.05, 1.3 * max(r.max(), 0.3) - 0.3 * min(r.min(), 0))
-    grid[0].set_yticks(
+    """Draw each trait's correlation of predicted with observed values, with the cross-check beside it."""
+    figure = new_figure(1.3 + 0.3 * is_for_phone() + 0.22 * len(summary), "Prediction from shape")
+    axes, places = figure.subplots(), np.arange(len(summary))
+    r, found = summary.r.where(summary.components > 0, 0), summary.evidence.to_numpy()
+    for chosen, colour, label in ((~found, GREY, "PLS, no evidence"), (found, RED, "PLS, with evidence")):
+        if chosen.any():
+            axes.barh(places[chosen], r[chosen], 0.6, color=colour, label=label)
+    axes.plot(
+        summary.pca_r,
+        places,
+        "o",
+        color="black",
+        markerfacecolor="white",
+        label="Cross-check, with no verdict",
+    )
+    axes.axvline(0, color="black", linewidth=0.7)
+    axes.set_xlim(min(r.min(), summary.pca_r.min(), 0) - 0.05, 1)
+    axes.set_yticks(
         places, [tagged(short(row.trait, 24), short(row.group, 16)) for row in summary.itertuples()]
     )
-    grid[0].set_ylim(len(summary) - 0.4, -0.6)
-    figure.supxlabel("Correlation of predicted with observed values")
+    axes.set_ylim(len(summary) - 0.4, -0.6)
+    axes.set_xlabel("Out-of-sample r")
+    figure.legend(loc="outside lower center", ncols=1 if is_for_phone() else 3)
     return figure
 
 
@@ -79,9 +80,10 @@ def pc_correlations(pcs: pd.DataFrame) -> Figure:
     image = axes.imshow(r, cmap="RdBu_r", vmin=-top, vmax=top, aspect="auto")
     for row, column in zip(rows[pcs.evidence], pcs.pc[pcs.evidence] - 1, strict=True):
         colour = "white" if abs(r[row, column]) > 0.6 * top else "black"
-        label = fixed(r[row, column]).replace("0.", ".")
+        label = "•" if is_for_phone() else fixed(r[row, column]).replace("0.", ".")
         axes.text(column, row, label, ha="center", va="center", size=6.5, color=colour)
-    axes.set_xticks(range(count), map(str, range(1, count + 1)))
+    ticks = np.arange(0, count, 3 if is_for_phone() else 1)
+    axes.set_xticks(ticks, map(str, ticks + 1))
     axes.set_yticks(range(len(traits)), traits)
     axes.set_xlabel("Principal component")
     axes.spines[:].set_visible(False)

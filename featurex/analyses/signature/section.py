@@ -1,12 +1,13 @@
 """The findings, the order of the figures and tables, and the methods."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
+from featurex.analyses.circumstances import Circumstances
 from featurex.analyses.signature import figures
 from featurex.analyses.signature.analysis import DEVIATIONS, GroupSignatures, Signature
 from featurex.analyses.targets import BY_CONSTRUCTION
@@ -18,17 +19,27 @@ from featurex.report.formatting import fixed, percent, probability, reduction
 from featurex.report.groups import opened, tagged, titled
 from featurex.report.section import Block, Figure, Listing, Section, heading
 from featurex.report.trait_panels import pages
+from featurex.report.verdicts import Test, Verdicts, key_of
 from featurex.stats.fdr import LEVEL
 from featurex.stats.folds import FOLDS
 from featurex.stats.large import MOST_ROWS
 
-_SPELT_OUT, _MOST_COMPONENTS_SHOWN = 6, 6
+_FAMILY, _MOST_COMPONENTS_SHOWN = "signatures", 6
 _SUMMARY = (
-    "Cross-validated prediction of each trait from shape, by partial least squares (PLS) and, as a "
-    "cross-check, from principal components (PCs). An R² below 0 is worse than predicting the mean. q is p "
-    "corrected for the number of tests. CPLSC is the direction that the PLS components make together; the "
-    "angle lies between it and the regression of shape on the trait."
+    "How well shape predicts each trait in subjects whom the model did not see. p, q and the verdict come from the "
+    "permutation test of PLS. The cross-check gives no verdict."
 )
+_TERMS = {
+    "Signature": "The change of face shape that goes with a higher score.",
+    "PLS": "Partial least squares, the model that predicts a trait from shape. It is built of a few components.",
+    "r and R²": "The correlation of predicted with observed values, and the share of the trait’s variance that is "
+    "predicted. An R² below 0 is worse than predicting the mean.",
+    "CPLSC": "The composite PLS component: the one direction of shape that the model’s components make together. It "
+    "leans towards the ways in which faces vary most, so the plain regression of shape on the trait is drawn beside "
+    "it. A small angle between the two means that they agree.",
+    "Principal component (PC)": "One of the main ways in which these faces vary. PC1 is the largest.",
+    "Cross-check": "The same prediction, made from the leading principal components in place of PLS.",
+}
 _STEPS = {f"{count:+} SD".replace("-", "−"): count / DEVIATIONS for count in (-DEVIATIONS, -2, 2, DEVIATIONS)}
 
 
@@ -49,6 +60,7 @@ def signature_section(
     covariates: Sequence[str],
     permutations: int,
     seed: int,
+    circumstances: Circumstances,
 ) -> Section:
     """`shapes` is the methods' sentence on what was analysed."""
     summary = tables["summary"]
@@ -58,7 +70,10 @@ def signature_section(
         for row in summary.itertuples()
         if row.reason
     ]
-    blocks: list[Block] = [Listing(_SUMMARY, _cells(tested)), *_charts(groups, tested, tables["pcs"])]
+    blocks: list[Block] = [
+        Listing(_SUMMARY, _cells(tested), tests=_keys(tested)),
+        *_charts(groups, tested, tables["pcs"]),
+    ]
     for label, group in groups.items():
         own = {name: table[table.group == label] for name, table in {**tables, "summary": tested}.items()}
         blocks += _group_blocks(label, group, own, notes)
@@ -67,59 +82,55 @@ def signature_section(
     methods = _methods(tables, shapes, covariates, permutations, seed, related)
     if reduced := [label for label, group in groups.items() if group.found.reduced]:
         methods += " " + reduction(reduced)
-    findings = _findings(
-        tested, tables["pcs"], len(summary), {trait.name: trait.derivation for trait in traits}
-    )
-    return Section("Signatures", findings, blocks, methods, notes, _headlines(tested))
-
-
-def _headlines(summary: pd.DataFrame) -> list[str]:
-    tested = summary.dropna(subset="q")
-    found = [
-        f"{row.trait} ({opened(row.group, 'r')} = {fixed(row.r)}, q = {probability(row.q)})"
-        for row in tested[tested.evidence].sort_values("q", kind="stable").itertuples()
+    derivations = {trait.name: trait.derivation for trait in traits}
+    tests = [
+        _test(row, tables["pcs"], derivations[row.trait], permutations)
+        for row in tested.dropna(subset="p").itertuples()
     ]
-    headlines = [f"Out of sample, shape predicts {listing(found, 3)}."] if found else []
-    if quiet := len(tested) - len(found):
-        tests = counted(quiet, "other test" if found else "test")
-        traits = "a trait" if found else listing(tested.trait.unique(), 3)
-        headlines.append(f"No evidence that shape predicts {traits}, in {tests}.")
-    return headlines
+    return Section(
+        "Signatures",
+        _untested(tested, len(summary)),
+        blocks,
+        f"{methods} {circumstances.methods()}",
+        notes,
+        verdicts=Verdicts(tests, "that shape predicts {}", circumstances.names),
+        terms=_TERMS,
+    )
 
 
-def _findings(
-    tested: pd.DataFrame, pcs: pd.DataFrame, asked: int, derivations: Mapping[str, str]
-) -> list[str]:
-    shown = tested if len(tested) <= _SPELT_OUT else tested[tested.evidence | tested.p.isna()]
+def _keys(rows: pd.DataFrame) -> list[str]:
+    return [key_of(_FAMILY, row.group, row.trait) for row in rows.itertuples()]
+
+
+def _test(row: Any, pcs: pd.DataFrame, derivation: str, permutations: int) -> Test:
+    own = pcs.pc[pcs.evidence & (pcs.group == row.group) & (pcs.trait == row.trait)]
+    fit = f"out-of-sample r = {fixed(row.r)}" if row.components else "no model beat the mean"
+    return Test.of(
+        row,
+        _FAMILY,
+        row.trait,
+        claim=f"shape predicts {row.trait}",
+        finding=f"Shape predicts {row.trait}",
+        numbers=f"{fit}, R² = {fixed(row.r2, 3)}, n = {row.n}",
+        if_found=f"Of the principal components, it goes with {listing(f'PC{pc}' for pc in own)}."
+        * bool(len(own)),
+        remark=derivation,
+        least_p=1 / (permutations + 1),
+    )
+
+
+def _untested(tested: pd.DataFrame, asked: int) -> list[str]:
     findings = [
-        opened(row.group, f"{_verdict(row)} {derivations[row.trait]}".strip()) for row in shown.itertuples()
-    ]
-    if rest := len(tested) - len(shown):
-        findings.append(
-            f"No evidence for {'the other' if findings else 'any of the'} {rest} pairs of trait and group."
+        opened(
+            row.group, f"The shape that goes with {row.trait} is described, but not tested. {BY_CONSTRUCTION}"
         )
-    found = [tagged(f"PC{row.pc} with {row.trait}", row.group) for row in pcs[pcs.evidence].itertuples()]
-    findings.append(
-        f"{len(found)} of {pcs.q.count()} correlations of a principal component with a trait passed the false "
-        f"discovery rate of {LEVEL:.0%}{': ' if found else ''}{listing(found, 6)}."
-    )
+        for row in tested[tested.p.isna()].itertuples()
+    ]
     if asked > len(tested):
         findings.append(
             f"{counted(asked - len(tested), 'pair')} of trait and group could not be tested; see the notes."
         )
     return findings
-
-
-def _verdict(row: Any) -> str:
-    if pd.isna(row.p):
-        return f"The shape that goes with {row.trait} is described, but not tested. {BY_CONSTRUCTION}"
-    numbers = f"R² = {fixed(row.r2, 3)}, p = {probability(row.p)}, q = {probability(row.q)}"
-    if not row.components:
-        return f"No evidence that shape predicts {row.trait}: no model beat the mean ({numbers})."
-    return (
-        f"{'Shape predicts' if row.evidence else 'No evidence that shape predicts'} {row.trait} "
-        f"({counted(int(row.components), 'component')}, r = {fixed(row.r)}, {numbers})."
-    )
 
 
 def _cells(tested: pd.DataFrame) -> pd.DataFrame:
@@ -131,13 +142,10 @@ def _cells(tested: pd.DataFrame) -> pd.DataFrame:
             "PLS components": tested.components.astype(int),
             "R²": tested.r2.map(partial(fixed, digits=3)),
             "r": tested.r.map(fixed),
-            "p": tested.p.map(probability),
-            "q": tested.q.map(probability),
-            "CPLSC to regression (°)": tested.angle.where(tested.components > 0).map(
+            "Angle of CPLSC to regression (°)": tested.angle.where(tested.components > 0).map(
                 partial(fixed, digits=0)
             ),
-            "r from PCs": tested.pca_r.map(fixed),
-            "p from PCs": tested.pca_p.map(probability),
+            "r of the cross-check": tested.pca_r.map(fixed),
         }
     )
 
@@ -152,25 +160,40 @@ def _charts(groups: Mapping[str, SignatureDisplay], tested: pd.DataFrame, pcs: p
         columns=["group", "trait", "curve", "observed", "predicted"],
     )
     accuracy = (
-        f"How well shape predicts each trait, in cross-validation. Red bars have q under {LEVEL}. PLS has no bar "
-        "where no model beat the mean."
+        "How well shape predicts each trait, in cross-validation. Colour shows the verdict of the permutation test. "
+        "There is no bar where no model beat the mean."
     )
     blocks: list[Block] = [
-        Figure(f"accuracy{page}", accuracy, partial(figures.accuracies, some)) for page, some in pages(tested)
+        Figure(
+            f"accuracy{page}",
+            accuracy,
+            partial(figures.accuracies, some),
+            named_rows=True,
+            needs=_keys(some[some.evidence]),
+        )
+        for page, some in pages(tested)
     ]
     for page, some in pages(signatures):
         curves = "Cross-validated R² by the number of PLS components. The dot marks the best positive value."
         values = "Each subject’s value, and its prediction by the best PLS model fitted without them."
         blocks += [
-            Figure(f"components{page}", curves, partial(figures.r2_curves, some)),
+            Figure(f"components{page}", curves, partial(figures.r2_curves, some), folded=True),
             Figure(f"predictions{page}", values, partial(figures.predictions, some), folded=True),
         ]
     caption = (
-        "Correlations of each group’s principal components with each trait. Those with numbers pass the "
-        f"false discovery rate of {LEVEL:.0%}."
+        "Correlations of each group’s principal components with each trait. Where there is evidence for a trait, "
+        f"those that pass a false discovery rate of {LEVEL:.0%} are marked."
     )
     return blocks + [
-        Figure(f"pcs{page}", caption, partial(figures.pc_correlations, some)) for page, some in pages(pcs)
+        Figure(
+            f"pcs{page}",
+            caption,
+            partial(figures.pc_correlations, some),
+            folded=not some.evidence.any(),
+            named_rows=True,
+            needs=_keys(some[some.evidence]),
+        )
+        for page, some in pages(pcs)
     ]
 
 
@@ -201,18 +224,14 @@ def _faces(artist: Artist, signature: Signature, stem: str, row: Any) -> list[Bl
         "CPLSC": DEVIATIONS * signature.cplsc,
         "Regression of shape on the trait": DEVIATIONS * signature.regression,
     }
-    doubt = (
-        ""
-        if row.evidence
-        else f" There is no evidence for it (q = {probability(row.q)}), so it may be noise."
-    )
+    doubt = "" if row.evidence else " There is no evidence for it, so it may be noise or a circumstance."
     towards = f", towards {signature.trait.levels[1]}" if signature.trait.levels else ""
     caption = (
         f"The signature of {row.trait}: the mean face moved {DEVIATIONS} standard deviations of the faces "
         f"along each direction (+ is higher{towards}). The two directions are {fixed(row.angle, 0)}° apart; "
         f"CPLSC leans towards the ways in which faces vary most. {plates.CHANGE}{doubt}"
     )
-    return [
+    blocks = [
         plates.block(
             f"signature_{stem}",
             caption,
@@ -228,6 +247,7 @@ def _faces(artist: Artist, signature: Signature, stem: str, row: Any) -> list[Bl
             suffix=".gif",
         ),
     ]
+    return [replace(block, needs=[key_of(_FAMILY, row.group, row.trait)] * row.evidence) for block in blocks]
 
 
 def _component_blocks(
@@ -238,9 +258,8 @@ def _component_blocks(
     cells = {"Trait": evident.trait, "PC": evident.pc, "Variance (%)": evident.variance.map(percent)}
     for name in evident.columns.intersection(["r", "p", "q", "partial_r", "partial_p", "partial_q"]):
         cells[name.replace("_", " ")] = evident[name].map(fixed if name.endswith("r") else probability)
-    blocks: list[Block] = [
-        Listing("The principal components that correlate with a trait.", pd.DataFrame(cells))
-    ]
+    caption = "The principal components that correlate with a trait. Here q is corrected over this run’s components."
+    blocks: list[Block] = [Listing(caption, pd.DataFrame(cells), needs=_keys(evident))]
     if hidden := sorted(group.found.dominated.intersection(evident.pc)):
         notes.append(
             f"The morphs of {tagged(listing(f'PC{pc}' for pc in hidden), label)} rest mostly on one or two "
@@ -258,14 +277,9 @@ def _component_blocks(
         }
         names = [f"PC{pc}" for pc in pair]
         draw = partial(plates.morphs, group.artist, changes, _STEPS, titled("Principal components", label))
-        blocks.append(
-            plates.block(
-                f"morphs_{group.stem}_{'_'.join(names)}",
-                f"The mean face moved along {' and '.join(names)}. {plates.CHANGE}",
-                draw,
-                folded=True,
-            )
-        )
+        caption = f"The mean face moved along {' and '.join(names)}. {plates.CHANGE}"
+        plate = plates.block(f"morphs_{group.stem}_{'_'.join(names)}", caption, draw, folded=True)
+        blocks.append(replace(plate, needs=_keys(evident[evident.pc.isin(pair)])))
     return blocks
 
 
@@ -298,6 +312,7 @@ def _methods(
         "with a Benjamini–Hochberg correction across traits and groups. As a cross-check, each trait was "
         f"regressed on up to {tables['pcs'].pc.max()} principal components of each fold and tested by the "
         "same permutations, which also gave the false discovery rate of the correlations between single "
-        f"components and traits.{removal if covariates else ''} The composite PLS component (CPLSC) is the "
+        f"components and traits. Those counted only for a trait with evidence."
+        f"{removal if covariates else ''} The composite PLS component (CPLSC) is the "
         "sum of the unit loadings, each weighted by the faces’ standard deviation along it."
     )

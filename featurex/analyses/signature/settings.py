@@ -9,6 +9,7 @@ from featurex.analyses.settings import (
     group_columns,
     permutation_count,
     photographed_shape,
+    studied_circumstances,
 )
 from featurex.settings import REQUIRED, Names, Option, integer, names
 
@@ -20,6 +21,7 @@ class SignatureSettings(ShapeSettings):
     _: KW_ONLY
     group: Option[Names] = group_columns()
     covariates: Option[Names] = covariate_columns()
+    studied: Option[Names] = studied_circumstances()
     family: Option[str | None] = family_column()
     max_components: Option[int] = integer(COMPONENTS, "The most PLS components to try.", (1, 100))
     permutations: Option[int] = permutation_count()

@@ -7,6 +7,7 @@ import pandas as pd
 
 from featurex.analyses.analysis import Output
 from featurex.analyses.anatomy import Anatomy
+from featurex.analyses.circumstances import read_circumstances, to_be_checked
 from featurex.analyses.context import Context
 from featurex.analyses.drawing import artist_for
 from featurex.analyses.relatives import find_families
@@ -35,6 +36,8 @@ def run(context: Context, settings: SignatureSettings) -> Output:
     anatomy = Anatomy(context.shapes())
     subjects = complete_subjects(context, [anatomy.sample], settings.covariates)
     wanted = asked_traits(context, subjects, settings.traits, settings.covariates)
+    circumstances = read_circumstances(context, subjects, settings.studied)
+    wanted = to_be_checked(wanted, circumstances)
     design = context.covariates(subjects, settings.covariates)
     families = find_families(context, subjects, settings.family)
     groups, found = context.groups(subjects, settings.group), {}
@@ -98,6 +101,7 @@ def run(context: Context, settings: SignatureSettings) -> Output:
         settings.covariates,
         settings.permutations,
         settings.seed,
+        circumstances,
     )
     output = Output(tables, section, files | {"vectors.npz": encode_arrays(vectors)})
     return families.added_to(output, "signature", _FAMILIES)

@@ -19,4 +19,4 @@ def _run(context: "Context", settings: TraitSettings) -> Output:
     return run(context, settings)
 
 
-TRAITS = Analysis("traits", TraitSettings, revision=2, run=_run)
+TRAITS = Analysis("traits", TraitSettings, revision=3, run=_run)

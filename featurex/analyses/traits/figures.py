@@ -14,7 +14,7 @@ from matplotlib.ticker import PercentFormatter, ScalarFormatter
 from featurex.analyses.traits.manuscript import learner_name
 from featurex.report.groups import ALL
 from featurex.report.small_multiples import Axis, Series
-from featurex.report.style import BLUE, COLOURS, RED, new_figure, short
+from featurex.report.style import BLUE, COLOURS, RED, is_for_phone, new_figure, short
 from featurex.report.trait_panels import DOTS, ZERO, trait_panels
 
 _BASELINE: dict[str, Any] = {
@@ -58,22 +58,25 @@ def _forest(
     if winners.group.nunique() > winners.trait.nunique():
         down, apart = apart, down
     names, count = list(dict.fromkeys(winners[down])), winners[apart].nunique()
-    lines = math.ceil(count / _MOST_ACROSS)
+    lines = math.ceil(count / (2 if is_for_phone() else _MOST_ACROSS))
     across = math.ceil(count / lines)
-    figure = new_figure(0.7 + lines * (0.5 + 0.17 * len(names)), title)
+    figure = new_figure(0.7 + 0.4 * is_for_phone() + lines * (0.5 + 0.17 * len(names)), title)
     grid, cells = figure.add_gridspec(lines, across), []
     for number, (label, rows) in enumerate(winners.groupby(apart, sort=False)):
         axes, places = figure.add_subplot(grid[number]), rows[down].map(names.index).to_numpy()
         found = rows.evidence.to_numpy()
-        for chosen, colour, words in ((~found, BLUE, "Estimate"), (found, RED, "Estimate, with evidence")):
+        for chosen, colour, words in (
+            (~found, BLUE, "No evidence"),
+            (found, RED, "Evidence, by the permutation test"),
+        ):
             if chosen.any():
                 axes.hlines(places[chosen], rows.ci_low[chosen], rows.ci_high[chosen], color=colour)
                 axes.plot(
                     rows[measure][chosen], places[chosen], "o", color=colour, label=words, clip_on=False
                 )
         _trait_axis(axes, names, labelled=number % across == 0)
-        axes.locator_params("x", nbins=10 // across + 1, steps=[1, 2, 2.5, 5, 10])
-        axes.set_title("" if label == ALL else short(str(label), 88 // across))
+        axes.locator_params("x", nbins=(3 if is_for_phone() else 10) // across + 1, steps=[1, 2, 2.5, 5, 10])
+        axes.set_title("" if label == ALL else short(str(label), (30 if is_for_phone() else 88) // across))
         cells.append((axes, rows, places))
     return figure, cells
 
@@ -81,11 +84,16 @@ def _forest(
 def _legend(figure: Figure, title: str) -> None:
     """With each label of any panel, once."""
     handles = {line.get_label(): line for axes in figure.axes for line in axes.get_legend_handles_labels()[0]}
-    figure.legend(handles=list(handles.values()), loc="outside lower center", ncols=6, title=title)
+    figure.legend(
+        handles=list(handles.values()),
+        loc="outside lower center",
+        ncols=1 if is_for_phone() else 6,
+        title=title,
+    )
 
 
 def feature_comparison(regressors: pd.DataFrame, classifiers: pd.DataFrame, title: str) -> Figure:
-    """Each holds the rows of Algorithm 2's learners. One of them may be empty."""
+    """Each holds the rows of the learners that win on most traits. One of them may be empty."""
     shown = {name: rows for name, rows in (("r", regressors), ("accuracy", classifiers)) if len(rows)}
     traits = list(dict.fromkeys([*regressors.trait, *classifiers.trait]))
     sets = list(dict.fromkeys([*classifiers.features, *regressors.features]))
@@ -101,12 +109,14 @@ def feature_comparison(regressors: pd.DataFrame, classifiers: pd.DataFrame, titl
         _trait_axis(axes, traits, labelled=axes is grid[0])
         if measure == "r":
             _r_axis(axes, best)
-            axes.set_xlabel("Out-of-sample r and 95% interval")
+            axes.set_xlabel("Out-of-sample r")
         else:
             each = best.drop_duplicates("trait")
             axes.plot(each.baseline, each.trait.map(traits.index), label="Baseline", **_BASELINE)
-            axes.set(xlabel="Accuracy and 95% interval", xlim=(min(0.2, best.ci_low.min()), 1))
-    figure.legend(*grid[-1].get_legend_handles_labels(), loc="outside lower center", ncols=5)
+            axes.set(xlabel="Accuracy", xlim=(min(0.2, best.ci_low.min()), 1))
+    figure.legend(
+        *grid[-1].get_legend_handles_labels(), loc="outside lower center", ncols=3 if is_for_phone() else 5
+    )
     return figure
 
 

@@ -43,7 +43,7 @@ def paper_tables(study: TraitStudy, group: str | None = None) -> dict[str, pd.Da
             caption = opened(
                 label,
                 f"{features.capitalize()} features: {measure} (1.96σ/√N over repeats), not corrected for the "
-                "choice of dimensions. * The best learner, by Algorithm 2.",
+                "choice of dimensions. * The learner that wins on most traits.",
             )
             tables[caption] = _paper_block(rows, learner, shown)
     return tables
@@ -124,7 +124,11 @@ def model_table(rows: pd.DataFrame, learner: str, measures: Callable[[Any], dict
             evidence = "yes" if row.evidence else "no"
             if pd.isna(row.q):
                 evidence = MISSING
-            cells[-1] |= {"p": probability(row.p), "q": probability(row.q), "Evidence": evidence}
+            cells[-1] |= {
+                "p": probability(row.p),
+                "q": probability(row.q),
+                "Evidence, by the permutation test": evidence,
+            }
     return pd.DataFrame(cells)
 
 

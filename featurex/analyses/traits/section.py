@@ -2,30 +2,31 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
-from featurex.analyses.targets import BY_CONSTRUCTION, Trait
+from featurex.analyses.circumstances import Circumstances
+from featurex.analyses.targets import Trait
 from featurex.analyses.taxonomy.codes import group_prefixes
 from featurex.analyses.traits import figures
 from featurex.analyses.traits.features import MOST_UNCUT_ROWS, TALL_COMPONENTS
+from featurex.analyses.traits.findings import Findings
 from featurex.analyses.traits.manuscript import (
     LEARNERS,
     class_measures,
     model_table,
     paper_tables,
-    summary_tables,
     traits_down,
     value_measures,
 )
 from featurex.analyses.traits.tables import TraitStudy
+from featurex.analyses.traits.verdicts import FAMILY
 from featurex.errors import counted, listing
-from featurex.report.formatting import fixed, interval, percent, probability, with_and
-from featurex.report.groups import ALL, opened, tagged, titled
-from featurex.report.section import Block, Figure, Listing, Section, heading
+from featurex.report.formatting import MISSING, fixed, interval, percent, with_and
+from featurex.report.groups import opened, tagged, titled
+from featurex.report.section import Block, Figure, Heading, Listing, Section, heading
 from featurex.report.trait_panels import pages
-from featurex.stats.association import POWER
+from featurex.report.verdicts import key_of
 from featurex.stats.fdr import LEVEL
 from featurex.stats.folds import FOLDS
 from featurex.stats.large import MOST_ROWS
@@ -33,15 +34,20 @@ from featurex.stats.problem import MOST_PAIRED
 from featurex.stats.selection import RESAMPLES
 from featurex.stats.tall import SKETCH_COLUMNS
 
-# With more rows than this, the findings name only what stands out.
-_SPELT_OUT = 6
-_TERMS = (
-    "r is the correlation of a trait with its predictions for subjects whom the model did not see; with no effect it "
-    "tends to fall below 0. Balanced accuracy is the mean of the two classes’ accuracies. The AUC is "
-    "the chance that a high scorer is ranked above a low one. The RMSE is a regressor’s typical error, "
-    "and its baseline that of predicting the mean. q is p corrected for the number of tests. Algorithm 2 picks "
-    "the learner that wins on most traits."
-)
+_TERMS = {
+    "Features": "Numbers that describe a face, such as the distances between its landmarks or its texture. The "
+    "methods list the sets that were used.",
+    "Permutation test": "It asks whether the features fit the trait better than they fit the same scores shuffled "
+    "among the subjects. It alone gives p, q and the verdict.",
+    "r": "The correlation of a trait with the best model’s predictions for subjects whom that model did not see. It "
+    "says how large an effect is. With no effect, it tends to fall below 0.",
+    "Accuracy and baseline": "The share of subjects whom a classifier rightly calls high or low, and the share that "
+    "always guessing the larger class gets right. An accuracy means something only if it is above its baseline.",
+    "Learner and dimensions": "A kind of model, and the number of principal components of the features that it "
+    "takes. A classifier predicts high or low, and a regressor predicts the score.",
+    "Balanced, AUC and RMSE": "The mean of the two classes’ accuracies; the chance that a high scorer is ranked above "
+    "a low one, where 0.5 is guessing; and a regressor’s typical error, whose baseline is that of predicting the mean.",
+}
 
 
 def traits_section(
@@ -51,174 +57,122 @@ def traits_section(
     extra_shape: bool,
     covariates: Sequence[str],
     seed: int,
+    circumstances: Circumstances,
 ) -> Section:
     """`features` describes each feature set, by its name."""
     winners = study.best_classifiers
-    blocks = _charts(study) + [
+    charts, details = _charts(study)
+    blocks = charts + [
         block
         for group, prefix in group_prefixes(list(dict.fromkeys(winners.group))).items()
         for block in _group_blocks(study, group, prefix)
     ]
+    cuts = _cuts(traits)
     notes = [
-        "An accuracy means something only beside its baseline, which is what always guessing the larger "
-        "class scores. "
-        "The verdict, not the best accuracy, says whether there is an effect.",
-        _TERMS,
+        cuts,
         *(
             f"{tagged(row.trait, row.group)} has no accuracy. {row.reason}"
             for row in winners.itertuples()
             if row.reason
         ),
     ]
+    methods = _methods(study, features, extra_shape, covariates, seed, cuts)
+    findings = Findings(study, {trait.name: trait for trait in traits})
     return Section(
         "Traits",
-        _findings(study, {trait.name: trait for trait in traits}),
-        blocks,
-        _methods(study, features, extra_shape, covariates, seed),
+        findings.without_tests(),
+        [*blocks, Heading("Further figures"), *details] if details else blocks,
+        f"{methods} {circumstances.methods()}" if study.permutations else methods,
         notes,
-        _headlines(study, {trait.name for trait in traits if trait.computed_from}),
+        findings.headlines(),
+        findings.verdicts(circumstances.names),
+        _TERMS,
     )
 
 
-def _headlines(study: TraitStudy, computed: set[str]) -> list[str]:
-    if not len(tested := study.verdicts.dropna(subset="q")):
-        return ["No trait had a test, so the scores say little of whether there is an effect."]
-    r = {(row.group, row.trait): row.r for row in study.best_regressors.itertuples() if not row.reason}
-    found = []
-    for row in tested[tested.evidence].sort_values("q", kind="stable").itertuples():
-        strength = (
-            f"out-of-sample r = {fixed(r[row.group, row.trait])}, " if (row.group, row.trait) in r else ""
-        )
-        shares = "; computed from other traits" if row.trait in computed else ""
-        found.append(f"{row.trait} ({opened(row.group, strength)}q = {row.q:.2g}{shares})")
-    headlines = (
-        [f"There is evidence that the features carry information about {listing(found, 3)}."] if found else []
-    )
-    if quiet := len(tested) - len(found):
-        reach = tested.smallest_effect[~tested.evidence].median()
-        limit = f", which could find correlations from about {fixed(reach)}" if pd.notna(reach) else ""
-        claim = (
-            "There is none in"
-            if found
-            else f"No evidence that the features carry information about {listing(tested.trait.unique(), 3)}, in"
-        )
-        headlines.append(f"{claim} {counted(quiet, 'other test' if found else 'test')}{limit}.")
-    return headlines
+def _cuts(traits: Sequence[Trait]) -> str:
+    """Return the sentence that says which subjects are in each trait's high class."""
+    classes: dict[str, list[str]] = {}
+    for trait in traits:
+        high = "above the group’s median" if trait.cut is None else trait.high_class
+        classes.setdefault(high, []).append("the 16PF factors" if trait.inventory else trait.name)
+    each = [f"{high} for {listing(dict.fromkeys(names), 8)}" for high, names in classes.items()]
+    return f"For the classifiers, the high class is {with_and(each)}."
 
 
-def _findings(study: TraitStudy, traits: Mapping[str, Trait]) -> list[str]:
-    rows = list(study.best_classifiers.itertuples())
-    verdicts = {(row.group, row.trait): row for row in study.verdicts.itertuples()}
-    regressors = {(row.group, row.trait): row for row in study.best_regressors.itertuples() if not row.reason}
-    findings, quiet, tested = [], [], []
-    for row in rows:
-        key, trait = (row.group, row.trait), traits[row.trait]
-        verdict, regressor = verdicts.get(key), regressors.get(key)
-        # Nobody asked for the classes of a trait that is cut at its median.
-        is_classified = not regressor or trait.cut is not None
-        if verdict:
-            notable = verdict.evidence
-        else:
-            notable = (is_classified and row.ci_low > row.baseline) or (regressor and regressor.ci_low > 0)
-        if trait.from_shape and not trait.problem():
-            findings.append(
-                opened(
-                    row.group, f"{row.trait} is described in the tables, but not tested. {BY_CONSTRUCTION}"
-                )
-            )
-        elif len(rows) <= _SPELT_OUT or notable:
-            sentences = (
-                regressor and _correlation(regressor),
-                verdict and verdict.verdict.replace("Not tested.", f"{row.trait} was not tested."),
-                _accuracy(row, verdict) if is_classified else "",
-                trait.derivation,
-            )
-            findings.append(opened(row.group, " ".join(filter(None, sentences))))
-        else:
-            quiet.append(row)
-            if pd.notna(verdict.q) if verdict else regressor or not row.reason:
-                tested.append(row)
-    if tested:
-        claim = "No evidence" if verdicts else "No prediction was clearly above chance"
-        reach = study.verdicts.smallest_effect.dropna()
-        limit = (
-            f" This sample would have found a correlation of about {fixed(reach.median())} or more in "
-            f"{POWER:.0%} of studies."
-            if len(reach)
-            else ""
-        )
-        findings.append(
-            f"{claim} for {'the other' if findings else 'any of the'} {len(tested)} pairs of trait and "
-            f"group.{limit}"
-        )
-    # A high accuracy that only reflects a lopsided trait is the easiest result to misread.
-    lopsided = sorted(
-        (row for row in tested if row.accuracy >= 0.75 and row.ci_low <= row.baseline),
-        key=lambda row: -row.accuracy,
-    )
-    findings += [opened(row.group, _accuracy(row, None)) for row in lopsided[:4]]
-    if untested := len(quiet) - len(tested):
-        findings.append(
-            f"{counted(untested, 'pair')} of trait and group could not be tested; the notes give the reasons."
-        )
-    return findings
-
-
-def _correlation(row: Any) -> str:
-    numbers = f"r = {fixed(row.r)} (95% interval {interval(row.ci_low, row.ci_high)})"
-    return f"Out of sample, the best model of {row.trait} has {numbers}."
-
-
-def _accuracy(row: Any, verdict: Any) -> str:
-    if row.reason:
-        return "" if verdict and pd.isna(verdict.q) else f"{row.trait} was not classified. {row.reason}"
-    if row.ci_low > row.baseline:
-        comparison = "which beats"
-    else:
-        comparison = (
-            "which is no better than" if row.accuracy < row.baseline + 0.02 else "which is not clearly above"
-        )
-    span = f"95% interval {percent(row.ci_low, 0)}–{percent(row.ci_high, 0)}%"
-    return (
-        f"The best classifier of {row.trait} scores {row.accuracy:.0%} ({span}), {comparison} its "
-        f"baseline of {row.baseline:.0%}."
-    )
-
-
-def _charts(study: TraitStudy) -> list[Block]:
-    """Those that hold every group."""
+def _charts(study: TraitStudy) -> tuple[list[Block], list[Block]]:
+    """Return the charts that hold every group: the main ones, and those of the models' details."""
     evident = {(row.group, row.trait) for row in study.verdicts.itertuples() if row.evidence}
+
+    keys = [key_of(FAMILY, *key) for key in sorted(evident)]
 
     def scored(winners: pd.DataFrame) -> pd.DataFrame:
         rows = winners[winners.reason == ""] if len(winners) else winners
         return rows.assign(evidence=[(row.group, row.trait) in evident for row in rows.itertuples()])
 
-    blocks: list[Block] = []
+    blocks, details = list[Block](), list[Block]()
+    colours = (
+        " Colour shows the verdict of the permutation test, which does not rest on these intervals."
+        * bool(evident)
+    )
     if len(regressors := scored(study.best_regressors)):
         caption = (
-            "Each trait’s correlation with its best regressor’s predictions out of sample, corrected for the "
-            "choice of that regressor."
+            "How well the best model predicts each trait in subjects whom it did not see. An interval that includes 0 "
+            f"means that it may predict nothing.{colours}"
         )
-        blocks.append(Figure("r", caption, partial(figures.correlations, regressors)))
+        blocks.append(
+            Figure("r", caption, partial(figures.correlations, regressors), needs=keys, named_rows=True)
+        )
     if len(classifiers := scored(study.best_classifiers)):
         caption = (
-            "Each trait’s best classifier over all features, learners and dimensions, corrected for having "
-            "been chosen. An interval that includes the baseline shows no advantage over guessing the "
-            "larger class."
+            "How often the best classifier tells high scorers from low ones. An interval that includes the baseline "
+            f"shows no advantage over guessing the larger class.{colours}"
         )
-        blocks.append(Figure("accuracy", caption, partial(figures.accuracies, classifiers)))
+        blocks.append(
+            Figure("accuracy", caption, partial(figures.accuracies, classifiers), needs=keys, named_rows=True)
+        )
         curves = study.dimensions.query("task == 'classification' and features not in @study.uncut")
         curves = curves.merge(classifiers[["group", "trait", "baseline"]])
         for name, rows in curves.groupby("features", sort=False):
             for page, some in pages(rows):
                 draw = partial(figures.accuracy_by_dimension, some, f"Accuracy by dimension, {name} features")
                 caption = f"Uncorrected accuracy by the number of principal components of the {name} features{page}."
-                blocks.append(Figure(f"dimensions_{name}{page}", caption, draw, folded=True))
+                details.append(Figure(f"dimensions_{name}{page}", caption, draw, folded=True))
     for page, some in pages(study.predictions):
         caption = f"Residuals of each trait’s best regressor{page}: a dot for each subject."
         draw = partial(figures.residuals, some.drop(columns="subject"))
-        blocks.append(Figure(f"residuals{page}", caption, draw, folded=True))
-    return blocks
+        details.append(Figure(f"residuals{page}", caption, draw, folded=True))
+    return blocks, details
+
+
+def _overview(study: TraitStudy, group: str) -> Listing:
+    """Return the table of a group's traits: how well each is predicted, and its verdict."""
+    regressors = {
+        row.trait: row for row in study.best_regressors.itertuples() if row.group == group and not row.reason
+    }
+    rows = study.best_classifiers[study.best_classifiers.group == group]
+    cells = []
+    for row in rows.itertuples():
+        own = regressors.get(row.trait)
+        span = "" if row.reason else f" ({percent(row.ci_low, 0)}–{percent(row.ci_high, 0)})"
+        cells.append(
+            {
+                "Trait": row.trait,
+                "n": row.n,
+                "r (95% interval)": f"{fixed(own.r)} ({interval(own.ci_low, own.ci_high)})"
+                if own
+                else MISSING,
+                "High class": MISSING if row.reason else row.high_class,
+                "Accuracy, % (95% interval)": percent(row.accuracy, 0) + span,
+                "Baseline, %": percent(row.baseline, 0),
+            }
+        )
+    caption = "Each trait’s best models, scored on subjects whom they did not see and corrected for having been chosen."
+    if not study.permutations:
+        return Listing(opened(group, caption), pd.DataFrame(cells))
+    caption += " p, q and the verdict come from the permutation test, not from r or the accuracy."
+    keys = [key_of(FAMILY, group, trait) for trait in rows.trait]
+    return Listing(opened(group, caption), pd.DataFrame(cells), tests=keys)
 
 
 def _group_blocks(study: TraitStudy, group: str, prefix: str) -> list[Block]:
@@ -226,14 +180,13 @@ def _group_blocks(study: TraitStudy, group: str, prefix: str) -> list[Block]:
         rows = frame[frame.group == group]
         return rows[rows.reason == ""] if "reason" in rows else rows
 
-    classifiers, verdicts = own(study.classification), own(study.verdicts)
-    blocks = heading(group)
-    blocks += [Listing(caption, table) for caption, table in summary_tables(study, group).items()]
-    if len(verdicts):
-        cells = {"Trait": verdicts.trait, "p": verdicts.p.map(probability), "Verdict": verdicts.verdict}
-        blocks.append(
-            Listing("The verdict on each trait.", pd.DataFrame(cells), folded=len(verdicts) > _SPELT_OUT)
-        )
+    classifiers, blocks = own(study.classification), [*heading(group), _overview(study, group)]
+    for winners, learner, measures in (
+        (study.best_classifiers, "classifier", class_measures),
+        (study.best_regressors, "regressor", value_measures),
+    ):
+        caption = opened(group, f"The best {learner} for each trait, corrected for having been chosen.")
+        blocks.append(Listing(caption, model_table(own(winners), learner, measures), folded=True))
     regressors = own(study.regression)
     if max(classifiers.features.nunique(), regressors.features.nunique()) > 1:
         chosen = regressors.loc[regressors.best], classifiers.loc[classifiers.best]
@@ -241,9 +194,10 @@ def _group_blocks(study: TraitStudy, group: str, prefix: str) -> list[Block]:
         blocks.append(
             Figure(
                 f"features_{prefix}",
-                "The feature sets compared, each with its best regressor and classifier by Algorithm 2.",
+                "The feature sets compared, each with the learners that win on most traits, and 95% intervals.",
                 draw,
-                folded=group != ALL,
+                folded=True,
+                named_rows=True,
             )
         )
     blocks += [
@@ -268,11 +222,6 @@ def _learners(names: Iterable[str]) -> str:
 def _learner_sentences(study: TraitStudy) -> list[str]:
     curves, sentences = study.dimensions, []
     is_uncut = curves.features.isin(study.uncut)
-    if (curves.task == "classification").any():
-        sentences.append(
-            "To be classified, traits with more than two values were cut at their stated value (5.5 for stens) or "
-            "at the group’s median."
-        )
     for task, verb in (("classification", "Classes"), ("regression", "Values")):
         if len(learners := curves.learner[~is_uncut & (curves.task == task)].unique()):
             sentences.append(f"{verb} were predicted from principal components by {_learners(learners)}.")
@@ -297,6 +246,7 @@ def _methods(
     extra_shape: bool,
     covariates: Sequence[str],
     seed: int,
+    cuts: str,
 ) -> str:
     curves = study.dimensions
     sets = "; ".join(
@@ -306,14 +256,15 @@ def _methods(
         for name, sizes in curves.groupby("features", sort=False).dimensions
     )
     sentences = [f"The feature sets were: {sets}."]
-    sentences += _learner_sentences(study)
+    sentences += [*_learner_sentences(study), cuts]
     removal = f", the removal of {listing(covariates, 50)} from the features" if covariates else ""
     sentences += [
         f"Subjects were split into {FOLDS} folds, {_repeats(study.repeats)} (seed {seed}), with all of a "
         f"subject’s photos in one fold. Scaling{removal}, principal components and tuning used the training "
         "folds only.",
-        "Each learner’s number of dimensions was chosen by Algorithm 1 of Qin et al., and the best learner "
-        "by their Algorithm 2. Scores were corrected for the choice of model, and intervals found, by "
+        "Each learner took the number of dimensions that scored best over the traits, and the best learner was the one "
+        "that won on most traits (Algorithms 1 and 2 of Qin et al. 2016). Scores were corrected for the choice of "
+        "model, and intervals found, by "
         f"repeating that choice in {RESAMPLES} bootstrap samples of subjects and scoring the subjects left "
         "out.",
     ]

@@ -13,6 +13,7 @@ from featurex.analyses.settings import (
     photographed_shape,
     random_seed,
     shape_source,
+    studied_circumstances,
 )
 from featurex.settings import REQUIRED, Names, Option, integer, names
 
@@ -45,6 +46,7 @@ class BankSettings(AnalysisSettings, kw_only=True):
     deep_model: Option[Path | None] = deep_model_folder()
     group: Option[Names] = group_columns()
     covariates: Option[Names] = covariate_columns()
+    studied: Option[Names] = studied_circumstances()
     family: Option[str | None] = family_column()
     repeats: Option[int | None] = integer(
         None,

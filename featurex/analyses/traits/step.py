@@ -11,6 +11,7 @@ import pandas as pd
 from featurex.analyses import standardising
 from featurex.analyses.analysis import Output
 from featurex.analyses.anatomy import LARGEST_GROUP
+from featurex.analyses.circumstances import read_circumstances, to_be_checked
 from featurex.analyses.context import Context
 from featurex.analyses.relatives import find_families
 from featurex.analyses.selection import asked_traits, complete_subjects
@@ -31,6 +32,7 @@ from featurex.inputs.photos.deep import store_deep_features
 from featurex.inputs.photos.settings import PhotoSettings
 from featurex.inputs.sample import Sample
 from featurex.report.groups import tagged
+from featurex.stats.formula import parse_covariate
 
 log = logging.getLogger("featurex")
 _DEFAULTS = {
@@ -67,6 +69,8 @@ def run(context: Context, settings: TraitSettings) -> Output:
     of_faces = [*(each.inputs != "prints" for each in definitions.values()), *(f.of_faces for f in brought)]
     if not any(of_faces):
         wanted = [replace(trait, from_shape=False) for trait in wanted]
+    circumstances = read_circumstances(context, subjects, settings.studied)
+    wanted = to_be_checked(wanted, circumstances)
     design = context.covariates(subjects, settings.covariates)
     families = find_families(context, subjects, settings.family)
     if photos := samples.get("photos"):
@@ -114,6 +118,7 @@ def run(context: Context, settings: TraitSettings) -> Output:
         extra_shape,
         settings.covariates,
         settings.seed,
+        circumstances,
     )
     if dense and (pose := standardising.methods(dense)):
         section = replace(section, methods=f"{section.methods} {_ONLY_SHAPE} {pose}")
@@ -122,7 +127,11 @@ def run(context: Context, settings: TraitSettings) -> Output:
 
 def _check_apart(brought: Sequence[OwnFeatures], traits: Sequence[Trait], covariates: Sequence[str]) -> None:
     """A trait among its own features would predict itself, and a covariate would be removed from itself."""
-    used = {fold(name) for name in (*covariates, *(column for trait in traits for column in trait.columns))}
+    removed = (parse_covariate(name).variable for name in covariates)
+    used = {
+        fold(name)
+        for name in (*covariates, *removed, *(column for trait in traits for column in trait.columns))
+    }
     if both := [column for each in brought for column in each.columns if fold(column) in used]:
         raise InputError(
             f"{listing(both)} cannot be both a feature and a trait or covariate. Take it out of one."

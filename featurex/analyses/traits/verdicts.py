@@ -4,15 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from featurex.analyses.circumstances import Check, check_trait, with_checks
 from featurex.analyses.targets import BY_CONSTRUCTION, Trait
 from featurex.parallel import Workers
-from featurex.stats.association import POWER, association
-from featurex.stats.fdr import LEVEL, benjamini_hochberg
+from featurex.report.verdicts import Test
+from featurex.stats.association import POWER, Association, association
+from featurex.stats.confounding import Adjustment
+from featurex.stats.fdr import LEVEL
 
+FAMILY = "traits"
 FEWEST_PERMUTATIONS = 9999
 # Below this many multiplications, starting processes takes longer than the work.
 _WORTH_PROCESSES = 5e9
@@ -37,24 +42,41 @@ def verdict_table(
     hypotheses: Sequence[Hypothesis], permutations: int, seed: int, workers: Workers
 ) -> pd.DataFrame:
     """One row for each hypothesis, corrected across them all. A trait with a problem has no test."""
-    tested = np.array([not _obstacle(hypothesis.trait) for hypothesis in hypotheses], bool)
-    tasks, results = list(compress(hypotheses, tested)), np.full((len(hypotheses), 2), np.nan)
+    tested = [not _obstacle(hypothesis.trait) for hypothesis in hypotheses]
+    tasks = list(compress(hypotheses, tested))
     # What a trait must reach if it is the table's only real effect.
     test = partial(_test, permutations, seed, LEVEL / max(len(tasks), 1))
     work = permutations * sum(rows.size for hypothesis in tasks for rows in hypothesis.scores)
-    found = workers.map(test, tasks, "Permuting", worth_it=work > _WORTH_PROCESSES)
-    results[tested] = np.reshape(list(found), (-1, 2))
-    rows = []
-    for hypothesis, (p, smallest), q in zip(
-        hypotheses, results, benjamini_hochberg(results[:, 0]), strict=True
-    ):
-        trait = hypothesis.trait
-        verdict = f"Not tested. {_obstacle(trait)}" if _obstacle(trait) else _sentence(trait, q, smallest)
-        rows.append(
-            (hypothesis.group, trait.name, int(trait.known.sum()), p, q, bool(q < LEVEL), smallest, verdict)
-        )
-    return pd.DataFrame(
+    found = iter(list(workers.map(test, tasks, "Permuting", worth_it=work > _WORTH_PROCESSES)))
+    results = [next(found) if is_tested else (np.nan, np.nan, Check()) for is_tested in tested]
+    rows = [
+        (each.group, each.trait.name, int(each.trait.known.sum()), p, np.nan, False, smallest, "")
+        for each, (p, smallest, _) in zip(hypotheses, results, strict=True)
+    ]
+    table = pd.DataFrame(
         rows, columns=["group", "trait", "n", "p", "q", "evidence", "smallest_effect", "verdict"]
+    )
+    table = with_checks(table, [check for *_, check in results])
+    sentences = [
+        f"Not tested. {obstacle}" if (obstacle := _obstacle(each.trait)) else _sentence(row)
+        for each, row in zip(hypotheses, table.itertuples(), strict=True)
+    ]
+    return table.assign(verdict=pd.Series(sentences, dtype=object))
+
+
+def trait_test(row: Any, **words: Any) -> Test:
+    """Return the test in a row of the verdicts, for the report."""
+    claim = f"the features carry information about {row.trait}"
+    return Test.of(row, FAMILY, row.trait, claim=claim, if_not_found=reach(row.smallest_effect), **words)
+
+
+def reach(smallest: float) -> str:
+    """Return the sentence on how strong an effect must be for the test to find it reliably."""
+    if np.isnan(smallest):
+        return "This test was too weak to find even a very strong effect reliably."
+    return (
+        f"A real effect could have been missed: with so many subjects, the test finds one reliably (in {POWER:.0%} of "
+        f"studies) only if the trait’s true correlation with the face is about {smallest:.2f} or more."
     )
 
 
@@ -62,27 +84,21 @@ def _obstacle(trait: Trait) -> str:
     return trait.problem() or (BY_CONSTRUCTION if trait.from_shape else "")
 
 
-def _test(permutations: int, seed: int, level: float, hypothesis: Hypothesis) -> tuple[float, float]:
-    """The p value, and the smallest effect that would have reached `level`."""
+def _test(permutations: int, seed: int, level: float, hypothesis: Hypothesis) -> tuple[float, float, Check]:
+    """Return the p value, the smallest effect that would have reached `level`, and the check of the finding."""
     trait, known = hypothesis.trait, hypothesis.trait.known
-    scores = [rows[known] for rows in hypothesis.scores]
-    found = association(
-        scores,
-        trait.values[known],
-        hypothesis.covariates[known],
-        permutations,
-        trait.rng(seed),
-        trait.known_families,
-    )
-    return found.p, found.detectable(level)
+    scores, covariates = [rows[known] for rows in hypothesis.scores], hypothesis.covariates[known]
+
+    def test(values: np.ndarray, given: np.ndarray) -> Association:
+        return association(scores, values, given, permutations, trait.rng(seed), trait.known_families)
+
+    def retest(adjustment: Adjustment) -> float:
+        return test(adjustment.values, np.hstack([covariates, adjustment.columns])).p
+
+    found = test(trait.values[known], covariates)
+    return found.p, found.detectable(level), check_trait(trait, found.p, covariates, retest)
 
 
-def _sentence(trait: Trait, q: float, smallest: float) -> str:
-    if q < LEVEL:
-        return f"There is evidence that the features carry information about {trait.name} (q = {q:.2g})."
-    reach = (
-        "this test was too weak to find even a very strong effect reliably"
-        if np.isnan(smallest)
-        else f"this sample would have found a correlation of {smallest:.2f} or more in {POWER:.0%} of studies"
-    )
-    return f"No evidence that the features carry information about {trait.name} (q = {q:.2g}); {reach}."
+def _sentence(row: Any) -> str:
+    test = trait_test(row)
+    return test.verdict() if test.stands_out else f"{test.verdict()} {test.if_not_found}"

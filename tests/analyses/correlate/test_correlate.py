@@ -34,7 +34,7 @@ def test_the_command_writes_scipys_numbers_and_a_report_without_ids(study, colum
     assert status == 0 and "f: rated rises with centroid_size (r = 0." in printed
     assert "f: No evidence that rated correlates with noise" in printed
     table = pd.read_csv(study.path / "correlate/correlations.csv")
-    assert list(table) == ["group", "trait", "variable", "n", "r", "ci_low", "ci_high", "p", "q"]
+    assert list(table)[:9] == ["group", "trait", "variable", "n", "r", "ci_low", "ci_high", "p", "q"]
     own = pd.DataFrame(columns).query("sex == 'f'").dropna()
     test = stats.pearsonr(own.rated, own.noise)
     assert table.iloc[1, 3:8].tolist() == pytest.approx(

@@ -146,7 +146,7 @@ def test_the_command_lists_suspect_heights_and_keeps_their_subjects(model, impor
     assert result.anova.df.tolist() == [1, 1, 1, 52, 55]
     assert result.scores[["cva", "cva_removed"]].count().tolist() == [60, 56]
     assert result.scores.groupby("sex").cva.mean().gt(0).to_dict() == {"F": False, "M": True}
-    assert "Gender = M" in result.findings[0]
+    assert "Gender = M" in " ".join(result.findings)
 
     result = study.dimorphism("gender", permutations=19)
     assert result.summary.allometry.tolist() == ["included", "included"]

@@ -181,5 +181,5 @@ def test_two_groups_are_named_and_one_subject_has_no_disparity(model, imported, 
     weights[:20, 0] += 5
     study = imported(model.shapes(weights), site=["a"] * 20 + ["b"] * 20 + ["c"])
     result = study.morphospace(group="site", permutations=99)
-    assert "a and b differ in mean shape (p = 0.010)." in result.findings
+    assert "There is evidence that a and b differ in mean shape (q = 0.010)." in result.findings
     assert result.disparity.disparity.isna().tolist() == [False, False, True]

@@ -12,14 +12,12 @@ def weights(model):
     return model.weights(40)
 
 
-def test_a_numeric_trait_leads_with_r_and_has_no_accuracy_unless_it_is_cut(model, weights, imported, undrawn):
+def test_a_numeric_trait_has_its_r_and_has_no_accuracy_unless_it_is_cut(model, weights, imported, undrawn):
     values = weights[:, 0] + 0.3 * model.rng.normal(size=40)
     study = imported(model.shapes(weights), score=values, cut=values, kind=np.where(values > 0, "a", "b"))
     result = study.traits("score,cut:0,kind", repeats=1, permutations=99)
     row, (numeric, cut, classes) = result.best_regressors.iloc[0], result.findings
-    assert numeric.startswith(
-        f"Out of sample, the best model of score has r = {row.r:.2f} (95% interval {row.ci_low:.2f} to "
-    )
+    assert f"score (out-of-sample r = {row.r:.2f}, 95% interval {row.ci_low:.2f} to " in numeric
     assert "classifier" not in numeric and "r = " in cut and "baseline" in cut and "r = " not in classes
     low, high = fisher_interval(row.r, 40)
     assert 0.4 < row.ci_low <= low + 1e-9 and high - 1e-9 <= row.ci_high < 1
@@ -36,7 +34,7 @@ def stens(model, weights, imported):
 def test_a_second_order_factor_names_its_stens(stens, undrawn):
     findings = " ".join(stens.traits("16pf", repeats=1, permutations=999).findings)
     assert "cowardice_resolution was computed from E, M, Q1, Q2, A, G" in findings
-    assert "or more in 80% of studies." in findings
+    assert "(in 80% of studies) only if" in findings
 
 
 def test_a_signature_has_no_r_beside_zero_components(stens, undrawn):

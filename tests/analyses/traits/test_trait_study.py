@@ -160,7 +160,9 @@ def test_one_real_trait_among_42_reaches_evidence_and_the_rest_say_what_could_ha
     ]
     table = trait_study(group(rows, traits), repeats=0).verdicts
     assert table.evidence.tolist() == [True] + [False] * 41
-    assert f"correlation of {table.smallest_effect[1]:.2f} or more" in table.verdict[1]
+    assert (
+        f"true correlation with the face is about {table.smallest_effect[1]:.2f} or more" in table.verdict[1]
+    )
 
 
 def test_no_power_is_claimed_for_permutations_that_cannot_give_evidence():
