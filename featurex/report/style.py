@@ -3,7 +3,7 @@
 import math
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import matplotlib
@@ -68,17 +68,22 @@ def panels(count: int, title: str, most_across: int = 5, height: float = 1.3) ->
     return figure, axes
 
 
-def short(label: str, most: int = 28) -> str:
-    """Shorten a label in its middle, since labels that start alike often differ at their ends."""
-    if len(label) <= most:
-        return label
+def short(label: str, most: int = 28, among: Iterable[str] = ()) -> str:
+    """Shorten a label in its middle, but never so far that it reads like another of those that it stands `among`."""
+    others = set(among) - {label}
+    while len(label) > most and any(_cut(other, most) == _cut(label, most) for other in others):
+        most += 1
+    return _cut(label, most)
+
+
+def _cut(label: str, most: int) -> str:
     end = (most - 1) // 2
-    return f"{label[: most - 1 - end]}…{label[len(label) - end :]}"
+    return label if len(label) <= most else f"{label[: most - 1 - end]}…{label[len(label) - end :]}"
 
 
-def wrapped(label: str, width: int) -> str:
-    """A label on at most two lines."""
-    return textwrap.fill(label.replace("_", " "), width, max_lines=2, placeholder="…")
+def wrapped(label: str, width: int, among: Iterable[str] = ()) -> str:
+    """Break a label over two lines, or over more if it could not be told from another in two."""
+    return textwrap.fill(short(label, 2 * width, among).replace("_", " "), width)
 
 
 @contextmanager

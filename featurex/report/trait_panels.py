@@ -37,9 +37,11 @@ def trait_panels(
     across = _MOST_ACROSS // groups * groups if 1 < groups <= _MOST_ACROSS else 5 if groups == 1 else 4
     letters = 100 // min(across, pairs.ngroups)
 
+    traits, labels = rows.trait.unique(), rows.group.unique()
+
     def name(trait: str, group: str) -> str:
-        return (
-            wrapped(trait, letters) if group == ALL else f"{short(trait, letters)}\n{short(group, letters)}"
-        )
+        if group == ALL:
+            return wrapped(trait, letters, traits)
+        return f"{short(trait, letters, traits)}\n{short(group, letters, labels)}"
 
     return small_multiples([(name(*key), series(own)) for key, own in pairs], styles, title, x, y, across)

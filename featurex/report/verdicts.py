@@ -288,7 +288,7 @@ def _in_brief(test: Test) -> str:
 
 def _in_full(test: Test, run: Verdicts) -> str:
     if test.is_confounded:
-        advice = f"If you study {test.removed}, give `studied` {','.join(test.circumstances)}."
+        advice = f"If that is part of what you study, run this again with `studied` {','.join(test.circumstances)}."
         return f"{_in_brief(test)} {advice}"
     if test.evidence:
         is_clear = bool(run.circumstances) and not test.circumstances

@@ -15,7 +15,8 @@ USUAL = 0.05
 STRICT = 0.0005
 # The p for a batch, which is not measured on the face and so costs little to remove.
 LENIENT = 0.2
-_WIDE = 1.5  # times a studio's standard deviation
+# In a studio's standard deviations. Under the first, photos were made alike in it, and what is left is error.
+_EVEN, _WIDE = 0.2, 1.5
 _RARER = 5  # A curve or a change of spread is rarer than a line, and needs a p that is so many times smaller.
 # Smaller batches are pooled, since removing one would remove its subjects.
 _SMALLEST_BATCH, _MOST_BATCHES = 3, 200
@@ -169,7 +170,7 @@ def _curves(variables: np.ndarray) -> list[np.ndarray]:
     curves = []
     for values in variables.T:
         known = np.isfinite(values)
-        if known.any() and np.ptp(values[known]) > 0:
+        if known.any() and values[known].std() > _EVEN:
             centred = np.where(known, values - values[known].mean(), 0)
             curves.append(np.column_stack([centred, centred**2, centred > _best_cut(centred)]))
     return curves

@@ -20,7 +20,11 @@ def intervals(rows: pd.DataFrame, measure: str, title: str) -> Figure:
     axes.axvline(0, color="black", linewidth=0.7)
     gap = "\n" if is_for_phone() else " "
     axes.set_yticks(
-        places, [f"{short(row.trait)}{gap}with {short(row.variable)}" for row in rows.itertuples()]
+        places,
+        [
+            f"{short(row.trait, among=rows.trait)}{gap}with {short(row.variable, among=rows.variable)}"
+            for row in rows.itertuples()
+        ],
     )
     axes.set(xlabel=f"{measure} and 95% interval", xlim=(-1, 1), ylim=(len(rows) - 0.4, -0.6))
     axes.grid(axis="y", color="#ececec")
@@ -37,7 +41,11 @@ def scatters(rows: pd.DataFrame, values: Sequence[np.ndarray], title: str) -> Fi
         ends = np.array([variable.min(), variable.max()])
         line = trait.mean() + row.r * trait.std() / variable.std() * (ends - variable.mean())
         each.plot(ends, line, color=RED if row.evidence else "black", linewidth=0.9)
-        each.set(title=f"r = {fixed(row.r)}", xlabel=short(row.variable, 24), ylabel=short(row.trait, 24))
+        each.set(
+            title=f"r = {fixed(row.r)}",
+            xlabel=short(row.variable, 24, rows.variable),
+            ylabel=short(row.trait, 24, rows.trait),
+        )
         each.xaxis.set_label_coords(0.5, -0.2)
         each.yaxis.set_label_coords(-0.22, 0.5)
         each.locator_params(nbins=4, steps=[1, 2, 4, 5, 10])

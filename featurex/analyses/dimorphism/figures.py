@@ -36,7 +36,7 @@ def separation(
         for side, colour in enumerate(_SEXES):
             own, at = values[(positive == side) & ~np.isnan(values)], place + 0.4 * side - 0.2
             (body,) = spread.violinplot([own], [at], widths=0.38, showextrema=False)["bodies"]
-            body.set(facecolor=colour, alpha=0.55, label=None if place else short(levels[side]))
+            body.set(facecolor=colour, alpha=0.55, label=None if place else short(levels[side], among=levels))
             spread.boxplot(
                 own,
                 positions=[at],
@@ -158,4 +158,10 @@ def segment_maps(artist: Artist, segments: np.ndarray, r2: np.ndarray, title: st
 
 def _by_sex(axes: Axes, x: np.ndarray, y: np.ndarray, positive: np.ndarray, levels: Levels) -> None:
     for side, colour in enumerate(_SEXES):
-        axes.plot(x[positive == side], y[positive == side], color=colour, label=short(levels[side]), **_DOTS)  # type: ignore[arg-type]
+        axes.plot(
+            x[positive == side],
+            y[positive == side],
+            color=colour,
+            label=short(levels[side], among=levels),
+            **_DOTS,
+        )  # type: ignore[arg-type]

@@ -77,6 +77,6 @@ def _distances(groups: pd.DataFrame) -> Chart:
     axes.hlines(places, groups.distance_low, groups.distance_high, color=BLUE)
     axes.plot(groups.distance_corrected, places, "o", color=BLUE, markerfacecolor="white")
     axes.plot(groups.distance, places, "o", color=BLUE)
-    axes.set_yticks(places, groups.group.map(short))
+    axes.set_yticks(places, [short(label, among=groups.group) for label in groups.group])
     axes.set(xlabel="Distance between the sexes’ means", xlim=(0, None), ylim=(-0.6, len(groups) - 0.4))
     return figure

@@ -155,7 +155,7 @@ def _distributions(subjects: pd.DataFrame, unit: str = "") -> Chart:
                 medianprops={"color": "black"},
                 zorder=3,
             )
-        labels = [short(label, 12) if len(groups) > 1 else "" for label in groups]
+        labels = [short(label, 18, groups) if len(groups) > 1 else "" for label in groups]
         each.set_xticks(
             range(len(groups)),
             labels,

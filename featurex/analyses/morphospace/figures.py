@@ -32,7 +32,9 @@ def scatter(scores: np.ndarray, shares: np.ndarray, groups: Mapping[str, np.ndar
         for number, (label, rows) in enumerate(groups.items()):
             points, colour = scores[rows][:, [0, other]], COLOURS[number % len(COLOURS)]
             marker = _MARKERS[(number + number // 18) % len(_MARKERS)]
-            axes.plot(*points.T, marker, color=colour, ms=2.6, mew=0, alpha=0.6, label=short(label, 20))
+            axes.plot(
+                *points.T, marker, color=colour, ms=2.6, mew=0, alpha=0.6, label=short(label, 20, groups)
+            )
             if label != ALL and len(points) > 2:
                 variances, turn = np.linalg.eigh(np.cov(points.T))
                 width, height = 2 * _ELLIPSE * np.sqrt(abs(variances))
@@ -46,7 +48,7 @@ def scatter(scores: np.ndarray, shares: np.ndarray, groups: Mapping[str, np.ndar
         axes.locator_params(nbins=5)
     if ALL not in groups:
         lines = [line for line in axes.lines if line.get_alpha()]
-        labels = [short(label, 20) for label in groups] + ["No group"] * bool(len(ungrouped))
+        labels = [short(label, 20, groups) for label in groups] + ["No group"] * bool(len(ungrouped))
         figure.legend(lines, labels, loc="outside lower center", ncols=6, markerscale=2, handletextpad=0)
     return figure
 

@@ -60,7 +60,11 @@ def accuracies(summary: pd.DataFrame) -> Figure:
     axes.axvline(0, color="black", linewidth=0.7)
     axes.set_xlim(min(r.min(), summary.pca_r.min(), 0) - 0.05, 1)
     axes.set_yticks(
-        places, [tagged(short(row.trait, 24), short(row.group, 16)) for row in summary.itertuples()]
+        places,
+        [
+            tagged(short(row.trait, 24, summary.trait), short(row.group, 16, summary.group))
+            for row in summary.itertuples()
+        ],
     )
     axes.set_ylim(len(summary) - 0.4, -0.6)
     axes.set_xlabel("Out-of-sample r")
@@ -71,7 +75,8 @@ def accuracies(summary: pd.DataFrame) -> Figure:
 def pc_correlations(pcs: pd.DataFrame) -> Figure:
     """A row for each trait and group. A small group may have fewer components."""
     rows, pairs = pd.factorize(pd.MultiIndex.from_frame(pcs[["trait", "group"]]))
-    traits, count = [tagged(short(trait, 24), short(group, 16)) for trait, group in pairs], pcs.pc.max()
+    traits = [tagged(short(trait, 24, pcs.trait), short(group, 16, pcs.group)) for trait, group in pairs]
+    count = pcs.pc.max()
     partial, r = "partial_r" in pcs, np.full((len(traits), count), np.nan)
     r[rows, pcs.pc - 1] = pcs["partial_r" if partial else "r"]
     figure = new_figure(1.35 + 0.22 * len(traits), "Principal components")

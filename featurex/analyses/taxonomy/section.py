@@ -41,6 +41,13 @@ _VERDICTS = {
     "too small": "{parts} may or may not form clusters: the group is too small to tell, with fewer than "
     f"{FEWEST_JUDGED} subjects.",
 }
+_TERMS = {
+    "Type": "A set of eyes, noses or mouths that look alike. Any data can be split into types. They are distinct "
+    "clusters only if there are gaps between them, and unclustered if there are none.",
+    "Stable": "A type is stable if it comes out again when the subjects are drawn again at random.",
+    "Eigenfeatures": "The main ways in which a part’s images vary, which are their principal components.",
+    "Silhouette and Dunn’s index": "Two measures that rise as the types get tighter and further apart.",
+}
 _EVENED = (
     "Each was weighted by a soft window around its outline, and a quadratic surface was subtracted from "
     "its log intensity to remove lighting and the level of the skin. Eyes were centred on their corners, "
@@ -80,8 +87,9 @@ def taxonomy_section(
         "two of a subject’s photos have the same type."
     )
     found = (
-        "The types found for each group and part. Eigenfeatures are the principal components of the part’s "
-        "images or scores. K is the number of clusters, of which those with a single element are set aside as outliers."
+        "The types found for each group and part. K clusters were made. Those of a single subject were set aside, and "
+        "the rest are the types. An image of a cluster that was set aside joined a type that was near enough, or is an "
+        "outlier with no type."
     )
     blocks: list[Block] = [
         Listing(found, pd.DataFrame(_overview(*case) for case in cases)),
@@ -100,7 +108,7 @@ def taxonomy_section(
             f" Mouths were typed only in the {expression} photos, which were the commoner; a photo counted as "
             f"smiling from a smile of {LEAST_SMILE}."
         )
-    return Section("Taxonomy", findings, blocks, methods, notes, _headlines(groups))
+    return Section("Taxonomy", findings, blocks, methods, notes, _headlines(groups), terms=_TERMS)
 
 
 def _headlines(groups: Sequence[ValidatedTaxonomy]) -> list[str]:
@@ -172,16 +180,18 @@ def _plural(parts: Sequence[str]) -> str:
 
 def _overview(validated: ValidatedTaxonomy, part: str) -> dict[str, object]:
     types = validated.taxonomy.parts[part]
+    clusters = types.sweep.k[types.sweep.chosen].item()
     return {
         "Group": validated.taxonomy.group,
         "Part": part,
         "Images": types.labels[types.placement.typed].size,
         "Eigenfeatures": len(types.codebook.axes),
         "Variance explained": f"{types.explained:.1%}",
-        "K": types.sweep.k[types.sweep.chosen].item(),
         "Dunn’s index": fixed(types.sweep.dunn[types.sweep.chosen].item(), 3),
-        "Outliers": types.placement.outliers.sum(),
+        "K": clusters,
+        "Clusters set aside": clusters - len(types.sizes),
         "Types": len(types.sizes),
+        "Outlier images": types.placement.outliers.sum(),
     }
 
 

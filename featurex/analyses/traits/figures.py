@@ -76,7 +76,11 @@ def _forest(
                 )
         _trait_axis(axes, names, labelled=number % across == 0)
         axes.locator_params("x", nbins=(3 if is_for_phone() else 10) // across + 1, steps=[1, 2, 2.5, 5, 10])
-        axes.set_title("" if label == ALL else short(str(label), (30 if is_for_phone() else 88) // across))
+        axes.set_title(
+            ""
+            if label == ALL
+            else short(str(label), (30 if is_for_phone() else 88) // across, winners[apart].unique())
+        )
         cells.append((axes, rows, places))
     return figure, cells
 
@@ -158,7 +162,9 @@ def _r_axis(axes: Axes, rows: pd.DataFrame) -> None:
 
 
 def _trait_axis(axes: Axes, traits: Collection[str], labelled: bool = True) -> None:
-    axes.set_yticks(range(len(traits) * labelled), map(short, traits) if labelled else [])
+    axes.set_yticks(
+        range(len(traits) * labelled), [short(trait, among=traits) for trait in traits if labelled]
+    )
     axes.hlines(
         range(len(traits)), 0, 1, "#ececec", linewidth=0.8, transform=axes.get_yaxis_transform(), zorder=0
     )

@@ -9,7 +9,7 @@ from featurex.analyses.targets import BY_CONSTRUCTION, Trait
 from featurex.analyses.traits.tables import TraitStudy
 from featurex.analyses.traits.verdicts import reach, trait_test
 from featurex.errors import counted
-from featurex.report.formatting import fixed, interval, percent
+from featurex.report.formatting import fixed, interval, percent, with_and
 from featurex.report.groups import opened
 from featurex.report.verdicts import SPELT_OUT, Test, Verdicts
 
@@ -39,14 +39,13 @@ class Findings:
         # A test with no smallest effect is weaker than any that has one.
         smallest = tested.smallest_effect[~tested.evidence].fillna(1).median()
         limit = reach(smallest if smallest < 1 else float("nan"))
-        is_beside_r = smallest < 1 and any(test.evidence and test.numbers for test in tests)
+        is_beside_r = smallest < 1 and any(test.evidence for test in tests) and bool(self._regressors)
         return Verdicts(
             tests,
             "that the features carry information about {}",
             circumstances,
             f"{limit} {_ANOTHER_QUANTITY}" if is_beside_r else limit,
-            "A real effect could have been missed, unless it is "
-            f"{'very strong' if not smallest < 0.7 else 'strong' if smallest >= 0.4 else 'moderate or strong'}.",
+            f"An effect could have been missed: the test finds one reliably only if it is {_strength(smallest)}.",
         )
 
     def headlines(self) -> list[str]:
@@ -89,18 +88,21 @@ class Findings:
         caveats = []
         if not self._is_above_chance(row):
             caveats.append(
-                "The evidence is from the permutation test: "
+                "This evidence is from the permutation test. "
                 + (
-                    "the interval of r includes 0, so the size of the effect is uncertain."
+                    "The interval of r includes 0, so the size of the effect is uncertain and may be very small."
                     if regressor
-                    else "the accuracy alone is not clearly above its baseline."
+                    else "The accuracy alone is not clearly above its baseline."
                 )
             )
-        if trait.computed_from:
-            caveats.append("It is computed from other traits, so it is not a separate finding.")
+        parts = (self._verdicts.get((row.group, name)) for name in trait.computed_from)
+        if shared := [part.trait for part in parts if part and part.evidence]:
+            caveats.append(
+                f"It is computed in part from {with_and(shared)}, so it is not a separate finding."
+            )
         return trait_test(
             verdict,
-            numbers=_r(regressor) if regressor else "",
+            numbers=", ".join(filter(None, [regressor and _r(regressor), f"n = {row.n}"])),
             caveat=" ".join(caveats),
             remark=" ".join(filter(None, [self._accuracy(row), trait.derivation])),
             least_p=1 / (self._study.permutations + 1),
@@ -144,6 +146,11 @@ class Findings:
             )
             for row in sorted(rows, key=lambda row: -row.accuracy)[:_MOST_LOPSIDED]
         ]
+
+
+def _strength(correlation: float) -> str:
+    names = {0.15: "weak or stronger", 0.4: "moderate or stronger", 0.7: "strong"}
+    return next((name for limit, name in names.items() if correlation < limit), "very strong")
 
 
 def _r(regressor: Any) -> str:

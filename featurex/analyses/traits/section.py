@@ -167,7 +167,7 @@ def _overview(study: TraitStudy, group: str) -> Listing:
                 "Baseline, %": percent(row.baseline, 0),
             }
         )
-    caption = "Each trait’s best models, scored on subjects whom they did not see and corrected for having been chosen."
+    caption = "Each trait’s best models, scored on subjects whom they did not see."
     if not study.permutations:
         return Listing(opened(group, caption), pd.DataFrame(cells))
     caption += " p, q and the verdict come from the permutation test, not from r or the accuracy."
