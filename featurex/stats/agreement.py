@@ -61,12 +61,40 @@ def agreement(faces: np.ndarray, raters: np.ndarray, ratings: np.ndarray) -> Agr
         return Agreement(*counts, _of_mean(alpha, k), _of_mean(single, k), _of_mean(single, 1))
 
 
+def variance_components(
+    faces: np.ndarray, raters: np.ndarray, ratings: np.ndarray
+) -> tuple[float, float, float] | None:
+    """Estimate the variances of faces, of raters and of the residual, or give None if the design cannot part them.
+
+    Faces and raters are numbered from 0, with no gaps. The method is Henderson's third.
+    """
+    if np.ptp(ratings) == 0 or not (squares := _two_way(faces, raters, ratings)):
+        return None
+    of_faces, of_raters = (max(each.value - squares[2].value, 0) / each.weight for each in squares[:2])
+    return of_faces, of_raters, squares[2].value
+
+
+def retest(raters: np.ndarray, first: np.ndarray, second: np.ndarray) -> Estimate:
+    """Correlate first and second ratings of the same faces within raters, so that leniency does not count.
+
+    This is the repeated measures correlation of Bakdash and Marusich (2017), with Fisher's interval.
+    """
+    levels, raters = np.unique(raters, return_inverse=True)
+    if (df := len(first) - len(levels) - 1) < 2:
+        return _UNKNOWN
+    first, second = _centred(raters, first), _centred(raters, second)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        r = np.clip(first @ second / np.sqrt((first @ first) * (second @ second)), -1, 1)
+        low, high = np.tanh(np.arctanh(r) + np.array([-1.96, 1.96]) / np.sqrt(df - 1))
+    return float(r), float(low), float(high)
+
+
 def standardised(raters: np.ndarray, ratings: np.ndarray) -> np.ndarray:
     """Each rating as a z score among its rater's, or NaN where those do not vary."""
     raters = np.unique(raters, return_inverse=True)[1]
     deviations = _centred(raters, ratings)
-    variances = np.bincount(raters, deviations**2) / np.maximum(np.bincount(raters) - 1, 1)
-    return deviations / np.sqrt(np.where(variances > 1e-20, variances, np.nan))[raters]
+    spreads = np.bincount(raters, deviations**2) / np.maximum(np.bincount(raters) - 1, 1)
+    return deviations / np.sqrt(np.where(spreads > 1e-20, spreads, np.nan))[raters]
 
 
 def _centred(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -90,6 +118,8 @@ def _two_way(faces: np.ndarray, raters: np.ndarray, ratings: np.ndarray) -> list
     from scipy.sparse.linalg import lsqr
 
     total, face_count, rater_count = len(ratings), faces.max() + 1, raters.max() + 1
+    if rater_count == total:
+        return None
     effects = np.concatenate([faces, face_count + raters])
     # Columns of unit length make the fit converge in a few steps.
     design = sparse.csr_array(

@@ -332,14 +332,15 @@ class Study:
     @staticmethod
     @command_without_study(RatingsSettings, Job.TABLES)
     def ratings(settings: RatingsSettings) -> "Ratings":
-        """Each rater's ratings to one row a face, with reliability.
+        """Turn raters' ratings into one row a face, with their reliability.
 
         Returns
         -------
         Ratings
             With the tables ``means`` (``id``, then one column for each trait), ``reliability``
-            (``trait, group, raters, faces, alpha, icc, icc_single``, with intervals) and ``raters``
-            (``trait, rater, faces, mean, sd, constant``).
+            (``trait, group, raters, faces, alpha, icc, icc_single``, with intervals), ``raters``
+            (``trait, rater, faces, mean, sd, constant``) and ``components`` (``component, trait, loading,
+            variance_share, above_noise``, or None where there are too few traits).
 
         Examples
         --------

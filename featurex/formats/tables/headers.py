@@ -16,10 +16,13 @@ def header_and_data(rows: Rows) -> tuple[int, int]:
     header = _header(rows)
     # Qualtrics puts each question's text under the header and, in CSV, then its id.
     for place, row in enumerate(rows[header + 1 : header + 3], header + 1):
-        if row[0].startswith('{"ImportId"'):
+        if row[0].startswith(('{"ImportId"', "{'ImportId'")):
             return header, place + 1
     is_survey = {"startdate", "responseid"} & {cell.casefold() for cell in rows[header]}
-    has_questions = is_survey and len(rows) > header + 1 and not _has_numbers(rows[header + 1])
+    below = rows[header + 1] if len(rows) > header + 1 else ()
+    # Its legacy format titles the first columns V1, V2 and so on, and names them in the next row.
+    is_legacy = below and (rows[header][0], below[0]) == ("V1", "ResponseID")
+    has_questions = is_legacy or (is_survey and below and not _has_numbers(below))
     return header, header + 1 + bool(has_questions)
 
 

@@ -35,10 +35,12 @@ def read_table(
     encoding: str | None = None,
     limits: Limits = USUAL,
     match_case: bool = False,
+    number_twins: bool = False,
 ) -> Table:
     """Read text, a workbook, or a file of SPSS or Stata. Titles, empty rows and empty columns are passed over.
 
     `encoding` is that of text which is not Unicode. With `match_case`, a file may have both `x` and `X`.
+    With `number_twins`, a second column with the title `x` is named `x (2)`.
     """
     if not isinstance(source, Path | str):
         frame = source.reset_index() if any(source.index.names) else source
@@ -49,11 +51,12 @@ def read_table(
     if path.suffix.lower() in LABELLED_SUFFIXES:
         return read_labelled(path, encoding, limits)
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        return _tidy(path.name, sheet_rows(path, limits), ",", limits, match_case)
+        return _tidy(path.name, sheet_rows(path, limits), ",", limits, match_case, number_twins)
     text = re.sub(r"\Asep=.(?=\r?\n)", "", read_text(path, limits.megabytes, encoding).rstrip("\x1a"))
     try:
         delimiter = max(_DELIMITERS, key=lambda delimiter: _regularity(text, delimiter))
-        return _tidy(path.name, _closed_rows(path, text, delimiter), delimiter, limits, match_case)
+        rows = _closed_rows(path, text, delimiter)
+        return _tidy(path.name, rows, delimiter, limits, match_case, number_twins)
     except csv.Error as error:
         raise InputError(f"{path} is not a table ({error}). Save it as .csv or .xlsx.") from error
 
@@ -101,7 +104,12 @@ def _filled_rows(source: str, raw: Iterable[list[str]], limits: Limits) -> dict[
 
 
 def _tidy(
-    source: str, raw: Iterable[list[str]], delimiter: str, limits: Limits, match_case: bool = False
+    source: str,
+    raw: Iterable[list[str]],
+    delimiter: str,
+    limits: Limits,
+    match_case: bool = False,
+    number_twins: bool = False,
 ) -> Table:
     rows = _filled_rows(source, raw, limits)
     if len(rows) < 2:
@@ -120,17 +128,21 @@ def _tidy(
             numbers.append(number)
             data.append(row + ("",) * (width - len(row)))
     columns: dict[str, list[str]] = {}
-    names: set[str] = set()
+    names: Counter[str] = Counter()
+    headings = {}
     for index, title in enumerate(header):
         cells = list(map(itemgetter(index), data))
         if not title and not any(cells):
             continue
         name = title or f"column {index + 1}"
-        if name in columns or (fold(name) in names and not match_case):
+        names[fold(name)] += 1
+        if number_twins and names[fold(name)] > 1:
+            name = f"{name} ({names[fold(name)]})"
+        if name in columns or (names[fold(name)] > 1 and not match_case):
             raise InputError(f"{source} has two columns named {name!r}. Rename one of them.")
-        names.add(fold(name))
         columns[name] = cells
-    return Table(source, _with_decimal_points(columns, delimiter), numbers)
+        headings[name] = tuple(row[index] if index < len(row) else "" for row in opening[top:first])
+    return Table(source, _with_decimal_points(columns, delimiter), numbers, headings=headings)
 
 
 def _with_decimal_points(columns: dict[str, list[str]], delimiter: str) -> dict[str, list[str]]:

@@ -34,9 +34,10 @@ def read_variables(
     missing: Sequence[str] = (),
     encoding: str | None = None,
     limits: Limits = USUAL,
+    number_twins: bool = False,
 ) -> Table:
     """As `read_table`, with codes for missing values, and without a survey's previews."""
-    table = replace(read_table(source, encoding, limits), missing=tuple(missing))
+    table = replace(read_table(source, encoding, limits, number_twins=number_twins), missing=tuple(missing))
     if isinstance(source, Path | str) and not encoding:
         _note_encoding(Path(source).expanduser(), table)
     table = _without_previews(table)

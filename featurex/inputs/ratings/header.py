@@ -1,10 +1,11 @@
 """What the titles of a table of ratings stand for."""
 
 import re
-from dataclasses import replace
+from collections.abc import Iterable
+from urllib.parse import unquote
 
+from featurex.formats.suffixes import PHOTO_SUFFIXES, without_photo_suffix
 from featurex.formats.tables import Table, fold
-from featurex.formats.tables.table import without_label
 
 # In order of preference. Each may be followed by `id`, `name` or the like.
 # fmt: off
@@ -19,37 +20,64 @@ _TITLES = {
 }
 # fmt: on
 _ENDING = r"( ?(id|name|code|no|number|file))?"
+_IMG = re.compile(r"""<img\b[^>]*?\bsrc\s*=\s*\\?(["']?)((?<=["'])[^"'\\]+|[^\s>"']+)""", re.IGNORECASE)
+_IN_A_NAME, _SUFFIX = r"""[^\s"'<>()=\[,]""", "|".join(map(re.escape, PHOTO_SUFFIXES))
+_PICTURE = re.compile(rf"(?<!{_IN_A_NAME}){_IN_A_NAME}+(?:{_SUFFIX})\b", re.IGNORECASE)
 _NUMBERED_RATER = re.compile(r"(r|rater|judge|observer|participant|rating)[ .-]?\d+")
-_NOT_RATINGS = re.compile(
-    r"(rater|judge|participant|recipient|location)\D*|column \d+|unnamed.*"
-    r"|.*\b(age|sex|gender|duration|time|rt|frame ?rate)\b.*"
-    r"|id|trial.*|block|order|status|progress|finished|mean|average|sd|total|n"
+# These count or time the trials, and no study has a trait of such a name.
+_BOOKKEEPING = re.compile(
+    r"(.* )?(rt|duration|time|timestamp|latency|frame ?rate)( .*)?|trial.*|block|order|column \d+|unnamed.*|id"
+)
+# A trait may be named `age` or `mean`, but a face or a rater is not.
+_NO_NAMES = re.compile(
+    r"(rater|judge|participant)\D*|(\D* )?(age|sex|gender)( \D*)?|status|progress|finished|mean|average|sd|total|n"
 )
 
 
 def titled(table: Table, role: str) -> str | None:
     """The column whose title plainly names the `face`, the `rater`, the `trait` or the `value`."""
-    names = {fold(column).replace(".", " "): column for column in table.columns}
+    names = {plain(column): column for column in table.columns}
     patterns = (title + ("" if role == "value" else _ENDING) for title in _TITLES[role])
     return next((names[name] for pattern in patterns for name in names if re.fullmatch(pattern, name)), None)
 
 
-def rating_columns(table: Table, taken: set[str | None]) -> list[str]:
-    """The other columns of numbers, without those that describe a rater, a trial or a summary."""
-    return [
-        column
-        for column in table.columns
-        if column not in taken
-        and not _NOT_RATINGS.fullmatch(fold(column))
-        and as_answers(table, column).is_numeric(column)
-    ]
+def is_bookkeeping(title: str) -> bool:
+    return bool(_BOOKKEEPING.fullmatch(plain(title)))
 
 
-def as_answers(table: Table, column: str) -> Table:
-    """One column, with `7 - very much` as 7."""
-    cells = table.values(column)
-    numbers = {cell: without_label(cell) for cell in set(cells)}
-    return replace(table, columns={column: [numbers[cell] for cell in cells]})
+def may_be_a_name(title: str) -> bool:
+    """Tell whether a column's title could name a face or a rater."""
+    return not _NO_NAMES.fullmatch(plain(title)) and not is_bookkeeping(title)
+
+
+def plain(title: str) -> str:
+    """Give a title without letter case, and without the dots that R puts for spaces."""
+    return fold(title.replace(".", " "))
+
+
+def shape(title: str) -> str:
+    """Give a title with # for each of its numbers, so that `f01` and `f02` have one shape."""
+    return re.sub(r"\d+", "#", title)
+
+
+def named_columns(table: Table, names: Iterable[str]) -> list[str]:
+    """Find the columns that `value` names, each by its title or by its shape."""
+    found: list[str] = []
+    for name in names:
+        fitting = [column for column in table.columns if "#" in name and fold(shape(column)) == fold(name)]
+        found += fitting or [table.require(name, "value")]
+    return list(dict.fromkeys(found))
+
+
+def pictures_in(text: str) -> list[str]:
+    """Find the pictures that a cell names, alone, in a sentence or in HTML."""
+    if sources := _IMG.findall(text):
+        return [
+            unquote(source.partition("?")[0]) if _PICTURE.search(source) else source for _, source in sources
+        ]
+    if without_photo_suffix(text) != text and " - " not in text and "<" not in text:
+        return [text]
+    return _PICTURE.findall(text)
 
 
 def numbered_raters(table: Table) -> list[str]:

@@ -8,70 +8,106 @@ import numpy as np
 import pandas as pd
 
 from featurex.errors import InputError, counted, listing
-from featurex.formats.tables import fold, read_variables
-from featurex.formats.tables.limits import Limits
-from featurex.formats.tables.variables import without_summaries
-from featurex.inputs.questionnaires.keys import read_range
-from featurex.inputs.ratings.checks import check_range, one_each
-from featurex.inputs.ratings.layout import find_layout, long_form
+from featurex.formats.tables import fold
+from featurex.inputs.ratings.checks import ONE_RATING
+from featurex.inputs.ratings.reading import read_ratings
 from featurex.inputs.ratings.settings import RatingsSettings
 from featurex.report.groups import ALL
-from featurex.stats.agreement import agreement, standardised
+from featurex.stats.agreement import agreement, retest, standardised
+from featurex.stats.leniency import blocks, face_means
 
 log = logging.getLogger("featurex")
-LIMITS = Limits(megabytes=200, cells=30_000_000)
-MOST_TRAITS, MOST_GROUPS = 500, 20
-_FEWEST_TO_BE_CONSTANT = 3
+BLOCK = "rating_block"
+_FEWEST_TO_BE_CONSTANT = _FEWEST_TO_CORRELATE = 3
 
 
 def mean_ratings(settings: RatingsSettings) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, list[str]]:
     """Compute the tables of means, reliability and raters, with sentences on how the ratings were read."""
-    ratings, findings = _read(settings)
-    raters = _raters(ratings)
-    ratings, notes = _comparable(ratings, raters, settings)
-    faces = ratings.face.cat.categories
-    means: dict[str, Any] = {"id": faces}
-    rows = []
+    ratings, has_raters, findings = read_ratings(settings)
+    if not has_raters and (settings.standardise or settings.drop_constant):
+        raise InputError("`standardise` and `drop_constant` need to know who gave each rating. Give `rater`.")
+    ratings, notes = _one_each(ratings, settings.repeated)
+    raters = _raters(ratings if has_raters else ratings[:0])
+    if has_raters:
+        ratings, changes = _comparable(ratings, raters, settings)
+        notes += changes
+    means: dict[str, Any] = {"id": ratings.face.cat.categories}
+    rows, shift = [], 0.0
     for trait, group, own in _parts(ratings, settings.group):
-        name = trait if group is None else f"{trait}_{group}"
-        if fold(name) in map(fold, means):
-            raise InputError(f"Two columns of the result would be named {name!r}. Rename that trait.")
-        means[name] = own.groupby("face", observed=False).value.mean().to_numpy()
-        rows.append({"trait": trait, "group": group or ALL, **_reliability(own)})
+        plain = own.groupby("face", observed=False).value.mean().to_numpy()
+        corrected = plain.copy()
+        if has_raters and not (settings.plain_means or settings.standardise):
+            corrected[np.isfinite(plain)] = face_means(*_arrays(own))
+        shift = max(shift, np.nanmax(abs(corrected - plain)))
+        add_column(means, trait if group is None else f"{trait}_{group}", corrected)
+        rows.append({"trait": trait, "group": group or ALL, **_reliability(own, has_raters)})
+    if shift > 1e-9:
+        notes.append(
+            "Not every rater saw every face, so the means are corrected for how lenient their raters are, by at most "
+            f"{shift:.2g}. `plain_means` turns this off."
+        )
+    if has_raters:
+        notes += _add_blocks(means, ratings)
     return pd.DataFrame(means), pd.DataFrame(rows), raters, findings + notes
 
 
-def _read(settings: RatingsSettings) -> tuple[pd.DataFrame, list[str]]:
-    limits = read_range(settings.range)
-    table = without_summaries(read_variables(settings.ratings, settings.missing, settings.encoding, LIMITS))
-    layout = find_layout(table, settings)
-    ratings, left_out = long_form(table, layout, settings)
-    for setting, most in {"trait": MOST_TRAITS, "group": MOST_GROUPS}.items():
-        if setting in ratings and (count := ratings[setting].nunique()) > most:
-            raise InputError(
-                f"{table.source} has {count:,} different {setting}s. Give `{setting}` a column with at most {most}."
-            )
-    check_range(ratings, table, limits)
-    summary = (
-        f"Read {counted(len(ratings), 'rating')} from {ratings.value.min():g} to {ratings.value.max():g}, of "
-        f"{counted(ratings.face.nunique(), 'face')} by {counted(ratings.rater.nunique(), 'rater')}."
-    )
-    ratings, repeats = one_each(ratings, table.source, settings.repeated)
-    layout_sentence = layout.sentence(table, table.find(settings.group or ""))
-    return ratings, [summary, layout_sentence, *left_out, *repeats]
+def add_column(means: Any, name: str, values: Any) -> None:
+    if fold(name) in map(fold, means):
+        raise InputError(f"Two columns of the result would be named {name!r}. Rename that trait.")
+    means[name] = values
+
+
+def _arrays(ratings: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return ratings.face.cat.codes.to_numpy(), ratings.rater.cat.codes.to_numpy(), ratings.value.to_numpy()
+
+
+def _one_each(ratings: pd.DataFrame, repeated: str) -> tuple[pd.DataFrame, list[str]]:
+    """Keep one rating for each trait, face and rater. Where there were more, keep the first two beside it."""
+    if repeated == "refuse" or not (again := ratings.duplicated(ONE_RATING)).any():
+        return ratings, []
+    sets = ratings.groupby(ONE_RATING, observed=True).ngroup()
+    values = ratings.value.groupby(sets)
+    second = ratings.value.where(values.cumcount() == 1).groupby(sets).transform("first")
+    ratings = ratings.assign(test=ratings.value, retest=second, value=values.transform(repeated))
+    return ratings[~again], [f"Took the {repeated} where a rater rated a face again ({again.sum():,} times)."]
+
+
+def _add_blocks(means: dict[str, Any], ratings: pd.DataFrame) -> list[str]:
+    """Add a column that names each face's block, for the traits whose blocks of faces share no rater."""
+    found = {}
+    for trait, own in ratings.groupby("trait", observed=True):
+        faces, raters, _ = _arrays(own)
+        if (numbers := blocks(faces, raters)).max() > 0:
+            names = np.full(len(means["id"]), None)
+            names[np.unique(faces)] = [f"block {number + 1}" for number in numbers]
+            found[str(trait)] = names
+    if not found:
+        return []
+    are_alike = len(found) == ratings.trait.nunique() and len(set(map(tuple, found.values()))) == 1
+    columns = {BLOCK if are_alike else f"{BLOCK}_{trait}": names for trait, names in found.items()}
+    for name, names in columns.items():
+        add_column(means, name, names)
+    return [
+        "The faces fall into blocks that share no rater, so a difference between the blocks cannot be told from one "
+        f"between their raters. Compare faces within a block. The blocks are in {listing(columns, 4)}."
+    ]
 
 
 def _raters(ratings: pd.DataFrame) -> pd.DataFrame:
     values = ratings.groupby(["trait", "rater"], observed=True).value
     raters = values.agg(faces="size", mean="mean", sd="std")
     raters["constant"] = (raters.faces >= _FEWEST_TO_BE_CONSTANT) & (values.min() == values.max())
+    if "retest" in ratings:
+        pairs = ratings.dropna(subset="retest").groupby(["trait", "rater"], observed=True)
+        correlations = pairs[["test", "retest"]].corr().xs("test", level=-1).retest
+        raters["retest"] = correlations[pairs.size() >= _FEWEST_TO_CORRELATE]
     return raters.reset_index().astype({"trait": str, "rater": str})
 
 
 def _comparable(
     ratings: pd.DataFrame, raters: pd.DataFrame, settings: RatingsSettings
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The ratings to average, and sentences on how they differ from those that were given."""
+    """Give the ratings to average, and sentences on how they differ from those that were given."""
     sets = ratings.groupby(["trait", "rater"], observed=True).ngroup().to_numpy()  # as rows of `raters`
     values, notes = ratings.value.to_numpy(), []
     if settings.standardise:
@@ -98,7 +134,7 @@ def _comparable(
 
 
 def _parts(ratings: pd.DataFrame, group: str | None) -> Iterator[tuple[str, str | None, pd.DataFrame]]:
-    """Each trait's ratings by all raters, and then by each group of them."""
+    """Give each trait's ratings by all raters, and then by each group of them."""
     if group and (without := ratings.rater[ratings.group == ""].nunique()):
         log.warning("%s with no %s: in the means of all, but of no group.", counted(without, "rater"), group)
     for trait, own in ratings.groupby("trait", observed=True):
@@ -107,11 +143,15 @@ def _parts(ratings: pd.DataFrame, group: str | None) -> Iterator[tuple[str, str 
             yield from ((trait, level, part) for level, part in own.groupby("group", observed=True) if level)
 
 
-def _reliability(ratings: pd.DataFrame) -> dict[str, float]:
-    found = agreement(
-        ratings.face.cat.codes.to_numpy(), ratings.rater.cat.codes.to_numpy(), ratings.value.to_numpy()
-    )
-    row: dict[str, float] = {"raters": found.raters, "faces": found.faces}
+def _reliability(ratings: pd.DataFrame, has_raters: bool) -> dict[str, float]:
+    found = agreement(*_arrays(ratings))
+    row: dict[str, float] = {"raters": found.raters if has_raters else np.nan, "faces": found.faces}
     for name in ("alpha", "icc", "icc_single"):
         row |= zip((name, f"{name}_ci_low", f"{name}_ci_high"), getattr(found, name), strict=True)
-    return row | {"raters_per_face": found.raters_per_face}
+    row["raters_per_face"] = found.raters_per_face
+    if "retest" in ratings:
+        pairs = ratings.dropna(subset="retest")
+        estimate = retest(pairs.rater.cat.codes.to_numpy(), pairs.test.to_numpy(), pairs.retest.to_numpy())
+        row |= zip(("retest", "retest_ci_low", "retest_ci_high"), estimate, strict=True)
+        row["retest_pairs"] = len(pairs)
+    return row

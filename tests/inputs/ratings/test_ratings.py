@@ -68,7 +68,7 @@ def test_several_traits_in_rows_or_in_columns():
 def test_raters_may_see_only_some_faces(seen):
     expected = LONG[seen].groupby("face").rating.mean()
     for table in (LONG[seen], LONG.assign(rating=LONG.rating.where(seen))):
-        np.testing.assert_allclose(means(table, range="0-9")[expected.index], expected)
+        np.testing.assert_allclose(means(table, range="0-9", plain_means=True)[expected.index], expected)
 
 
 def test_groups_z_scores_and_raters_with_one_answer():
@@ -93,12 +93,13 @@ def test_a_rating_out_of_range_is_named(wrong, options):
         InputError, match=f"out of range.*row 5, column 'rating' holds {wrong}.*`missing` {wrong}"
     ):
         Study.ratings(table, **options)
-    assert means(table, missing=str(wrong), **options)["f4"] == pytest.approx(BY_FACE.iloc[3, 1:].mean())
+    found = means(table, missing=str(wrong), plain_means=True, **options)
+    assert found["f4"] == pytest.approx(BY_FACE.iloc[3, 1:].mean())
 
 
 def test_a_face_rated_twice_is_named():
     table = pd.concat([LONG, LONG[:1].assign(rating=LONG.rating[0] + 2)])
-    with pytest.raises(InputError, match=r"rater 'rater1' rated face 'f1' twice.*rows 2, 162.*`repeated`"):
+    with pytest.raises(InputError, match=r"rater 'rater1' rated face 'f1' twice.*row 2, row 162.*`repeated`"):
         Study.ratings(table)
     for repeated, change in {"first": 0, "mean": 1, "last": 2}.items():
         assert means(table, repeated=repeated)["f1"] == pytest.approx(MEANS["f1"] + change / 8)
@@ -107,7 +108,7 @@ def test_a_face_rated_twice_is_named():
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [
-        (LONG.drop(columns="rater"), {}, "which column names the rater"),
+        (LONG.rename(columns={"rater": "who"}), {}, "which column names the rater"),
         (LONG.rename(columns={"face": "who"}), {}, "which column names the face"),
         (LONG.assign(trait="a"), {"trait": "triat"}, "no column 'triat'"),
         (LONG.assign(rating=["good", *LONG.rating[1:]]), {}, "row 2 holds 'good'"),
