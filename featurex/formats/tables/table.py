@@ -59,7 +59,7 @@ class Table:
     labels: dict[str, dict[str, str]] = field(default_factory=dict)  # of each column's codes, as in SPSS
     missing: tuple[str, ...] = ()  # declared codes: `-99` in any column, or `age:99` in one
     # Each column's cells in the header: its title and, in a survey's file, its question and its import id.
-    headings: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    headings: dict[str, tuple[str, ...]] = field(default_factory=dict, kw_only=True)
 
     def about(self, column: str) -> "Table":
         """One column, under the source and row numbers of its own file."""

@@ -44,7 +44,8 @@ def mean_ratings(settings: RatingsSettings) -> tuple[pd.DataFrame, pd.DataFrame,
     if shift > 1e-9:
         notes.append(
             "Not every rater saw every face, so the means are corrected for how lenient their raters are, by at most "
-            f"{shift:.2g}. `plain_means` turns this off."
+            f"{shift:.2g}. This takes it that the faces were dealt to the raters at random: a real difference between "
+            "sets of faces with few raters in common comes out too small. `plain_means` turns the correction off."
         )
     if has_raters:
         notes += _add_blocks(means, ratings)
