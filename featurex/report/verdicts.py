@@ -245,6 +245,10 @@ def _sentences(run: Verdicts) -> tuple[list[str], list[str]]:
     quiet = [test for test in spoken if not test.stands_out]
     findings = [_in_full(test, run) for test in notable[:_MOST_FINDINGS]]
     headlines = [_in_brief(test) for test in notable[:_MOST_FINDINGS]]
+    if any(test.evidence for test in spoken) and len(spoken) > SPELT_OUT:
+        headlines.insert(
+            0, f"There is evidence in {sum(test.evidence for test in spoken):,} of {len(spoken):,} tests."
+        )
     if rest := notable[_MOST_FINDINGS:]:
         found = sum(test.evidence for test in rest)
         more = f"There is evidence in {counted(found, 'more test')}. " * bool(found)

@@ -40,7 +40,7 @@ _TERMS = {
     "Permutation test": "It asks whether the features fit the trait better than they fit the same scores shuffled "
     "among the subjects. It alone gives p, q and the verdict.",
     "r": "The correlation of a trait with the best model’s predictions for subjects whom that model did not see. It "
-    "says how large an effect is. With no effect, it tends to fall below 0.",
+    "says how well the trait can be predicted. With no effect, it tends to fall below 0.",
     "Accuracy and baseline": "The share of subjects whom a classifier rightly calls high or low, and the share that "
     "always guessing the larger class gets right. An accuracy means something only if it is above its baseline.",
     "Learner and dimensions": "A kind of model, and the number of principal components of the features that it "

@@ -75,8 +75,8 @@ def reach(smallest: float) -> str:
     if np.isnan(smallest):
         return "This test was too weak to find even a very strong effect reliably."
     return (
-        f"A real effect could have been missed: with this many subjects, the test finds one reliably (in {POWER:.0%} of "
-        f"studies) only if the trait’s true correlation with the face is about {smallest:.2f} or more."
+        "A real effect could have been missed: with this many subjects, the test finds one reliably (in "
+        f"{POWER:.0%} of studies) only if the trait’s true correlation with the face is about {smallest:.2f} or more."
     )
 
 
