@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -16,13 +17,14 @@ from featurex.formats.meshes.mesh import (
     MAX_PARTS,
     MAX_TRIANGLES,
     Mesh,
+    Texture,
     as_colours,
     damaged,
     merged,
     transformed,
     triangulate,
 )
-from featurex.formats.meshes.textures import file_beside, pixels_at
+from featurex.formats.meshes.textures import file_beside, with_textures
 
 _BINARY, _JSON_START = b"glTF", 20
 _COMPRESSED = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}
@@ -90,23 +92,27 @@ def _linked_files(header: dict[str, Any], path: Path, colours: bool) -> dict[str
 
 
 def _parts(scene: Any, colours: bool) -> Iterator[Mesh]:
+    images: dict[int, np.ndarray] = {}
     for node in scene.graph.nodes_geometry:
         matrix, name = scene.graph[node]
         part = scene.geometry[name]
         if len(faces := getattr(part, "faces", ())):
             triangles = triangulate(np.ravel(faces), np.full(len(faces), 3), len(part.vertices))
-            rgb = _colours(part.visual) if colours else None
-            yield transformed(Mesh(np.array(part.vertices), triangles, rgb), matrix)
+            mesh = Mesh(np.array(part.vertices), triangles)
+            yield transformed(_coloured(mesh, part.visual, images) if colours else mesh, matrix)
 
 
-def _colours(visual: Any) -> np.ndarray | None:
-    """From the texture, or else from the colours of the vertices."""
+def _coloured(mesh: Mesh, visual: Any, images: dict[int, np.ndarray]) -> Mesh:
+    """Colour a part from its texture, or else from its vertices. `images` holds those that are decoded already."""
     if visual.kind == "vertex":
-        return np.array(visual.vertex_colors[:, :3])
+        return replace(mesh, colours=np.array(visual.vertex_colors[:, :3]))
     if visual.kind != "texture":
-        return None
+        return mesh
     image = getattr(visual.material, "baseColorTexture", None)
     if image is not None and visual.uv is not None:
-        return pixels_at(np.asarray(image.convert("RGB")), visual.uv)
+        if id(image) not in images:
+            images[id(image)] = np.asarray(image.convert("RGB"))
+        uv = np.asarray(visual.uv, np.float32)[mesh.triangles]
+        return with_textures(mesh, [Texture(images[id(image)], mesh.triangles, uv)])
     values = visual.vertex_attributes.get("color")
-    return None if values is None else as_colours(values[:, :3])
+    return mesh if values is None else replace(mesh, colours=as_colours(values[:, :3]))

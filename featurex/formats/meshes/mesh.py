@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,12 +15,25 @@ UNCOLOURED = 128  # the grey of vertices that have no colour, where others have
 
 
 @dataclass(frozen=True, eq=False)
+class Texture:
+    """An RGB `image`, with the (k, 3) `triangles` that it covers and the (k, 3, 2) `uv` of their corners."""
+
+    image: np.ndarray
+    triangles: np.ndarray
+    uv: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
 class Mesh:
-    """`vertices` (n, 3) float64, `triangles` (m, 3) int32 counted from 0, and `colours` (n, 3) uint8 RGB."""
+    """`vertices` (n, 3) float64, `triangles` (m, 3) int32 counted from 0, and `colours` (n, 3) uint8 RGB.
+
+    If the colours came from images, `textures` holds those images with all their detail.
+    """
 
     vertices: np.ndarray
     triangles: np.ndarray
     colours: np.ndarray | None = None
+    textures: tuple[Texture, ...] = ()
 
 
 def damaged(cause: str) -> InputError:
@@ -62,16 +75,18 @@ def unstripped(indices: np.ndarray) -> np.ndarray:
 
 def transformed(mesh: Mesh, matrix: np.ndarray) -> Mesh:
     """The mesh moved by a 4 × 4 matrix."""
-    return Mesh(mesh.vertices @ matrix[:3, :3].T + matrix[:3, 3], mesh.triangles, mesh.colours)
+    return replace(mesh, vertices=mesh.vertices @ matrix[:3, :3].T + matrix[:3, 3])
 
 
 def merged(parts: Iterable[Mesh]) -> Mesh:
     """The parts of a scene as one mesh."""
     vertices, triangles, colours = [], [], []
+    textures: list[Texture] = []
     vertex_count, triangle_count, has_colours = 0, 0, False
     for part in parts:
         vertices.append(part.vertices)
         triangles.append(part.triangles + np.int32(vertex_count))
+        textures += [replace(each, triangles=each.triangles + vertex_count) for each in part.textures]
         grey = np.full(part.vertices.shape, UNCOLOURED, np.uint8)
         colours.append(grey if part.colours is None else part.colours)
         has_colours |= part.colours is not None
@@ -81,7 +96,8 @@ def merged(parts: Iterable[Mesh]) -> Mesh:
         check_count(triangle_count)
     if not vertices:
         raise _no_triangles()
-    return Mesh(np.vstack(vertices), np.vstack(triangles), np.vstack(colours) if has_colours else None)
+    rgb = np.vstack(colours) if has_colours else None
+    return Mesh(np.vstack(vertices), np.vstack(triangles), rgb, tuple(textures))
 
 
 def _no_triangles() -> InputError:

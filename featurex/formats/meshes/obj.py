@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 
 from featurex.formats.meshes.mesh import (
-    UNCOLOURED,
     Mesh,
+    Texture,
     as_colours,
     check_count,
     damaged,
     parse_numbers,
     triangulate,
 )
-from featurex.formats.meshes.textures import material_images, sample
+from featurex.formats.meshes.textures import material_images, read_image, with_textures
 
 # Only these statements are joined, since a comment or a Windows path may end in a backslash too.
 _CONTINUED = re.compile(rb"^[ \t]*(?:v|vt|f)[ \t](?:[^\n\\#]*\\[ \t]*\n)+[^\n]*", re.MULTILINE)
@@ -34,12 +34,13 @@ def decode(data: bytes, path: Path, colours: bool) -> Mesh:
     ends_in_a_face = data.rpartition(b"\n")[2].startswith(b"f")
     if ends_in_a_face and np.count_nonzero(np.bincount(corners)) < 0.99 * len(values):
         raise damaged("it stops within its faces")
-    rgb = None
+    mesh = Mesh(np.ascontiguousarray(values[:, :3]), triangles)
     if colours and values.shape[1] >= 6:
-        rgb = as_colours(values[:, 3:6])
-    elif colours and uv_corners.any():
-        rgb = _textured(data, path, len(values), corners, _from_zero(uv_corners, sizes, data, b"vt"), sizes)
-    return Mesh(np.ascontiguousarray(values[:, :3]), triangles, rgb)
+        return Mesh(mesh.vertices, triangles, as_colours(values[:, 3:6]))
+    if colours and uv_corners.any():
+        uv_corners = _from_zero(uv_corners, sizes, data, b"vt")
+        return with_textures(mesh, _textures(data, path, triangles, uv_corners, sizes))
+    return mesh
 
 
 def encode(mesh: Mesh) -> bytes:
@@ -105,27 +106,25 @@ def _from_zero(numbers: np.ndarray, sizes: np.ndarray, data: bytes, keyword: byt
     return np.where(numbers < 0, numbers + np.repeat(so_far, sizes), numbers - 1)
 
 
-def _textured(
-    data: bytes, path: Path, count: int, corners: np.ndarray, uv_corners: np.ndarray, sizes: np.ndarray
-) -> np.ndarray | None:
+def _textures(
+    data: bytes, path: Path, triangles: np.ndarray, uv_corners: np.ndarray, sizes: np.ndarray
+) -> list[Texture]:
     images = material_images(path, _statement(b"mtllib").findall(b"\n" + data))
     if not images:
-        return None
-    uv = _table(data, b"vt", 2)[:, :2]
+        return []
+    uv = _table(data, b"vt", 2)[:, :2].astype(np.float32)
     # Faces before the first `usemtl` take the first material.
     first = next(iter(images.values()))
     used = [first, *(images.get(name.strip()) for name in _statement(b"usemtl").findall(b"\n" + data))]
     numbering = {image: number for number, image in enumerate(dict.fromkeys(images.values()))}
     by_face = np.searchsorted(_offsets(data, b"usemtl"), _offsets(data, b"f")) if len(numbering) > 1 else 0
     by_run = np.array([numbering[image] if image else -1 for image in used])
-    by_corner = np.repeat(np.broadcast_to(by_run[by_face], sizes.shape), sizes)
-    by_corner[(uv_corners < 0) | (uv_corners >= len(uv))] = -1
-    rgb, found = np.full((count, 3), UNCOLOURED, np.uint8), False
+    by_triangle = np.repeat(np.broadcast_to(by_run[by_face], sizes.shape), sizes - 2)
+    places = uv_corners[triangulate(np.arange(len(uv_corners)), sizes, len(uv_corners))]
+    by_triangle[((places < 0) | (places >= len(uv))).any(axis=1)] = -1
+    textures = []
     for image, number in numbering.items():
-        chosen = by_corner == number
-        uv_of_vertex = np.full(count, -1)
-        uv_of_vertex[corners[chosen]] = uv_corners[chosen]
-        covered = uv_of_vertex >= 0
-        if covered.any() and (sampled := sample(image, uv[uv_of_vertex[covered]])) is not None:
-            rgb[covered], found = sampled, True
-    return rgb if found else None
+        chosen = by_triangle == number
+        if chosen.any() and (pixels := read_image(image)) is not None:
+            textures.append(Texture(pixels, triangles[chosen], uv[places[chosen]]))
+    return textures

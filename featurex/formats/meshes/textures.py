@@ -2,12 +2,15 @@
 
 import os
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
 from featurex.errors import InputError
 from featurex.formats.files import read_bytes
+from featurex.formats.meshes.mesh import UNCOLOURED, Mesh, Texture
 
 _STATEMENT = re.compile(
     rb"^[ \t]*(newmtl|map_Kd)[ \t]+(?:-\w+(?: +(?:[-\d.]+|on|off))+ +)*([^\r\n]+)", re.I | re.M
@@ -26,18 +29,31 @@ def material_images(path: Path, libraries: list[bytes]) -> dict[bytes, Path]:
     return images
 
 
-def sample(image: Path, uv: np.ndarray) -> np.ndarray | None:
-    """The pixels at (n, 2) texture coordinates, whose origin is the bottom left."""
+def read_image(image: Path) -> np.ndarray | None:
+    """Return an image's pixels, or None if its file is damaged."""
     from featurex.formats.photos import decode
 
     try:
-        return pixels_at(decode(read_bytes(image)), uv)
+        return decode(read_bytes(image))
     except InputError:
         return None
 
 
+def with_textures(mesh: Mesh, textures: Sequence[Texture]) -> Mesh:
+    """Return the mesh with these textures, and with each vertex in the colour that they give it."""
+    if not textures:
+        return mesh
+    colours = np.full(mesh.vertices.shape, UNCOLOURED, np.uint8)
+    for texture in textures:
+        corner_of_vertex = np.full(len(colours), -1)
+        corner_of_vertex[texture.triangles.ravel()] = np.arange(texture.triangles.size)
+        covered = corner_of_vertex >= 0
+        colours[covered] = pixels_at(texture.image, texture.uv.reshape(-1, 2)[corner_of_vertex[covered]])
+    return replace(mesh, colours=colours, textures=tuple(textures))
+
+
 def pixels_at(pixels: np.ndarray, uv: np.ndarray) -> np.ndarray:
-    """As `sample`, from a decoded image."""
+    """Return the pixels at (n, 2) texture coordinates, whose origin is the bottom left."""
     height, width, _ = pixels.shape
     u, v = np.nan_to_num(np.where((uv < 0) | (uv > 1), uv % 1, uv)).T
     rows = np.minimum((1 - v) * height, height - 1).astype(int)

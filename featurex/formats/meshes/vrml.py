@@ -13,6 +13,7 @@ from featurex.formats.meshes.mesh import (
     MAX_MEGABYTES,
     MAX_PARTS,
     Mesh,
+    Texture,
     as_colours,
     damaged,
     merged,
@@ -20,7 +21,7 @@ from featurex.formats.meshes.mesh import (
     transformed,
     triangulate,
 )
-from featurex.formats.meshes.textures import file_beside, sample
+from featurex.formats.meshes.textures import file_beside, read_image, with_textures
 
 MAX_DEPTH = 100
 _STRING = rb'"(?:[^"\\]|\\.)*"'
@@ -201,36 +202,38 @@ def _face_set(node: _Node, properties: dict[str, _Node], path: Path, colours: bo
     # -1 ends each polygon, but the last needs none.
     sizes = np.diff(np.flatnonzero(np.r_[True, indices == -1, True])) - 1
     triangles = triangulate(indices[indices != -1], sizes[sizes > 0], len(vertices))
-    rgb = _colours(node, properties, path, indices, len(vertices)) if colours else None
-    return Mesh(vertices, triangles, rgb)
+    mesh = Mesh(vertices, triangles)
+    return _coloured(mesh, node, properties, path, sizes[sizes > 0]) if colours else mesh
 
 
-def _colours(
-    node: _Node, properties: dict[str, _Node], path: Path, indices: np.ndarray, count: int
-) -> np.ndarray | None:
-    """From the texture, or else from the colours of the vertices."""
+def _coloured(mesh: Mesh, node: _Node, properties: dict[str, _Node], path: Path, sizes: np.ndarray) -> Mesh:
+    """Colour a mesh from its texture, or else from its vertices. `sizes` counts each polygon's corners."""
+    corners = node.numbers("coordIndex", dtype=int)
+    corners = corners[corners != -1]
 
-    def by_vertex(rows: np.ndarray, *index_names: str) -> np.ndarray | None:
+    def by_corner(rows: np.ndarray, *index_names: str) -> np.ndarray | None:
         own = node.numbers(*index_names, dtype=int)
-        is_corner = indices != -1
-        chosen = own[own != -1] if len(own) else indices[is_corner]
-        if len(chosen) != is_corner.sum() or chosen.min() < 0 or chosen.max() >= len(rows):
+        chosen = own[own != -1] if len(own) else corners
+        if len(chosen) != len(corners) or chosen.min() < 0 or chosen.max() >= len(rows):
             return None
-        row_of_vertex = np.zeros(count, int)
-        row_of_vertex[indices[is_corner]] = chosen
-        return rows[row_of_vertex]
+        return rows[chosen]
 
     texture, uv, palette, material, binding = (
         properties.get(name, _Node()) for name in ("texture", "uv", "colours", "material", "binding")
     )
     images = (file_beside(path, name) for name in re.findall(_STRING, texture.text("url", "filename")))
     if image := next(filter(None, images), None):
-        places = by_vertex(uv.rows(2, "point"), "texCoordIndex", "textureCoordIndex")
-        if places is not None:
-            return sample(image, places)
+        places = by_corner(uv.rows(2, "point"), "texCoordIndex", "textureCoordIndex")
+        if places is not None and (pixels := read_image(image)) is not None:
+            places = places[triangulate(np.arange(len(corners)), sizes, len(corners))]
+            return with_textures(mesh, [Texture(pixels, mesh.triangles, places)])
     if node.text("colorPerVertex") == b"FALSE":
-        return None
+        return mesh
     if binding.text("value").startswith(b"PER_VERTEX"):
         palette = material
-    values = by_vertex(palette.rows(3, "color", "diffuseColor"), "colorIndex", "materialIndex")
-    return None if values is None else as_colours(values)
+    values = by_corner(palette.rows(3, "color", "diffuseColor"), "colorIndex", "materialIndex")
+    if values is None:
+        return mesh
+    corner_of_vertex = np.zeros(len(mesh.vertices), int)
+    corner_of_vertex[corners] = np.arange(len(corners))
+    return Mesh(mesh.vertices, mesh.triangles, as_colours(values[corner_of_vertex]))
