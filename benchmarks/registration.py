@@ -1,7 +1,7 @@
 """Registration beside MeshMonk's pyramid, on simulated scans whose true fit is known.
 
 Times are CPU seconds. MeshMonk is given each scan upright, with five exact guide points. featurex is given it in
-a random pose, with none, and its time for a fit includes cleaning the scan and finding the face.
+a random pose, with none, and its time for a fit includes cleaning the scan, finding the face and placing its points.
 """
 
 import subprocess
@@ -16,10 +16,12 @@ from common import FEATUREX, ICT, Comparison, allocated, measure, peer_python
 from simulated_scans import ScanModel, any_pose
 
 from featurex.formats.meshes import Mesh, write_mesh
+from featurex.scans.anatomy import anatomy
 from featurex.scans.atlas import Atlas
 from featurex.scans.cloud import Cloud
 from featurex.scans.pose import Pose
-from featurex.scans.scan import Scan
+from featurex.scans.scan import Scan, head_of
+from featurex.scans.steering import Steering
 
 CASES = {
     "clean": {},
@@ -51,7 +53,8 @@ def peer_fit(
 def own_fit(atlas: Atlas, mesh: Mesh) -> tuple[np.ndarray, float]:
     start = time.process_time()
     scan = Scan.of(mesh)
-    fit = scan.in_millimetres(atlas.fitter.fit(Cloud.of(scan.near(atlas.vertices))))
+    steering = Steering.of(atlas.anchors, anatomy(head_of(scan.mesh)).clear, corrected=())
+    fit = scan.in_millimetres(atlas.fitter.fit(Cloud.of(scan.near(atlas.vertices)), steering))
     return fit, time.process_time() - start
 
 

@@ -11,11 +11,11 @@ from featurex.analyses import standardising
 from featurex.analyses.weights import FEWEST_SHOWN
 from featurex.errors import InputError, counted
 from featurex.inputs.sample import Sample
-from featurex.inputs.scans.naming import named_points
+from featurex.inputs.scans.naming import carried_points, named_points
 from featurex.schemes.turns import head_turns
 from featurex.shape import Procrustes, asymmetry, fluctuating_asymmetry, gpa
 from featurex.shape.bilateral import symmetrised
-from featurex.shape.measures import distances, feature_sizes, named_landmarks, proportions
+from featurex.shape.measures import distances, feature_sizes, named_landmarks, profile_angles, proportions
 from featurex.shape.procrustes import unit_size
 from featurex.shape.sliding import slid_in_place, slide
 from featurex.shape.space import ShapeSpace, mean_shape
@@ -112,7 +112,7 @@ class Anatomy:
 
     def named(self, shapes: np.ndarray) -> dict[str, np.ndarray]:
         """The (n, dims) points that have names, from (n, points, dims) shapes with no points off the face."""
-        if anchors := named_points(self.sample.index.common):
+        if anchors := carried_points(self.sample.index.common):
             return anchors.on(shapes)
         # Beside a lab's own template, the named points are all off the face.
         if not (scheme := self.sample.scheme) or scheme.halves:
@@ -197,11 +197,15 @@ class Anatomy:
         """Each measure that these points allow, for every input."""
         if self.sample.collection.own_template:
             return Anatomy(self.sample.named).measures()
-        shapes = self.sample.shapes
-        named, widths = self.named(shapes), self._widths()
+        sample, widths = self.sample, self._widths()
+        named = (
+            named_points(sample.index, sample.entries)
+            if sample.kind == "scans"
+            else self.named(sample.shapes)
+        )
         found = proportions(named, widths)
         if self.unit == "mm":
-            found |= distances(named, widths)
+            found |= distances(named, widths) | profile_angles(named)
         elif named:
             found |= feature_sizes(named)
         if self.mirror is not None:

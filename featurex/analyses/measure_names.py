@@ -1,9 +1,26 @@
 """What each measure is, in the words of the report and the codebook."""
 
 from featurex.colour.skin import COLOURS
-from featurex.shape.measures import DISTANCES, FEATURE_SIZES, MEASURES
+from featurex.shape.measures import ANGLES, DISTANCES, FEATURE_SIZES, MEASURES
 
-LABELS = MEASURES | DISTANCES | FEATURE_SIZES | COLOURS
+LABELS = MEASURES | DISTANCES | ANGLES | FEATURE_SIZES | COLOURS
+# The measures of scans in the abbreviations of Farkas (1994). Sellion (se) stands in for his nasion, which is felt.
+FARKAS = {
+    "outer_eye_width": "ex–ex",
+    "inner_eye_width": "en–en",
+    "nose_width": "al–al",
+    "mouth_width": "ch–ch",
+    "face_width": "near zy–zy",
+    "nose_height": "se–sn",
+    "face_height": "se–gn",
+    "fissure_length": "en–ex",
+    "nasal_protrusion": "sn–prn",
+    "philtrum_height": "sn–ls",
+    "lip_height": "ls–li",
+    "jaw_width": "near go–go",
+    "tragion_width": "t–t",
+    "facial_convexity": "g–sn–pg",
+}
 _CONTRASTS = {
     "l": "Michelson’s ratio of the L* of the skin around the {0} and of the {0}; above 0, the {0} are darker",
     "a": "the a* of the {0} less that of the skin around them; above 0, the {0} are redder",
@@ -25,6 +42,13 @@ MEANINGS = {
     "face_width": "the face’s greatest width across the cheekbones",
     "nose_height": "the distance from the nose’s root to subnasale",
     "face_height": "the distance from the nose’s root to the chin",
+    "fissure_length": "the distance between an eye’s inner and outer corners, averaged over the two eyes",
+    "nasal_protrusion": "the distance from subnasale to the nose’s tip",
+    "philtrum_height": "the distance from subnasale to the top of the upper lip",
+    "lip_height": "the distance from the top of the upper lip to the bottom of the lower lip",
+    "tragion_width": "the distance between the notches above the ears’ tragi",
+    "nasolabial_angle": "the angle in profile at subnasale, between the columella and the top of the upper lip",
+    "facial_convexity": "the angle in profile at subnasale, between glabella and pogonion",
     "eye_size": "the geometric mean of an eye’s length and its opening, averaged over the two eyes",
     "brow_height": "the height of the middle of the brows above the corners of the eyes",
     "nose_length": "the height from subnasale to the nose’s root",

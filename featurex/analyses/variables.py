@@ -23,7 +23,7 @@ from featurex.inputs.roster import Row, is_usable
 from featurex.inputs.sample import Sample
 from featurex.inputs.scans.naming import measures_digest
 from featurex.inputs.snapshot import Snapshot
-from featurex.shape.measures import DISTANCES, FEATURE_SIZES, MEASURES
+from featurex.shape.measures import ANGLES, DISTANCES, FEATURE_SIZES, MEASURES
 from featurex.stats.formula import Factor
 from featurex.store.documents import json_digest
 from featurex.tracking.results import ResultTracker
@@ -220,7 +220,7 @@ class Variables:
             method = json_digest(method, self._named_points)
         meanings = {name: words[0].upper() + words[1:] for name, words in MEANINGS.items()}
         is_standardised = kind == "photos" and not self.as_photographed
-        for name in MEASURES | (DISTANCES if kind == "scans" else FEATURE_SIZES):
+        for name in MEASURES | (DISTANCES | ANGLES if kind == "scans" else FEATURE_SIZES):
             values, unit = partial(self._measure, name), unit_of(name, kind)
             meaning = meanings[name] + (", of the standardised shape" if is_standardised else "")
             why = standardising.why_missing(name) if is_standardised else ""

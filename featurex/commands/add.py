@@ -62,6 +62,8 @@ def add_scans(workspace: Workspace, settings: RegisterSettings) -> Result:
                 raise InputError(f"{file} is not a file. Give `{name}` one.")
             if file:
                 held[name] = str(file.resolve())
+        if settings.corrections:
+            held["corrections"] = str(settings.corrections.resolve())
         if settings.rebuild_atlas:
             held["rebuild"] = True
         state_scale(collection, settings.scans, settings.unit_mm)

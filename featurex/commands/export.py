@@ -52,16 +52,21 @@ def landmarks_of(
             sample.collection.point_scheme.shown_points(points),
             sample.collection.own_template.lines,
         )
-    units_mm = np.array([entry.facts.get("unit_mm", 1) for entry in entries])
-    if apart or len(set(units_mm)) <= 1:
-        points /= units_mm[:, None, None]
-    else:
-        units = listing(sorted({entry.facts["unit"] for entry in entries}))
-        log.info("The scans are in several units (%s), so all are given in millimetres.", units)
+    points /= _units_mm(entries, apart)[:, None, None]
+    if not apart and len(units := {entry.facts.get("unit", "") for entry in entries}) > 1:
+        log.info(
+            "The scans are in several units (%s), so all are given in millimetres.", listing(sorted(units))
+        )
     ids, files = [entry.id for entry in entries], [entry.file for entry in entries]
     # Standardised points do not lie on their photos.
     photos = {} if standardised else _photo_links(snapshot, sample.kind, entries)
     return from_top(Shapes(ids, points, sample.triangles, files, curves_of(sample.index), photos, lines))
+
+
+def _units_mm(entries: Sequence[Entry], apart: bool) -> np.ndarray:
+    """Return the millimetres in the unit in which each input is given."""
+    units = np.array([entry.facts.get("unit_mm", 1) for entry in entries])
+    return units if apart or len(set(units)) <= 1 else np.ones(len(units))
 
 
 def _standardised(sample: Sample) -> Sample:
@@ -106,8 +111,11 @@ def _by_name(snapshot: Snapshot, kind: str, shapes: Shapes, format: str) -> Shap
             f"The {format} format holds a whole mesh or template. Export named points as csv, tps or fcsv."
         )
     collection = snapshot.folder.state.inputs[kind]
-    if anchors := named_points(snapshot.indexes[kind].common):
-        named = anchors.on(shapes.points)
+    if kind == "scans":
+        index = snapshot.indexes[kind]
+        entries = [index.made[index.rows[id]] for id in shapes.ids]
+        units = _units_mm(entries, apart=format in SPECIMEN_ENCODERS)[:, None]
+        named = {name: points / units for name, points in named_points(index, entries).items()}
     elif not collection.own_template and (scheme := SCHEMES.get(collection.scheme or "")):
         named = {name: scheme.point(shapes.points, name) for name in scheme.names}
     else:

@@ -27,7 +27,7 @@ def point_files(collection: Collection) -> dict[str, Listing | None]:
 
 def points_by_id(path: str, files: Sequence[InputFile], noun: str) -> dict[str, Any]:
     """Read a file or folder of points, and return those that are named like these files."""
-    specimens = read_photo_landmarks(Path(path), _is_known(files))
+    specimens = read_photo_landmarks(Path(path), is_known(files))
     matched = named_like(files, specimens)
     _report_spare(path, specimens, matched, noun)
     return matched
@@ -35,7 +35,7 @@ def points_by_id(path: str, files: Sequence[InputFile], noun: str) -> dict[str, 
 
 def check_points(path: Path, files: Sequence[InputFile], noun: str) -> None:
     """Raises InputError unless the points that a user has just given fit some of these files."""
-    specimens = read_photo_landmarks(path, _is_known(files), say=log.debug)
+    specimens = read_photo_landmarks(path, is_known(files), say=log.debug)
     if not named_like(files, specimens):
         raise InputError(
             f"No points in {path}, such as {next(iter(specimens))!r}, are named like a {noun}, such as "
@@ -68,7 +68,7 @@ def _names(files: Sequence[InputFile]) -> dict[str, list[str]]:
     return names
 
 
-def _is_known(files: Sequence[InputFile]) -> Callable[[str], bool]:
+def is_known(files: Sequence[InputFile]) -> Callable[[str], bool]:
     known = {name.casefold() for names in _names(files).values() for name in names}
     return lambda name: name.casefold() in known
 

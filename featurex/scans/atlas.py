@@ -7,11 +7,14 @@ import numpy as np
 
 from featurex.errors import InputError
 from featurex.formats.meshes import Mesh
-from featurex.scans.anatomy import anatomy, other_side
+from featurex.scans.anatomy import anatomy
+from featurex.scans.anchoring import anchored
 from featurex.scans.cleaning import outward, wound_alike
 from featurex.scans.fitting import Fitter, one_thread
 from featurex.scans.guides import OTHER_SIDE, find_guides, standard_pose
 from featurex.scans.mirror import find_mirror
+from featurex.schemes.anthropometry import other_side
+from featurex.shape.anchors import Anchors
 
 FEWEST_VERTICES, MOST_VERTICES = 500, 100_000
 MIDLINE_REACH = 5  # millimetres
@@ -21,7 +24,7 @@ MIDLINE_REACH = 5  # millimetres
 class Atlas:
     """A face in the standard frame, with the vertex of each anatomical name.
 
-    Those vertices serve the checks of a fit. A study's own named points are found on the mean of its fits.
+    Those vertices serve the checks of a fit. Each scan's own named points are found on that scan.
     `mirror` is the order that relabels a mirrored fit, or None if the vertices do not come in pairs.
     """
 
@@ -55,7 +58,7 @@ class Atlas:
     @classmethod
     def named(cls, mesh: Mesh, mirror: np.ndarray | None, built: bool = False) -> "Atlas":
         """From a face that is in the standard frame already."""
-        vertices, places = mesh.vertices, anatomy(mesh)
+        vertices, places = mesh.vertices, anatomy(mesh).places
         points = {name: int(((vertices - place) ** 2).sum(axis=1).argmin()) for name, place in places.items()}
         if mirror is not None:
             # A vertex that found no partner is its own too, wherever it lies.
@@ -72,6 +75,12 @@ class Atlas:
     @cached_property
     def outward_triangles(self) -> np.ndarray:
         return outward(self.vertices, *wound_alike(self.triangles, len(self.vertices)))
+
+    @cached_property
+    def anchors(self) -> Anchors:
+        """The places that a scan's named points draw to themselves. They are found just as those are."""
+        mesh = Mesh(self.vertices, self.triangles)
+        return anchored(anatomy(mesh).shown, mesh)
 
     @cached_property
     def fitter(self) -> Fitter:

@@ -1,11 +1,14 @@
 """Undoing what scanners and exporters do to a mesh's connections."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from featurex.errors import InputError
 from featurex.formats.meshes import Mesh
+from featurex.scans.painting import renumbered
 from featurex.scans.surface import areas, directed_edges, nondegenerate, submesh, triangle_normals
 
 # A piece is a loose fragment below this share of the area and of the triangles, unless there are many such.
@@ -20,7 +23,8 @@ def cleaned(mesh: Mesh) -> tuple[Mesh, np.ndarray]:
     Also gives each triangle's piece.
     """
     vertices = mesh.vertices
-    triangles = nondegenerate(_first_equal(vertices)[mesh.triangles])
+    first = _first_equal(vertices)
+    triangles = nondegenerate(first[mesh.triangles])
     if not len(triangles):
         raise InputError("Its triangles have no area. Export it again.")
     each_area = areas(vertices, triangles)
@@ -32,8 +36,17 @@ def cleaned(mesh: Mesh) -> tuple[Mesh, np.ndarray]:
     small = (sizes < _FRAGMENT * sizes.sum()) & (np.bincount(pieces) < _FRAGMENT * len(pieces))
     if sizes[small].sum() < _MOST_DROPPED * sizes.sum():
         triangles, pieces = triangles[~small[pieces]], pieces[~small[pieces]]
-    kept, triangles = submesh(np.ones(len(vertices), bool), triangles)
-    return Mesh(vertices[kept], triangles, None if mesh.colours is None else mesh.colours[kept]), pieces
+    joined = replace(mesh, triangles=triangles, textures=renumbered(mesh.textures, first))
+    return part_of(joined, np.ones(len(vertices), bool)), pieces
+
+
+def part_of(mesh: Mesh, inside: np.ndarray) -> Mesh:
+    """Return the triangles that touch the chosen vertices, as a mesh with its colours and textures."""
+    kept, triangles = submesh(inside, mesh.triangles)
+    numbers = np.full(len(inside), -1)
+    numbers[kept] = np.arange(len(kept))
+    colours = None if mesh.colours is None else mesh.colours[kept]
+    return Mesh(mesh.vertices[kept], triangles, colours, renumbered(mesh.textures, numbers))
 
 
 def outward(vertices: np.ndarray, triangles: np.ndarray, pieces: np.ndarray) -> np.ndarray:

@@ -2,10 +2,10 @@
 
 A scaled rigid fit comes first. The non-rigid fit is then the most likely smooth deformation under a Gaussian
 process, found by Gauss-Newton steps on the distances to the scan's tangent planes, from coarse to fine.
-Last, it is evened out along the surface, and the gaps that remain are closed.
+The scan's named points pull too. Last, it is evened out along the surface, and the gaps that remain are closed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations_with_replacement
 
@@ -19,6 +19,7 @@ from featurex.scans.membrane import Membrane
 from featurex.scans.modes import leading_modes
 from featurex.scans.outline import Outline
 from featurex.scans.pose import FLIP_X, Pose
+from featurex.scans.steering import Steering
 from featurex.scans.surface import directed_edges, normalised, vertex_areas, vertex_normals, voxels
 
 # How alike the deformations of the two sides are expected to be, as a correlation.
@@ -60,16 +61,17 @@ class Fitter:
         self._edge = float(np.median(np.linalg.norm(vertices[edges[:, 0]] - vertices[edges[:, 1]], axis=1)))
 
     @one_thread()
-    def fit(self, cloud: Cloud) -> np.ndarray:
-        """The atlas's vertices, moved onto a scan."""
+    def fit(self, cloud: Cloud, steering: Steering | None = None) -> np.ndarray:
+        """Return the atlas's vertices, moved onto a scan."""
         start, outline = self._rigid(cloud), self._outline
-        coarse = self._deformed(start, np.zeros_like(self._gains), cloud, _COARSE)
+        deformed = partial(self._deformed, start, cloud, steering)
+        coarse = deformed(np.zeros_like(self._gains), _COARSE)
         if outline and outline.follows(self._shape(start, coarse), cloud, within=10):
-            shape = self._shape(start, self._deformed(start, coarse, cloud, _FINE, outline))
+            shape = self._shape(start, deformed(coarse, _FINE, outline))
             # A ragged edge that was near by chance cannot be met this closely.
             if outline.follows(shape, cloud, within=1):
-                return self._finished(start, shape, cloud)
-        return self._finished(start, self._shape(start, self._deformed(start, coarse, cloud, _FINE)), cloud)
+                return self._finished(start, shape, cloud, steering)
+        return self._finished(start, self._shape(start, deformed(coarse, _FINE)), cloud, steering)
 
     def _rigid(self, cloud: Cloud) -> np.ndarray:
         few, areas = self._probes[::3], self._central_areas[::3]
@@ -91,19 +93,23 @@ class Fitter:
     def _deformed(
         self,
         start: np.ndarray,
-        amounts: np.ndarray,
         cloud: Cloud,
+        steering: Steering | None,
+        amounts: np.ndarray,
         stages: Sequence[tuple[int, float, int]],
         outline: Outline | None = None,
     ) -> np.ndarray:
         """The (3, modes) amounts, improved."""
         amounts = amounts.copy()
         watched = self._modes[np.r_[self._probes, outline.indices] if outline else self._probes]
+        if steering:
+            watched = np.vstack([watched, steering.at_anchors(self._modes).repeat(3, axis=0)])
         for count, gap, steps in stages:
             modes = np.ascontiguousarray(watched[:, :count])
             gains, active = self._gains[:, :count], amounts[:, :count]
             for step in range(steps):
-                directions, gaps, weights = self._observe(self._shape(start, active), cloud, gap, outline)
+                observed = self._observe(self._shape(start, active), cloud, gap, outline, steering)
+                directions, gaps, weights = map(np.concatenate, zip(*observed, strict=True))
                 # The last stage keeps its costly first system. Weights far above that one's would overshoot.
                 if step == 0 or count < _FINE[-1][0]:
                     factor = _curvature(modes, gains, directions * np.sqrt(weights)[:, None])
@@ -121,27 +127,37 @@ class Fitter:
         return start + self._modes[:, :count] @ (amounts * self._gains[:, :count]).T
 
     def _observe(
-        self, shape: np.ndarray, cloud: Cloud, gap: float, outline: Outline | None
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For the probes and any outline: a direction, how far to go along it, and that distance's precision."""
+        self, shape: np.ndarray, cloud: Cloud, gap: float, outline: Outline | None, steering: Steering | None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Yield directions, how far to go along each, and those distances' precisions.
+
+        They are for the probes, then for any outline, and then for the three axes of each named point.
+        """
         normals = vertex_normals(shape, self._triangles)[self._probes]
         matches = cloud.match(shape[self._probes], normals)
         areas = self._central_areas if gap > 5 else self._areas
         weights = matches.weights(min(3 * gap, 8)) * areas / (_PATCH * gap**2)
         # Mostly the atlas's normals: a scan's noise would resist sliding.
-        directions = normalised(4 * normals + matches.normals)
-        if outline is None:
-            return directions, matches.gaps, weights
-        offsets = outline.offsets(shape, cloud)
-        confidence = 1 / (1 + (offsets**2).sum(axis=1) / (4 * gap) ** 2) ** 2
-        return (
-            np.vstack([directions, outline.outwards]),
-            np.r_[matches.gaps, (offsets * outline.outwards).sum(axis=1)],
-            np.r_[weights, confidence * outline.lengths / (np.sqrt(_PATCH) * gap**2)],
-        )
+        yield normalised(4 * normals + matches.normals), matches.gaps, weights
+        if outline:
+            offsets = outline.offsets(shape, cloud)
+            confidence = 1 / (1 + (offsets**2).sum(axis=1) / (4 * gap) ** 2) ** 2
+            precisions = confidence * outline.lengths / (np.sqrt(_PATCH) * gap**2)
+            yield outline.outwards, (offsets * outline.outwards).sum(axis=1), precisions
+        if steering:
+            ways, variances = steering.misses(shape)
+            yield (
+                np.tile(np.eye(3), (len(ways), 1)),
+                ways.ravel(),
+                (1 / (variances + (gap / 2) ** 2)).repeat(3),
+            )
 
-    def _finished(self, start: np.ndarray, shape: np.ndarray, cloud: Cloud) -> np.ndarray:
+    def _finished(
+        self, start: np.ndarray, shape: np.ndarray, cloud: Cloud, steering: Steering | None
+    ) -> np.ndarray:
         shape = shape + self._membrane.slides(shape - start, vertex_normals(shape, self._triangles))
+        if steering:
+            shape += steering.moves(shape)
         # Moves along the normals leave the nearest points as they are.
         nearest = cloud.nearest(shape)
         for width in _DETAIL_WIDTHS:

@@ -1,43 +1,52 @@
 """One scan to the atlas's mesh, with the measures that tell a good fit from a bad one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from featurex.formats.meshes import Mesh
+from featurex.scans.anatomy import anatomy
 from featurex.scans.atlas import Atlas
 from featurex.scans.cloud import Cloud, Matches
 from featurex.scans.guides import GUIDE_NAMES
+from featurex.scans.portrait import portrait
 from featurex.scans.pose import FLIP_X, Pose, superimposed
-from featurex.scans.render import CLAY, Camera, render, turn
-from featurex.scans.scan import Scan
+from featurex.scans.render import CLAY
+from featurex.scans.scan import Scan, head_of
+from featurex.scans.steering import Steering
 from featurex.scans.surface import directed_edges, vertex_areas, vertex_normals
 from featurex.scans.widths import face_widths
+from featurex.schemes.anthropometry import other_side
 
 _OUTLIER_GAP = 1.0
 _MISSING_COLOUR, _OUTLIER_COLOUR = (90, 150, 235), (225, 70, 50)
-# At 3 pixels a millimetre, an eyelid can be judged.
-PANEL = (510, 630)
-_PORTRAIT = Camera(np.eye(3), np.array([0.0, -25.0, 0.0]), 3.0, PANEL)
 
 
 @dataclass(frozen=True, eq=False)
 class Registration:
-    """`original` and `symmetric` are (atlas vertices, 3), in millimetres and in the scan's own pose."""
+    """The fits `original` and `symmetric`, and the `points`, are in millimetres and in the scan's own pose."""
 
     original: np.ndarray
     symmetric: np.ndarray
     colours: np.ndarray | None  # 8-bit RGB of the scan at each vertex
+    points: dict[str, np.ndarray]  # the automatic named points
+    guessed: list[str]  # those of them that the fit gave, since the scan has no surface there
     measures: dict[str, float]
     widths: dict[str, float]  # of the scan itself, in millimetres
-    picture: np.ndarray  # the scan from the front, and the fit from one side
-    marks: np.ndarray  # (names, 2) pixels of the fit's anatomical points on the scan
+    picture: np.ndarray
 
 
-def register(scan: Scan, atlas: Atlas) -> Registration:
-    part = scan.near(atlas.vertices)
-    cloud = Cloud.of(part)
-    fit = atlas.fitter.fit(cloud)
-    symmetric = (fit + superimposed(atlas.fitter.fit(cloud.mirrored()), fit)) / 2
+def register(scan: Scan, atlas: Atlas, corrected: Mapping[str, np.ndarray] | None = None) -> Registration:
+    """Place a scan's named points and fit the atlas to it. `corrected` points are given as `points` are returned."""
+    head = head_of(scan.mesh)
+    named = anatomy(head)
+    given = {name: scan.pose(point / scan.unit_mm) for name, point in (corrected or {}).items()}
+    cloud, places = Cloud.of(scan.near(atlas.vertices)), named.clear | given
+    fit = atlas.fitter.fit(cloud, Steering.of(atlas.anchors, places, given))
+    mirrored = {other_side(name): place * FLIP_X for name, place in places.items()}
+    steering = Steering.of(atlas.anchors, mirrored, set(map(other_side, given)))
+    symmetric = (fit + superimposed(atlas.fitter.fit(cloud.mirrored(), steering), fit)) / 2
     if atlas.mirror is not None:
         symmetric = (symmetric + superimposed(symmetric[atlas.mirror] * FLIP_X, symmetric)) / 2
 
@@ -45,22 +54,17 @@ def register(scan: Scan, atlas: Atlas) -> Registration:
     missing = matches.covered < 0.5
     outliers = ~missing & (abs(matches.gaps) > _OUTLIER_GAP)
     tints = np.select([missing[:, None], outliers[:, None]], [_MISSING_COLOUR, _OUTLIER_COLOUR], CLAY)
-    side_view = Camera(turn(30), _PORTRAIT.centre - [0, 0, 10], _PORTRAIT.scale, PANEL)
-    shading = 1.0 if part.colours is None else 0.5
-    panels = (
-        render(part.vertices, part.triangles, _PORTRAIT, part.colours, shading, oversample=1),
-        render(fit, atlas.triangles, side_view, tints, oversample=1),
-    )
-    original, whole = scan.in_millimetres(fit), scan.mesh
-    named = {name: original[at] for name, at in atlas.points.items()}
+    guessed = {name: place for name, place in atlas.anchors.on(fit).items() if name in named.guessed}
+    frame = {name: scan.in_millimetres(place) for name, place in (named.places | guessed | given).items()}
     return Registration(
-        original=original,
+        original=scan.in_millimetres(fit),
         symmetric=scan.in_millimetres(symmetric),
         colours=cloud.colours_at(fit),
+        points={name: scan.in_millimetres(place) for name, place in (named.shown | guessed).items()},
+        guessed=[name for name in guessed if name not in given],
         measures=_measures(scan, atlas, fit, matches, missing, outliers),
-        widths=face_widths(scan.in_millimetres(whole.vertices), whole.triangles, named),
-        picture=np.hstack(panels),
-        marks=_PORTRAIT.project(fit[list(atlas.points.values())])[:, :2] + 0.5,
+        widths=face_widths(scan.in_millimetres(scan.mesh.vertices), scan.mesh.triangles, frame),
+        picture=portrait(head, Mesh(fit, atlas.triangles, tints)),
     )
 
 

@@ -88,20 +88,21 @@ def render(
     width, height = camera.size
     fine = replace(camera, scale=camera.scale * oversample, size=(width * oversample, height * oversample))
     # Pixels that stay at zero then become the background.
-    change = _drawn(vertices, triangles, fine, lit.clip(0, 255) - background)[1]
+    change = drawn(vertices, triangles, fine, lit.clip(0, 255) - background)[1]
     image = cv2.resize(change, camera.size, interpolation=cv2.INTER_AREA)
     return cv2.convertScaleAbs(cv2.add(image, (*background, 0)))
 
 
 def height_map(vertices: np.ndarray, triangles: np.ndarray, camera: Camera) -> np.ndarray:
     """(height, width) third coordinates of `Camera.project` for the nearest surface, NaN where there is none."""
-    heights = _drawn(vertices, triangles, camera, np.empty((2, len(vertices), 0)))[0]
+    heights = drawn(vertices, triangles, camera, np.empty((2, len(vertices), 0)))[0]
     return np.where(heights > -np.inf, heights, np.nan)
 
 
-def _drawn(
+def drawn(
     vertices: np.ndarray, triangles: np.ndarray, camera: Camera, values: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Return each pixel's height and its values, from (2, vertices, k) values for the two sides of the surface."""
     from featurex.scans.raster import rasterise
 
     # Each other type or layout would be compiled anew.

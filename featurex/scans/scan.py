@@ -1,19 +1,21 @@
 """A raw scan, made ready for a fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from featurex.errors import InputError
 from featurex.formats.lengths import OTHER_UNITS, UNITS
 from featurex.formats.meshes import Mesh
-from featurex.scans.cleaning import cleaned, outward
+from featurex.scans.cleaning import cleaned, outward, part_of
 from featurex.scans.guides import Guides, find_guides
 from featurex.scans.pose import Pose
-from featurex.scans.surface import areas, submesh
+from featurex.scans.surface import areas
 
 # From a newborn's face to a giant's, against a typical adult's.
 _SIZES = (0.48, 1.6)
+# Two corners of the box that holds a head and its ears.
+_HEAD = np.array([[-120, -150, -125], [120, 90, 70]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,7 @@ class Scan:
             else Guides.from_points(guide_points)
         )
         pose, vertices = guides.pose, guides.pose(mesh.vertices)
-        placed = Mesh(vertices, outward(vertices, mesh.triangles, pieces), mesh.colours)
+        placed = replace(mesh, vertices=vertices, triangles=outward(vertices, mesh.triangles, pieces))
         points = {name: pose(point) for name, point in guides.points.items()}
         return cls(placed, points, pose, _unit_mm(pose, scale))
 
@@ -49,18 +51,24 @@ class Scan:
 
     def near(self, points: np.ndarray, margin: float = 30) -> Mesh:
         """The part in the box around some points."""
-        vertices, colours = self.mesh.vertices, self.mesh.colours
-        inside = (vertices > points.min(axis=0) - margin) & (vertices < points.max(axis=0) + margin)
-        kept, triangles = submesh(inside.all(axis=1), self.mesh.triangles)
-        if not areas(vertices[kept], triangles).any():
-            raise InputError(
-                "Its guide points are not on its surface. Give them in the scan's own coordinates."
-            )
-        return Mesh(vertices[kept], triangles, None if colours is None else colours[kept])
+        return _within(self.mesh, points.min(axis=0) - margin, points.max(axis=0) + margin)
 
     def in_millimetres(self, points: np.ndarray) -> np.ndarray:
         """Points of the standard frame, in the scan's own pose and at its true size."""
         return self.pose.undo(points) * self.unit_mm
+
+
+def head_of(mesh: Mesh) -> Mesh:
+    """Return the part of a scan in the standard frame that has its named points. It is the same for any atlas."""
+    return _within(mesh, *_HEAD)
+
+
+def _within(mesh: Mesh, low: np.ndarray, high: np.ndarray) -> Mesh:
+    inside: np.ndarray = (mesh.vertices > low) & (mesh.vertices < high)
+    part = part_of(mesh, inside.sum(axis=1) == 3)
+    if not areas(part.vertices, part.triangles).any():
+        raise InputError("Its guide points are not on its surface. Give them in the scan's own coordinates.")
+    return part
 
 
 def _unit_mm(pose: Pose, stated: float | None) -> float:

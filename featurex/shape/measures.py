@@ -28,6 +28,18 @@ DISTANCES = {
     "face_width": "Face width",
     "nose_height": "Nose height",
     "face_height": "Face height",
+    "fissure_length": "Fissure length",
+    "nasal_protrusion": "Nasal protrusion",
+    "philtrum_height": "Philtrum height",
+    "lip_height": "Lip height",
+    "jaw_width": "Jaw width",
+    "tragion_width": "Tragion width",
+}
+# The angles of the profile, which only scans show. Each is at the middle one of its three points.
+ANGLES = {"nasolabial_angle": "Nasolabial angle (°)", "facial_convexity": "Facial convexity (°)"}
+_ARMS = {
+    "nasolabial_angle": ("columella", "subnasale", "upper_lip_top"),
+    "facial_convexity": ("glabella", "subnasale", "pogonion"),
 }
 # In pupil distances, for faces of unknown scale.
 FEATURE_SIZES = {
@@ -48,6 +60,13 @@ _ENDS = {
     "face_width": ("right_cheek", "left_cheek"),
     "nose_height": ("nose_root", "subnasale"),
     "face_height": ("nose_root", "chin"),
+    "right_fissure": ("right_eye_inner", "right_eye_outer"),
+    "left_fissure": ("left_eye_inner", "left_eye_outer"),
+    "nasal_protrusion": ("subnasale", "nose_tip"),
+    "philtrum_height": ("subnasale", "upper_lip_top"),
+    "lip_height": ("upper_lip_top", "lower_lip_bottom"),
+    "jaw_width": ("right_jaw", "left_jaw"),
+    "tragion_width": ("right_tragion", "left_tragion"),
 }
 
 
@@ -69,11 +88,29 @@ def widest_points(points: Named, outline: np.ndarray) -> dict[str, np.ndarray]:
 
 def distances(points: Named, widths: Named) -> dict[str, np.ndarray]:
     """Those of `DISTANCES` whose points are there. `widths` are as for `proportions`."""
-    found = {"face_width": widths["cheek"]} if "cheek" in widths else {}
+    found = {name: widths[at] for name, at in (("face_width", "cheek"), ("jaw_width", "jaw")) if at in widths}
     for name, (start, end) in _ENDS.items():
         if start in points and end in points:
             found[name] = np.linalg.norm(points[start] - points[end], axis=-1)
+    if "right_fissure" in found and "left_fissure" in found:
+        found["fissure_length"] = (found["right_fissure"] + found["left_fissure"]) / 2
     return {name: found[name] for name in DISTANCES if name in found}
+
+
+def profile_angles(points: Named) -> dict[str, np.ndarray]:
+    """Measure those of `ANGLES` whose 3D points are there, in degrees and as they are seen from the side.
+
+    An angle is taken on the side that faces the back of the head for the convexity, which is over 180° in a concave
+    profile, and on the side that faces the air for the nasolabial angle.
+    """
+    found = {}
+    for name, arms in _ARMS.items():
+        if {*arms, "left_eye_outer", "right_eye_outer"} <= points.keys():
+            across = _unit(points["left_eye_outer"] - points["right_eye_outer"])
+            upper, lower = (np.cross(points[end] - points[arms[1]], across) for end in arms[::2])
+            turn = np.arctan2((np.cross(upper, lower) * across).sum(axis=-1), (upper * lower).sum(axis=-1))
+            found[name] = np.degrees(turn if name == "nasolabial_angle" else -turn) % 360
+    return found
 
 
 def proportions(points: Named, widths: Named | None = None) -> dict[str, np.ndarray]:

@@ -1,4 +1,4 @@
-"""Landmarks that the user corrected. They follow a photo's pixels, whatever happens to its name or its metadata."""
+"""Landmarks that the user corrected. They follow a photo's pixels or a scan's mesh, whatever its file is called."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
@@ -11,6 +11,7 @@ from featurex.store.documents import read_json, write_json
 
 FOLDER = "corrections"
 _ANY_SCHEME = "*"
+SCANS = "scan"  # the scheme under which the named points of scans are filed
 # Far less than any edit, in pixels, and more than the rounding of a file that is saved again.
 _ROUNDING = 0.1
 
@@ -25,6 +26,9 @@ class Correction:
     # The uncorrected points when the user began, by which a later edit of the landmark file is noticed.
     replaced: list[list[float]] = field(default_factory=list)
     fixed: list[int] = field(default_factory=list)  # the points that a new fit leaves in place
+    names: list[str] = field(
+        default_factory=list
+    )  # of a scan's points, since only the corrected ones are saved
 
 
 @dataclass(frozen=True)
@@ -94,7 +98,7 @@ class Corrections:
 
     def unmatched(self, digests: Iterable[str], scheme: str | None) -> dict[str, str]:
         """The photo's last id, by file, for those that fit none of these digests in this scheme."""
-        used = {name for name in self._names(digests) if _scheme_of(name) == scheme}
+        used = {name for name in self._names(digests) if _scheme_of(name) in (scheme, SCANS)}
         return {name: _read(self.folder / name).id for name in self._names(self.files) if name not in used}
 
     def _note(self, name: str, digests: Iterable[str]) -> None:

@@ -124,4 +124,6 @@ def _what_is_accepted(entry: Entry, points: np.ndarray | None) -> list[str]:
     """Return the digests of an input's points, and of any edited landmark file that its correction overrules."""
     # A hundredth of a pixel is far less than any edit, and far more than the noise of arithmetic.
     digest = "" if points is None else digest_of(np.rint(100 * points).astype("<i8", order="C"))
+    if "points" in entry.facts:  # A scan's named points can change while its fit does not.
+        return [json_digest(digest, entry.facts["points"], entry.facts["corrected"])]
     return [digest, entry.facts["edited_file"]] if "edited_file" in entry.facts else [digest]

@@ -26,7 +26,7 @@ def stray_decisions(snapshot: Snapshot) -> list[str]:
     ):
         names = listing(f"{id} ({FOLDER}/{file})" for file, id in corrections.items())
         notices.append(
-            f"The corrected landmarks of {names} fit no photo now: it was edited or removed, or has another "
+            f"The corrected landmarks of {names} fit no photo or scan now: it was edited or removed, or has another "
             "template. They are kept, and apply again if it comes back."
         )
     inputs = (each for each in folder.decisions.exclusions if each.name and not each.of_subject)

@@ -19,7 +19,7 @@ from featurex.landmarks import find_face
 from featurex.landmarks.networks import model_checksums
 from featurex.landmarks.refiner import FIRST
 from featurex.store.documents import json_digest
-from featurex.store.index import Index, pack, read_arrays, unpack
+from featurex.store.index import pack, read_arrays, unpack
 from tests.mishaps import add_comment, killed_at, swap
 
 HERE = Path(__file__).parent
@@ -57,7 +57,11 @@ def check_whole(study, released):
         saved, shapes = np.load(io.BytesIO(released[f"study/arrays/{kind}.npz"])), study.landmarks(kind)
         kept = saved["ids"] != "f02"
         assert shapes.ids == saved["ids"][kept].tolist()
-        np.testing.assert_array_equal(shapes.points, saved["landmarks"][kept])
+        if kind == "scans" and pd.read_csv(study.path / "scans.csv").landmarks.item() == "automatic":
+            # A scan that is in reach has been fitted again, and its own points have steered that fit.
+            assert 0 < np.linalg.norm(shapes.points - saved["landmarks"], axis=2).mean() < 2
+        else:
+            np.testing.assert_array_equal(shapes.points, saved["landmarks"][kept])
     photos = pd.read_csv(study.path / "photos.csv", index_col="id")
     assert photos.review.dropna().to_dict() == {"f02": "excluded", "m03": "accepted"}
     assert photos.landmarks["f04"] == "corrected"
@@ -82,7 +86,8 @@ def check_whole(study, released):
 @pytest.mark.parametrize("in_reach", [True, False])
 def test_the_study_opens_whole_and_goes_on(released, tmp_path, in_reach, undrawn, monkeypatch):
     study = unpacked(released, tmp_path, in_reach)
-    monkeypatch.delattr("featurex.scans.registration.register")
+    if not in_reach:
+        monkeypatch.delattr("featurex.scans.registration.register")
     check_whole(study, released)
     study.exclude("m06")
     assert sorted(study.update()) == sorted(RESULTS)
@@ -92,12 +97,17 @@ def test_the_study_opens_whole_and_goes_on(released, tmp_path, in_reach, undrawn
     pd.testing.assert_frame_equal(answers[list(before)], before)
 
 
-def test_its_scans_get_named_points_and_widths_with_no_new_fit(released, tmp_path, undrawn, monkeypatch):
-    study = unpacked(released, tmp_path, True)
-    monkeypatch.delattr("featurex.scans.registration.register")
+@pytest.mark.parametrize("in_reach", [True, False])
+def test_its_scans_get_their_own_points_if_they_are_in_reach(released, tmp_path, in_reach, undrawn):
+    study = unpacked(released, tmp_path, in_reach)
     measures = study.measure(source="scans", name="scans").measures
     assert measures.inner_eye_width.item() == pytest.approx(34, abs=5)
-    assert "widths" in Index.load(study.path, "scans").made[0].facts
+    assert pd.read_csv(study.path / "scans.csv").landmarks.item() == ("automatic" if in_reach else "carried")
+    report = (study.path / "report.html").read_text(encoding="utf-8")
+    assert ("own surface and texture" in report, "placed on a mean face" in report) == (
+        in_reach,
+        not in_reach,
+    )
 
 
 def test_its_report_stops_showing_single_people_as_soon_as_it_opens(released, tmp_path, undrawn):

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure as Chart
 
 from featurex.analyses import standardising
 from featurex.analyses.anatomy import Anatomy
-from featurex.analyses.measure_names import LABELS, MEANINGS, unit_of
+from featurex.analyses.measure_names import FARKAS, LABELS, MEANINGS, unit_of
 from featurex.errors import counted, listing
 from featurex.report.formatting import fixed, significant
 from featurex.report.groups import ALL
@@ -100,7 +100,10 @@ def _results(subjects: pd.DataFrame, names: Sequence[str], kind: str) -> list[st
 
 def _methods(names: Sequence[str], anatomy: Anatomy) -> str:
     plain = [name for name in names if "contrast" not in name]
-    sentences = [f"{LABELS[name].removesuffix(' (°)')} is {MEANINGS[name]}." for name in plain]
+    farkas = {name: f" ({short})" for name, short in FARKAS.items() if anatomy.sample.kind == "scans"}
+    sentences = [
+        f"{LABELS[name].removesuffix(' (°)')}{farkas.get(name, '')} is {MEANINGS[name]}." for name in plain
+    ]
     if pose := standardising.methods(anatomy.sample):
         sentences.insert(0, pose)
     if "eye_size" in names:
@@ -163,5 +166,6 @@ def _distributions(subjects: pd.DataFrame, unit: str = "") -> Chart:
             ha="right" if len(groups) > 2 else "center",
         )
         has_unit = name == "centroid_size" or (unit == "mm" and name in DISTANCES)
-        each.set_title(LABELS[name] + (f" ({unit})" if has_unit else ""))
+        farkas = f"\n{FARKAS[name]}" if unit == "mm" and name in FARKAS else ""
+        each.set_title(LABELS[name] + (f" ({unit})" if has_unit else "") + farkas)
     return figure

@@ -80,7 +80,7 @@ def _lacking_on_scans(faces: pd.DataFrame) -> list[str]:
     notes = []
     for names, part in (
         (["fwhr", "face_width"], "cheekbones"),
-        (["cheekbone_prominence"], "jaw or the cheekbones"),
+        (["cheekbone_prominence", "jaw_width"], "jaw or the cheekbones"),
     ):
         if lacking := int(faces.reindex(columns=names).isna().any(axis=1).sum()):
             notes.append(
@@ -88,5 +88,9 @@ def _lacking_on_scans(faces: pd.DataFrame) -> list[str]:
                 f"{part}, or have been out of reach since an earlier version of featurex read them."
             )
     if "face_height" not in faces:
-        notes.append("There is no face_height or lower_face_ratio, because the atlas ends above the chin.")
+        notes.append("There is no face_height or lower_face_ratio, because the scans end above the chin.")
+    if lacking := int(faces.reindex(columns=["tragion_width"]).tragion_width.isna().sum()):
+        notes.append(
+            f"There is no tragion_width for {counted(lacking, 'scan')}, on which an ear was not found."
+        )
     return notes

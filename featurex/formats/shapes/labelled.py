@@ -1,27 +1,86 @@
-"""One set of points with their names, as a lab spells them."""
+"""Points with their names, as a lab spells them."""
 
 from pathlib import Path
 
 import numpy as np
 
 from featurex.errors import InputError
+from featurex.formats.files import find_files
+from featurex.formats.shapes.ids import IsKnown
 from featurex.formats.shapes.reading import read_photo_landmarks
+from featurex.formats.shapes.registry import READERS
+from featurex.formats.shapes.specimens import NotLandmarks
+from featurex.formats.suffixes import MESH_SUFFIXES
 from featurex.formats.tables import read_table
 
+# The points' names, which are empty where the file has none, and their (points, dims) coordinates.
+Labelled = tuple[list[str], np.ndarray]
+
 _NAME_COLUMNS = ("name", "label", "point", "landmark")
+_ID_COLUMNS = ("id", "scan", "specimen", "file")
+_TABLES = (".csv", ".tsv", ".xlsx")
 
 
-def read_labelled(path: Path) -> tuple[list[str], np.ndarray]:
-    """The names, which are empty where the file has none, and the (points, dims) coordinates."""
+def read_labelled(path: Path) -> Labelled:
+    """Read the points of a file that holds one specimen."""
     first, *others = read_photo_landmarks(path).values()
     if isinstance(first, InputError):
         raise first
     if others:
         raise InputError(f"{path} holds the points of {len(others) + 1:,} specimens. Give those of one.")
     # A sample's table is read with its names folded, and a column `name` is then the specimen's.
-    if path.suffix.lower() in (".csv", ".tsv", ".xlsx") and first.line:
+    if path.suffix.lower() in _TABLES and first.line:
         table = read_table(path)
         axes = [column for column in map(table.find, "xyz") if column]
         if len(axes) == 3 and (names := next(filter(None, map(table.find, _NAME_COLUMNS)), None)):
             return table.columns[names], np.column_stack([table.numbers(x, check_codes=False) for x in axes])
     return list(first.labels) or [""] * len(first.points), first.points.astype(float)
+
+
+def read_labelled_specimens(path: Path, is_known: IsKnown) -> dict[str, Labelled]:
+    """Read a file or a folder of specimens, by id. Unlike those of a sample, each may have points of its own."""
+    found: dict[str, Labelled] = {}
+    for file in find_files(path, READERS.keys() - set(MESH_SUFFIXES)) if path.is_dir() else [path]:
+        try:
+            specimens = _rows_by_id(file) or _specimens(file, is_known)
+        except NotLandmarks:
+            if file == path:
+                raise
+            continue
+        for name, points in specimens.items():
+            # A file that is named like its specimen stands for the one in the same subfolder.
+            is_nested = file != path and file.name.startswith(f"{name}.")
+            id = file.relative_to(path).with_name(name).as_posix() if is_nested else name
+            if found.setdefault(id, points) is not points:
+                raise InputError(f"{path} holds the points of {name} in two files. Remove one of them.")
+    return found
+
+
+def _specimens(file: Path, is_known: IsKnown) -> dict[str, Labelled]:
+    found = {}
+    for name, each in read_photo_landmarks(file, is_known).items():
+        if isinstance(each, InputError):
+            raise each
+        found[name] = list(each.labels) or [""] * len(each.points), each.points.astype(float)
+    return found
+
+
+def _rows_by_id(file: Path) -> dict[str, Labelled]:
+    """Read a table that has a row for each named 3D point. Return nothing for any other file."""
+    if file.suffix.lower() not in _TABLES:
+        return {}
+    table = read_table(file)
+    axes = [column for column in map(table.find, "xyz") if column]
+    ids, names = (
+        next(filter(None, map(table.find, titles)), None) for titles in (_ID_COLUMNS, _NAME_COLUMNS)
+    )
+    if len(axes) < 3 or not names:
+        return {}
+    owners = np.array(table.columns[ids] if ids else [file.stem] * len(table.rows))
+    labels, points = (
+        np.array(table.columns[names]),
+        np.column_stack([table.numbers(x, check_codes=False) for x in axes]),
+    )
+    return {
+        id: (labels[owners == id].tolist(), points[owners == id]) for id in dict.fromkeys(owners.tolist())
+    }

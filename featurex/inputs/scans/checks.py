@@ -33,8 +33,14 @@ LIMITS = {
 }
 
 
+def landmarks_origin(facts: dict[str, Any]) -> str:
+    """Say where a scan's named points come from. They are `carried` by a fit that an earlier release made."""
+    return "corrected" if facts.get("corrected") else "automatic" if "points" in facts else "carried"
+
+
 def assess_fit(facts: dict[str, Any]) -> Assessment:
     result = Assessment({name: facts[name] for name in ("unit", "guides", "textured", *LIMITS)})
+    result.columns |= {"landmarks": landmarks_origin(facts), "guessed": " ".join(facts.get("guessed", ()))}
     for name, (flagged, failed, reason) in LIMITS.items():
         value = np.nan_to_num(facts[name], nan=1e6)
         result.check(value / flagged, reason.format(value), fails=bool(value > failed))

@@ -1,7 +1,7 @@
 """A study's raw 3D scans."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -9,13 +9,15 @@ from typing import Any, ClassVar
 import numpy as np
 
 from featurex.errors import InputError, counted, listing
+from featurex.formats.shapes.labelled import Labelled
 from featurex.formats.suffixes import MESH_SUFFIXES, PHOTO_SUFFIXES
 from featurex.inputs.assessment import Assessment
 from featurex.inputs.kind import Check, Found, Kind, UpdateRecords
 from featurex.inputs.recipe import InputFile
 from featurex.inputs.scans import naming
 from featurex.inputs.scans.atlas import MESH_FILE, MOST_DONORS, StoredAtlas, built_atlas, given_atlas
-from featurex.inputs.scans.checks import LIMITS, assess_fits
+from featurex.inputs.scans.checks import LIMITS, assess_fits, landmarks_origin
+from featurex.inputs.scans.correcting import read_corrections, take_corrections
 from featurex.inputs.scans.own_points import own_points
 from featurex.inputs.scans.recipe import REVISION, ScanRecipe
 from featurex.inputs.scans.units import scale_of
@@ -25,6 +27,7 @@ from featurex.landmarks.networks import model_checksums
 from featurex.parallel import Workers
 from featurex.report.quality import Picture
 from featurex.shape.anchors import Anchors
+from featurex.store.corrections import FOLDER, SCANS, Corrections
 from featurex.store.documents import DIGEST_LENGTH, json_digest
 from featurex.store.folder import Folder
 from featurex.store.index import Entry, Index
@@ -34,10 +37,13 @@ log = logging.getLogger("featurex")
 
 
 class Scans(Kind):
-    """Its settings hold the files `atlas` and `atlas_landmarks`, any `scales`, and `rebuild` until that is done."""
+    """Its settings hold the files `atlas` and `atlas_landmarks`, and any `scales`.
+
+    They hold `rebuild` and the file of `corrections` only until that work is done.
+    """
 
     name, noun, suffixes, companions = "scans", "scan", MESH_SUFFIXES, (".mtl", ".bin", *PHOTO_SUFFIXES)
-    columns = ("unit", "guides", "textured", *LIMITS, "procrustes_distance")
+    columns = ("unit", "guides", "textured", "landmarks", "guessed", *LIMITS, "procrustes_distance")
     checks: ClassVar[dict[str, Check]] = {
         "guide_distance": Check("The mean distance from a fit's points to its guide points", "mm"),
         "strain": Check("How much a fit stretches the atlas", "log ratio", from_shape=True),
@@ -50,10 +56,10 @@ class Scans(Kind):
     }
 
     def other_files(self, folder: Folder, collection: Collection) -> list[str | Path]:
-        return list(filter(None, map(collection.settings.get, ("atlas", "atlas_landmarks"))))
+        return [folder / FOLDER, *filter(None, map(collection.settings.get, ("atlas", "atlas_landmarks")))]
 
     def revision(self) -> Any:
-        return REVISION, naming.REVISION, _networks()
+        return REVISION, _networks()
 
     def basis(self, collection: Collection) -> str:
         return collection.atlas.id if collection.atlas else ""
@@ -84,19 +90,27 @@ class Scans(Kind):
             )
         landmarks = collection.settings.get("atlas_landmarks")
         own = own_points(folder, Path(landmarks), atlas, is_saved=atlas is stored) if landmarks else None
-        return Registering(collection, files, atlas, atlas is stored, own)
+        corrections = collection.settings.get("corrections")
+        given = read_corrections(Path(corrections), files) if corrections else {}
+        return Registering(collection, files, atlas, atlas is stored, own, given)
 
     def assess(self, index: Index, collection: Collection) -> list[Assessment]:
         return assess_fits(index)
 
     def picture(self, index: Index, collection: Collection, row: int, entry: Entry) -> Picture:
-        marks, fit = np.array(entry.facts["marks"]), index.arrays["landmarks"][row]
-        if points := naming.named_points(index.common):
-            # The record marks the atlas's own points, from which the picture's parallel projection follows.
-            marked, named = fit[index.common["point_vertices"]], np.array(list(points.on(fit).values()))
-            middle, centre = marked.mean(axis=0), marks.mean(axis=0)
-            marks = (named - middle) @ np.linalg.lstsq(marked - middle, marks - centre)[0] + centre
-        return Picture(entry.outputs[0], tuple(entry.facts["picture"]), marks)
+        from featurex.scans.portrait import marks
+
+        facts, fit = entry.facts, index.arrays["landmarks"][row]
+        points = naming.points_of(entry, fit, index.common)
+        if "frame" in facts:
+            pixels = marks({name: np.append(point, 1) @ facts["frame"] for name, point in points.items()})
+        else:
+            # An earlier release marked the atlas's own points, from which its picture's projection follows.
+            marked, pixels = fit[index.common["point_vertices"]], np.array(facts["marks"])
+            middle, centre = marked.mean(axis=0), pixels.mean(axis=0)
+            named = np.reshape(list(points.values()), (-1, 3))
+            pixels = (named - middle) @ np.linalg.lstsq(marked - middle, pixels - centre)[0] + centre
+        return Picture(entry.outputs[0], tuple(facts["picture"]), pixels)
 
     def methods(self, index: Index, collection: Collection) -> str:
         if not (atlas := collection.atlas):
@@ -112,13 +126,7 @@ class Scans(Kind):
             f"{'read from files where given, and otherwise ' if collection.points else ''}found with "
             "MediaPipe's face networks on shaded views. A scaled rigid fit was followed by a non-rigid fit "
             "under a Gaussian-process prior. The fit was repeated on the mirrored scan, and the two were "
-            "averaged for the symmetric shape. Anatomical points were placed on the mean of the fits, "
-            "by those networks and the surface's curvature, and carried to each fit"
-            + (
-                ", as were the lab's own points on the atlas."
-                if "atlas_landmarks" in collection.settings
-                else "."
-            )
+            f"averaged for the symmetric shape. {_how_points_were_placed(index, collection)}"
         )
 
 
@@ -131,6 +139,7 @@ class Registering:
     atlas: StoredAtlas | None
     is_saved: bool
     own: Anchors | None  # the lab's points on the atlas
+    given: dict[str, Labelled]  # by id, the points in a file of corrections
 
     @property
     def ids(self) -> list[str]:
@@ -142,17 +151,26 @@ class Registering:
             atlas.save(folder.path)
         collection.atlas, collection.models = atlas.origin if atlas else None, _networks()
         collection.settings.pop("rebuild", None)
+        path = collection.settings.pop("corrections", None)
         folder.save()
         if atlas:
             _advise(atlas, len(self.files), is_new=self.atlas is None)
 
-        recipe = ScanRecipe(
-            folder.path.resolve(), atlas.origin.id if atlas else None, json_digest(_networks())
-        )
-        old = folder.index("scans")
-        index, processed = update(recipe, self.files, old)
-        if atlas:
-            index = naming.with_names(folder, index, atlas, self.own, old.common if old else {})
+        recipe, old = recipe_of(folder, collection), folder.index("scans")
+        earlier = old.common if old else {}
+
+        def updated(index: Index | None) -> tuple[Index, int]:
+            index, processed = update(recipe, self.files, index)
+            return naming.with_names(folder, index, atlas, self.own, earlier) if atlas else index, processed
+
+        index, processed = updated(old)
+        if path:
+            # Only the scans' present points tell which of the file's are corrections.
+            take_corrections(Path(path), self.given, self.files, index, recipe.corrections)
+            index, refitted = updated(index)
+            processed = min(processed + refitted, len(self.files))
+        for entry in (entry for entry in index.made if entry.facts.get("corrected")):
+            recipe.corrections.extend(entry.digests, entry.id)
         _report_other_units(self.files, index)
         return index, processed
 
@@ -161,6 +179,34 @@ class Registering:
         excluded = {digest for each in folder.decisions.exclusions for digest in each.digests}
         files = [file for file in self.files if not file.kept]
         return [file for file in files if not excluded or file.digest[:DIGEST_LENGTH] not in excluded]
+
+
+def recipe_of(folder: Folder, collection: Collection) -> ScanRecipe:
+    atlas, corrections = collection.atlas, Corrections.load(folder.path, SCANS)
+    return ScanRecipe(
+        folder.path.resolve(), atlas.id if atlas else None, json_digest(_networks()), corrections
+    )
+
+
+def _how_points_were_placed(index: Index, collection: Collection) -> str:
+    ways = Counter(landmarks_origin(entry.facts) for entry in index.made)
+    sentences = []
+    if ways["automatic"] or ways["corrected"]:
+        sentences.append(
+            "Anatomical points were placed on each scan’s own surface and texture, by local regressions and the "
+            "bends of the profile, and those of the eyes and lips steered its fit. A point where a scan had no "
+            "surface was taken from its fit."
+        )
+    if ways["corrected"]:
+        sentences.append(f"Points were corrected by hand on {counted(ways['corrected'], 'scan')}.")
+    if ways["carried"]:
+        sentences.append(
+            f"For {counted(ways['carried'], 'scan')} that an earlier version of featurex fitted, anatomical points "
+            "were placed on a mean face or the atlas and carried to each fit, which they did not steer."
+        )
+    if "atlas_landmarks" in collection.settings:
+        sentences.append("The lab’s own points on the atlas were carried to each fit.")
+    return " ".join(sentences)
 
 
 def _networks() -> dict[str, str]:

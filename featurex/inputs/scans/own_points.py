@@ -11,13 +11,13 @@ from featurex.formats.meshes import Mesh, read_mesh
 from featurex.formats.shapes.labelled import read_labelled
 from featurex.formats.tables import fold
 from featurex.inputs.scans.atlas import MESH_FILE, StoredAtlas
-from featurex.schemes import MEDIAPIPE
+from featurex.schemes.anthropometry import SCAN_POINTS
 from featurex.shape.anchors import Anchors
 from featurex.store.folder import Folder
 
 log = logging.getLogger("featurex")
 # The names that measures read, however the lab spells them.
-_KNOWN = {fold(name): name for name in (*MEDIAPIPE.names, "nose_tip", "right_cheek", "left_cheek")}
+_KNOWN = {fold(name): name for name in (*SCAN_POINTS, "right_cheek", "left_cheek", "right_jaw", "left_jaw")}
 _MOST_GAP = 3  # millimetres between a point and the atlas's surface
 _MOST_POINTS = 5000
 _OUTWARDS = {"right": -1, "left": 1}  # along the atlas's x

@@ -30,6 +30,11 @@ class RegisterSettings(HeldSettings):
         metavar="FILE",
         held=True,
     )
+    corrections: Option[Path | None] = path(
+        None,
+        "Corrected named points for any scans, such as an edited export. The study keeps them from then on.",
+        metavar="FILE",
+    )
     unit: Option[str | None] = choice(
         None,
         "The unit of these scans: um, mm, cm, dm, m, in or ft.",

@@ -24,7 +24,6 @@ def migrate(folder: Folder, write: bool) -> Subjects:
     if write:
         if is_first:
             format_1.adopt_results(folder, subjects, saved["analyses"])
-        format_1.measure_widths(folder)
         format_2.rewrite_files(folder)
         folder.save_decisions()
         subjects.save(folder)

@@ -10,10 +10,8 @@ from featurex.analyses.context import Context
 from featurex.analyses.runs import track_results
 from featurex.analyses.variables import Variables, is_coded
 from featurex.errors import InputError
-from featurex.formats.files import read_bytes
 from featurex.formats.tables import Table, fold
 from featurex.inputs.registry import KINDS
-from featurex.inputs.scans.reading import decode_scan
 from featurex.inputs.snapshot import ROSTERS, Snapshot
 from featurex.inputs.sources import listing_of
 from featurex.inputs.subjects.linking import SUBJECTS_FILE, Subjects, SubjectTable
@@ -98,29 +96,6 @@ def entry(folder: Folder, kind: str, old: Entry, checksums: list[int], landmarks
     return replace(
         old, source=old.source or [*holders, *away, *sources][0].key, outcome=outcome_of(checksums, landmarks)
     )
-
-
-def measure_widths(folder: Folder) -> None:
-    """Measure the widths of the scans. One whose file is out of reach is fitted again when it is back."""
-    from featurex.scans.widths import face_widths
-
-    index, scans = folder.index("scans"), folder.state.inputs.get("scans")
-    if not (index and scans and index.made):
-        return
-    points = dict(zip(index.common["point_names"].tolist(), index.common["point_vertices"], strict=True))
-    paths, measured = {source.key: source.path for source in scans.sources}, {}
-    for each, fit in zip(index.made, index.arrays["landmarks"], strict=True):
-        if "widths" in each.facts:
-            continue
-        path = Path(paths[each.source], each.file)
-        try:
-            mesh = decode_scan(path, read_bytes(path))
-            places = {name: fit[at] for name, at in points.items()}
-            widths = face_widths(mesh.vertices * each.facts["unit_mm"], mesh.triangles, places)
-            measured[each.id] = replace(each, facts=each.facts | {"widths": widths})
-        except InputError:
-            measured[each.id] = replace(each, key="")
-    folder.indexes["scans"] = replace(index, entries=[measured.get(each.id, each) for each in index.entries])
 
 
 def adopt_results(folder: Folder, subjects: Subjects, analyses: dict[str, Saved]) -> None:

@@ -1,57 +1,17 @@
 """Named points, a lab's own points, distances and units, from the command line."""
 
 import json
-import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.simulated_scans import any_pose, compact
+from benchmarks.simulated_scans import compact
 from featurex import Study
-from featurex.formats.meshes import Mesh, read_mesh, write_mesh
+from featurex.formats.meshes import read_mesh, write_mesh
 from featurex.formats.shapes import read_shapes
 from featurex.scans.guides import GUIDE_NAMES
-from tests.generated import face_mesh
-
-ROTATION, SHIFT = any_pose(np.random.default_rng(1))
-
-
-def write_face(path, seed, unit_mm=1.0, spacing=2.0):
-    """Gives its five points, as they lie in the file."""
-    mesh, guides = face_mesh(seed, spacing)
-    write_mesh(path, Mesh((mesh.vertices @ ROTATION + SHIFT) / unit_mm, mesh.triangles))
-    return (guides @ ROTATION + SHIFT) / unit_mm
-
-
-def named(study, path):
-    study.export(path, "csv", points="named")
-    return pd.read_csv(path, index_col=["id", "point"]).sort_index()
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    """A scan in inches and one in millimetres, on an atlas in centimetres. Also their five points."""
-    root = tmp_path_factory.mktemp("lab")
-    truth = {
-        "atlas": write_face(root / "atlas.ply", 0, 10, spacing=3),
-        "inches": write_face(root / "scans/inches.ply", 1, 25.4),
-        "plain": write_face(root / "scans/plain.ply", 2),
-    }
-    Study(root / "study", jobs=1, progress=False).register(
-        root / "scans", atlas=root / "atlas.ply", unit="in"
-    )
-    return root, truth
-
-
-@pytest.fixture
-def study(lab, tmp_path, undrawn):
-    return Study(shutil.copytree(lab[0] / "study", tmp_path / "study"), jobs=1, progress=False)
-
-
-@pytest.fixture
-def no_fitting(monkeypatch):
-    monkeypatch.delattr("featurex.scans.registration.register")
+from tests.scanning import named, write_face
 
 
 def test_named_points_are_exported_in_each_scans_own_coordinates(lab, study, tmp_path, command):
