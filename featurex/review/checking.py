@@ -1,4 +1,4 @@
-"""Checking one photo again, in a time that does not grow with the study."""
+"""Checking one photo or scan again, in a time that does not grow with the study."""
 
 from dataclasses import replace
 
@@ -15,9 +15,9 @@ _PEERS = 100
 
 
 class Checker:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._index, self._roster = snapshot.indexes["photos"], snapshot.rosters["photos"]
-        self._collection, self._listed = snapshot.folder.state.inputs["photos"], snapshot.joined.rows
+    def __init__(self, snapshot: Snapshot, kind: str) -> None:
+        self._index, self._roster = snapshot.indexes[kind], snapshot.rosters[kind]
+        self._collection, self._listed = snapshot.folder.state.inputs[kind], snapshot.joined.rows
         self.rows = {row["id"]: row for row in self._roster.rows}
         self._places = {entry.id: place for place, entry in enumerate(self._index.made)}
         self._peers = list(self._places)[:: 1 + len(self._places) // _PEERS]

@@ -9,7 +9,8 @@ from featurex.store.decisions import Decisions
 from featurex.store.index import Entry
 
 Point = tuple[float, float]
-Points = dict[int, Point | None]  # by index. A photo in which no face was found has None for each
+# By index. A photo in which no face was found has None for each, and a scan's point may have a depth too.
+Points = dict[int, tuple[float, ...] | None]
 
 
 class ConflictError(InputError):
@@ -31,14 +32,16 @@ class Change:
                 f"It is excluded with its subject, {whole[0]}. `featurex exclude` can let that subject in again."
             )
 
-    def decide(self, decisions: Decisions, entry: Entry, points: np.ndarray, original: Entry | None) -> None:
-        """Note the decisions on a face with these points. `original` is the photo of which it is a copy."""
+    def decide(
+        self, decisions: Decisions, kind: str, entry: Entry, points: np.ndarray, original: Entry | None
+    ) -> None:
+        """Note the decisions on a face with these points. `original` is the input of which it is a copy."""
         if self.accepted:
             decisions.accept(entry, points)
         elif self.accepted is not None:
             decisions.withdraw_acceptance(entry.digests)
         if self.excluded:
-            decisions.exclude("photos", entry, original)
+            decisions.exclude(kind, entry, original)
         elif self.excluded is not None:
             decisions.let_in(entry)
 
@@ -78,5 +81,7 @@ def _with(points: np.ndarray, moves: Points) -> np.ndarray:
     for index, point in moves.items():
         if not 0 <= index < len(points):
             raise InputError(f"The template has no point {index + 1}.")
+        if point is not None and len(point) != 2:
+            raise InputError("A photo's point has two coordinates.")
         result[index] = point or np.nan
     return result

@@ -15,8 +15,9 @@ from werkzeug.serving import make_server
 
 from featurex.errors import InputError
 from featurex.review.address import HOST, listen
+from featurex.review.common import BusyError, Session
 from featurex.review.edits import ConflictError, Edit, FitRequest
-from featurex.review.session import BusyError, ReviewSession
+from featurex.review.session import ReviewSession
 from featurex.review.settings import ReviewSettings
 from featurex.workspace.opening import Workspace
 
@@ -36,7 +37,7 @@ Body = TypeVar("Body")
 
 def serve(workspace: Workspace, settings: ReviewSettings) -> None:
     """Blocks until the user presses Finish on the page, or Ctrl-C."""
-    session, finished = ReviewSession(workspace), threading.Event()
+    session, finished = _session(workspace, settings.source), threading.Event()
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     listener, address = listen(workspace.path, settings.port)
     with listener:
@@ -57,7 +58,19 @@ def serve(workspace: Workspace, settings: ReviewSettings) -> None:
     server.shutdown()
 
 
-def create_app(session: ReviewSession, token: str, finish: Callable[[], None]) -> Flask:
+def _session(workspace: Workspace, source: str | None) -> Session:
+    with workspace.opened() as snapshot:
+        kinds = snapshot.indexes.keys() & {"photos", "scans"}
+    if source is None and len(kinds) > 1:
+        logging.getLogger("featurex").info("The page shows the photos. For the scans, give `source` scans.")
+    if source == "scans" or (source is None and kinds == {"scans"}):
+        from featurex.review.scans import ScanSession
+
+        return ScanSession(workspace)
+    return ReviewSession(workspace)
+
+
+def create_app(session: Session, token: str, finish: Callable[[], None]) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config.update(TRUSTED_HOSTS=[HOST, "localhost"], MAX_CONTENT_LENGTH=10**6)
 
@@ -69,7 +82,7 @@ def create_app(session: ReviewSession, token: str, finish: Callable[[], None]) -
         ):
             abort(403, "Open the address that `featurex review` printed, with its token.")
         if (key := (request.view_args or {}).get("key")) and key not in session:
-            raise InputError("Its photo is no longer in the study, or is out of reach.")
+            raise InputError("Its file is no longer in the study, or is out of reach.")
 
     @app.after_request
     def harden(response: Response) -> Response:

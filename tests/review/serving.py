@@ -16,7 +16,8 @@ from featurex.workspace.opening import Workspace
 
 
 class Review:
-    def __init__(self, study):
+    def __init__(self, study, kind=ReviewSession):
+        self._kind = kind
         self.study, self.port, self._server, self._edits = study, 0, None, 0
         self.finished = threading.Event()
         self.gates = {endpoint: threading.Event() for endpoint in ("save", "face", "picture")}
@@ -27,7 +28,7 @@ class Review:
 
     def begin(self):
         """As a new `featurex review` does."""
-        self.session = ReviewSession(Workspace(self.study.path, Workers()))
+        self.session = self._kind(Workspace(self.study.path, Workers()))
         self.app = create_app(self.session, "token", self.finished.set)
         self.app.before_request(self._before)
         self.app.after_request(self._after)

@@ -35,8 +35,9 @@ export function draw({ template, editor, camera, pictures = [], numbered }) {
   const lines = points.length ? template.lines : [];
   $("lines").setAttribute("d", lines.map((line) => path(line.map((index) => points[index]))).join(""));
 
+  const unused = face?.unused ?? template.unused;
   const kind = (index) =>
-    chosen.has(index) ? "chosen" : face.fixed.includes(index) ? "fixed" : template.unused.includes(index) ? "unused" : "";
+    chosen.has(index) ? "chosen" : face.fixed.includes(index) ? "fixed" : unused.includes(index) ? "unused" : "";
   fill($("points"), "circle", points.map(([cx, cy], index) => ({ cx, cy, r: chosen.has(index) ? 4 : 2.8, class: kind(index) })));
   const numberOf = (index) => template.labels[index].split(" ")[0];
   fill($("numbers"), "text", numbered ? points.map(([x, y], index) => ({ x: x + 4, y: y - 4, text: numberOf(index) })) : []);

@@ -8,7 +8,7 @@ async function load(key, [left, top, right, bottom]) {
   image.src = address(`/faces/${key}/picture`, { left, top, right, bottom });
   image.alt = "";
   await image.decode().catch(() => {
-    throw new Error("The photo could not be loaded.");
+    throw new Error("The picture could not be loaded.");
   });
   const scale = [(right - left) / image.naturalWidth, (bottom - top) / image.naturalHeight];
   // The centres of a photo's pixels are whole numbers.

@@ -15,7 +15,8 @@ import { Stage } from "./stage.js";
 const $ = (id) => document.getElementById(id);
 const CLICKS = ["Click the middle of one eye.", "Click the middle of the other eye.", "Click the middle of the mouth."];
 
-const { faces, template, place } = await request("/faces");
+const { kind, faces, template, place } = await request("/faces");
+document.body.classList.add(kind);
 const edits = new Edits(faces, render);
 const history = new History(edits);
 const stage = new Stage(edits, render);
@@ -189,6 +190,7 @@ const faceCommands = {
 
 function run(command) {
   if (document.body.classList.contains("ended")) return;
+  if (kind === "scans" && ["refit", "place"].includes(command)) return;
   if (command === "letGo") editor.cancel();
   pointer.release();
   notice = "";

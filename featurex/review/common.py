@@ -1,0 +1,138 @@
+"""What the reviews of photos and of scans share.
+
+A save writes one correction or decision and checks that one face. The next command takes the changes in.
+"""
+
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Container, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from featurex.errors import InputError
+from featurex.inputs.roster import KEPT_OUT, Row
+from featurex.inputs.snapshot import Snapshot
+from featurex.review.bookmark import Bookmark
+from featurex.review.checking import Checker
+from featurex.review.edits import Edit, FitRequest
+from featurex.store.decisions import Decisions
+from featurex.store.folder import Folder
+from featurex.store.index import Entry
+
+# The face on show and the neighbours that the page loads ahead.
+OPEN_FACES = 8
+Json = dict[str, Any]
+
+
+class BusyError(Exception):
+    """The study cannot be written just now."""
+
+
+class Session(ABC):
+    """A face's key is the digest of its pixels or its mesh, so it means the same face in any session."""
+
+    def __init__(self, snapshot: Snapshot, kind: str, ids: Container[str]) -> None:
+        """Start a review of the inputs of one kind that have these `ids`."""
+        folder, index = snapshot.folder, snapshot.indexes[kind]
+        self.study, self._kind, self._basis = folder.path, kind, self._basis_in(folder)
+        self._checker = Checker(snapshot, kind)
+        self._by_id = {entry.id: entry for entry in index.entries}
+        self._entries: dict[str, Entry] = {}
+        for row in snapshot.rosters[kind].worst_first:
+            entry = self._by_id[row["id"]]
+            # Copies with the same content are one face, under the name of the one that is used.
+            if entry.contents and entry.id in ids and not (row["copy_of"] and entry.contents[0] in self):
+                self._entries[entry.contents[0]] = entry
+        if not self._entries:
+            raise InputError(
+                f"No {kind.removesuffix('s')} in {self.study} is in reach and can be read. {kind}.csv and "
+                "`featurex status` give the reasons."
+            )
+        without_points = {key for key, entry in self._entries.items() if entry.failure}
+        self._bookmark = Bookmark.resume(self.study, list(self._entries), without_points)
+        self._summaries = {
+            key: summary(
+                key, self._checker.rows[entry.id], folder.decisions.is_accepted(entry, index.points_of(entry))
+            )
+            for key, entry in self._entries.items()
+        }
+        self._last_edits: dict[str, int] = {}  # by sender
+        # Requests come in threads, and neither the networks nor the files can serve two at once.
+        self._lock = threading.RLock()
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._entries
+
+    def overview(self) -> Json:
+        faces = [self._summaries[key] for key in self._bookmark.order]
+        return {"kind": self._kind, "faces": faces, "place": self._bookmark.place, "template": self._layout()}
+
+    def mark_place(self, key: str) -> None:
+        with self._lock:
+            self._bookmark.place = key
+            self._bookmark.save(self.study)
+
+    def save(self, key: str, edit: Edit) -> Json:
+        """An edit that comes twice, or after a later one of its sender's, is made once."""
+        with self._lock:
+            if edit.number > self._last_edits.get(edit.sender, 0):
+                with _held(self.study) as folder:
+                    self._write(folder, key, edit)
+                self._last_edits[edit.sender] = edit.number
+            return self.face(key)
+
+    @abstractmethod
+    def face(self, key: str) -> Json:
+        """Return a face's summary, and its points in its picture: as they are, and as they would be uncorrected."""
+
+    @abstractmethod
+    def picture(self, key: str, box: list[int]) -> bytes:
+        """Return a JPEG of this part of a face's picture."""
+
+    @abstractmethod
+    def fit(self, key: str, request: FitRequest) -> Json:
+        """Return new points for a face. It saves nothing."""
+
+    @abstractmethod
+    def _layout(self) -> Json:
+        """Return the points' `labels`, the `lines` through them, and those that are `unused`."""
+
+    @abstractmethod
+    def _basis_in(self, folder: Folder) -> Any:
+        """Return what decides the points that the study gives its inputs, apart from files and corrections."""
+
+    @abstractmethod
+    def _write(self, folder: Folder, key: str, edit: Edit) -> None:
+        """Save an edit in a study that is locked."""
+
+    def _decisions(self, folder: Folder, key: str) -> Decisions:
+        """Raises InputError if another command has taken the face away."""
+        if self._basis_in(folder) != self._basis:
+            raise InputError("The study's landmarks have changed since this review began. Start it again.")
+        if not folder.decisions.erased_digests.isdisjoint(self._entries[key].digests):
+            raise InputError("Its subject has been erased from the study.")
+        return folder.decisions
+
+
+@contextmanager
+def _held(study: Path) -> Iterator[Folder]:
+    with ExitStack() as stack:
+        try:
+            stack.enter_context((folder := Folder(study)).locked())
+        except InputError as error:
+            raise BusyError(error) from error
+        yield folder
+
+
+def summary(key: str, row: Row, accepted: bool) -> Json:
+    """The page keeps the summary with the latest `time`, in whatever order they arrive."""
+    return {
+        "key": key,
+        "time": time.monotonic(),
+        **{name: row[name] for name in ("id", "status", "reason")},
+        "accepted": accepted,
+        "excluded": row["review"] in KEPT_OUT,
+        "corrected": row.get("landmarks") == "corrected",
+    }
