@@ -12,6 +12,7 @@ from featurex.analyses.taxonomy.codes import face_code, type_code
 from featurex.analyses.taxonomy.expressions import why_untyped
 from featurex.analyses.taxonomy.stability import (
     Stability,
+    beyond_chance,
     repeat_agreement,
     share_due_to,
     share_explained,
@@ -72,6 +73,7 @@ class ValidatedTaxonomy:
         photos, scores, labels = self.circumstances, types.placement.scores, types.placement.face_labels
         has_sides = types.labels.shape[1] == 2 and photos.two_sided.any()
         agree, chance = sides_agreement(types.labels[photos.two_sided]) if has_sides else (np.nan, np.nan)
+        typed = int((labels != OUTLIER).sum())
         repeated, kept, kept_by_chance = repeat_agreement(labels, self.taxonomy.subjects)
         return {
             "types": len(types.sizes),
@@ -90,8 +92,8 @@ class ValidatedTaxonomy:
             "due_to_exposure": share_due_to(photos.exposures, scores, types.labels),
             "turn_explained": share_explained(photos.poses[:, 1], labels),
             "smile_explained": share_explained(photos.smiles, labels),
-            "due_to_pose": share_due_to(photos.poses, scores, types.labels),
-            "due_to_smile": share_due_to(photos.smiles, scores, types.labels),
+            "due_to_pose": beyond_chance(share_due_to(photos.poses, scores, types.labels), 3, typed),
+            "due_to_smile": beyond_chance(share_due_to(photos.smiles, scores, types.labels), 1, typed),
             "repeated_subjects": repeated,
             "type_kept": kept,
             "type_kept_by_chance": kept_by_chance,

@@ -11,7 +11,7 @@ from sklearn.metrics import cohen_kappa_score
 from featurex import Study
 from featurex.analyses.taxonomy import step
 from featurex.analyses.taxonomy.codebook import OUTLIER
-from featurex.analyses.taxonomy.stability import repeat_agreement, share_due_to
+from featurex.analyses.taxonomy.stability import beyond_chance, repeat_agreement, share_due_to
 from featurex.analyses.taxonomy.types import find_frontal_types
 from featurex.faces import PARTS, Photo, align
 from featurex.faces.frontal import frontal_view
@@ -82,7 +82,8 @@ def test_types_that_are_poses_are_due_to_pose():
     yaw = 27.0 * (labels[:, 0] - 1)
     poses, noise = np.column_stack([yaw, abs(yaw), rng.normal(size=90)]), rng.normal(size=(90, 1, 3))
     assert share_due_to(poses, noise + 9 * np.eye(3)[labels], labels) > 0.99
-    assert share_due_to(rng.permutation(poses), noise + 9 * np.eye(3)[labels], labels) < 0.15
+    by_chance = [share_due_to(rng.permutation(poses), noise + 9 * np.eye(3)[labels], labels) for _ in range(50)]
+    assert np.mean(by_chance) > 0.04 and beyond_chance(np.mean(by_chance), 3, 90) < 0.015
 
 
 @pytest.mark.parametrize(("smiling", "typed"), [(4, "neutral"), (8, "smiling"), (None, None)])
