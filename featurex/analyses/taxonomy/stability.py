@@ -155,5 +155,5 @@ def share_due_to(values: np.ndarray, scores: np.ndarray, labels: np.ndarray) -> 
 def beyond_chance(share: float, columns: int, faces: int) -> float:
     """Take from a `share_due_to` what as many columns of noise would give."""
     # Noise takes the same share off each centre's length, and the spread is a sum of their squares.
-    freedom = faces - 1 - columns
+    freedom, share = faces - 1 - columns, np.nan_to_num(share)  # Nothing is due to what does not vary.
     return float(np.maximum(0, 1 - (1 - share) * ((faces - 1) / freedom) ** 2)) if freedom > 0 else np.nan

@@ -22,6 +22,7 @@ from featurex.analyses.taxonomy.types import Taxonomy
 from featurex.faces.frontal import MIRRORED_FROM
 from featurex.faces.parts import PARTS, pieces_of
 from featurex.inputs.photos.saved_faces import SavedFace
+from featurex.pose.shape_model import NEUTRAL_SMILE
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,17 @@ class Circumstances:
     tones: np.ndarray  # the grey of the cheeks
     exposures: np.ndarray  # the grey of the whites of the eyes
     poses: np.ndarray  # (faces, 3): yaw, turn and pitch
-    smiles: np.ndarray
+    smiles: (
+        np.ndarray
+    )  # beyond the range of neutral faces, within which it is the shape of the person's mouth
     two_sided: np.ndarray  # whether the recipe read each side of the face without the other
 
     @classmethod
     def of(cls, faces: Sequence[SavedFace], greys: np.ndarray, recipe: str) -> "Circumstances":
         poses = np.array([(face.yaw, abs(face.yaw), face.pitch) for face in faces])
         two_sided = (poses[:, 1] <= MIRRORED_FROM) | (recipe != "frontal")
-        return cls(greys[:, 0], greys[:, 1], poses, np.array([face.smile for face in faces]), two_sided)
+        smiles = np.array([max(face.smile - NEUTRAL_SMILE, 0) for face in faces])
+        return cls(greys[:, 0], greys[:, 1], poses, smiles, two_sided)
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,9 @@ def test_types_that_are_poses_are_due_to_pose():
     yaw = 27.0 * (labels[:, 0] - 1)
     poses, noise = np.column_stack([yaw, abs(yaw), rng.normal(size=90)]), rng.normal(size=(90, 1, 3))
     assert share_due_to(poses, noise + 9 * np.eye(3)[labels], labels) > 0.99
-    by_chance = [share_due_to(rng.permutation(poses), noise + 9 * np.eye(3)[labels], labels) for _ in range(50)]
+    by_chance = [
+        share_due_to(rng.permutation(poses), noise + 9 * np.eye(3)[labels], labels) for _ in range(50)
+    ]
     assert np.mean(by_chance) > 0.04 and beyond_chance(np.mean(by_chance), 3, 90) < 0.015
 
 
