@@ -18,9 +18,11 @@ from benchmarks.common import DATA, LONDON
 from featurex.faces import Photo
 from featurex.pose import Head
 from featurex.pose.limits import FRONTAL_TURN
+from featurex.pose.own_points import with_own_points
 from featurex.pose.shape_model import NEUTRAL_SMILE
 from featurex.pose.standard import PoseModel, packed_model
-from featurex.schemes import FRL, SCHEMES, Scheme
+from featurex.schemes import DLIB, FRL, SCHEMES, OwnTemplate, Scheme
+from featurex.schemes.own import joined
 from featurex.schemes.turns import head_turns
 from featurex.shape import asymmetry, gpa
 from featurex.shape.bilateral import symmetrised
@@ -67,7 +69,7 @@ class HeldOut:
     def points(self, some: Iterable[Example], way: str, scheme: Scheme = FRL) -> np.ndarray:
         def one(each: Example) -> np.ndarray:
             points, model = each.points[scheme.name], self.models.get(each.person, packed_model())
-            return points if way == WAYS[0] else model.standardised(points, scheme, self.head(each), 100)
+            return points if way == WAYS[0] else model.standardised(points, scheme, self.head(each))
 
         return np.array([one(each) for each in some])
 
@@ -141,6 +143,19 @@ def repeatability(study: HeldOut) -> pd.DataFrame:
                     **each,
                 }
     return pd.DataFrame(columns).T
+
+
+def own_template(study: HeldOut) -> pd.DataFrame:
+    """Take dlib's 68 points for a lab's own template, beside the refined points."""
+    photos = [each for own in photo_sets(study)["six real, 45°"] for each in own]
+    scheme = joined(OwnTemplate("own", ((0, 0),) * DLIB.size), FRL)
+    landmarks = np.concatenate([study.points(photos, WAYS[0], each) for each in (DLIB, FRL)], axis=1)
+    turns = np.array([abs(study.head(each).yaw) for each in photos])
+    standardised = with_own_points(landmarks, study.points(photos, WAYS[1]), turns, scheme)
+    found = [
+        icc(aligned(scheme.shown_points(each), DLIB), len(photos) // 6) for each in (landmarks, standardised)
+    ]
+    return pd.DataFrame({"shape": found}, WAYS)
 
 
 def predicted(study: HeldOut) -> pd.DataFrame:
@@ -250,7 +265,7 @@ def smiles(study: HeldOut) -> pd.DataFrame:
 
 
 def main(study: HeldOut) -> None:
-    for table in (repeatability, predicted, ties_to_pose, asymmetry_by_turn, smiles):
+    for table in (repeatability, own_template, predicted, ties_to_pose, asymmetry_by_turn, smiles):
         print(f"\n{table.__name__}\n{table(study).round(2).to_string()}", flush=True)
 
 

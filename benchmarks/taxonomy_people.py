@@ -62,7 +62,7 @@ def unseen_pictures() -> Iterator[Picture]:
 def views_by(model: PoseModel, pictures: Sequence[Picture]) -> list[AlignedFace]:
     def standardiser(face: AlignedFace) -> tuple[np.ndarray, float]:
         head = model.head.head_in(face)
-        return model.standardised(face.landmarks, face.scheme, head, face.pupil_distance), head.yaw
+        return model.standardised(face.landmarks, face.scheme, head), head.yaw
 
     return frontal_views(pictures, FRL.name, standardiser)
 

@@ -18,7 +18,7 @@ from sklearn.linear_model import Ridge
 from featurex.faces.transforms import transform
 from featurex.pose.head import Head, HeadModel
 from featurex.pose.shape_model import ShapeModel
-from featurex.pose.standard import FILE, PoseModel, nearness
+from featurex.pose.standard import FILE, PoseModel
 from featurex.schemes import MEDIAPIPE, PUPILS, SCHEMES, Scheme
 from models.pose_examples import BASES, Example, examples
 
@@ -155,7 +155,7 @@ def _untrained(scheme: Scheme, data: Sequence[Example]) -> tuple[ShapeModel, np.
     surface = np.mean([each.surface[:, :2] for each in neutral], axis=0)
     mean, mirror = _symmetric(level, scheme.mirror if scheme.pairs else None)
     mean -= mean[scheme.on_face].mean(axis=0)
-    weights = nearness(level, surface, 2)
+    weights = (((level[:, None] - surface) ** 2).sum(axis=2) + 4) ** -3.0
     neighbours = np.argsort(-weights, axis=1)[:, :NEIGHBOURS]
     shares = np.take_along_axis(weights, neighbours, axis=1)
     shares /= shares.sum(axis=1, keepdims=True)

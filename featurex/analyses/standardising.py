@@ -57,12 +57,16 @@ def missing_note(name: str, count: int, reason: str) -> str:
 def methods(sample: Sample) -> str:
     """Say what was done about pose and expression. Scans and 3D points need no sentence."""
     if sample.is_standardised:
+        own = (
+            f" The points of the lab’s template moved with the detector’s around them, and from {SYMMETRIC_TURN}° "
+            "they were estimated from those alone."
+        )
         return (
             "Each photo’s landmarks were standardised to a level, frontal face at rest. They took their depths "
             "from a 3D face mesh, and the mesh’s rotation was undone. What remained of the pose, and any smile "
             "beyond the range of neutral faces, was removed by regressions that had been learnt from repeated "
             f"photos of other people. A face kept its asymmetry up to a turn of {FRONTAL_TURN}°, and none of it "
-            f"from {SYMMETRIC_TURN}°."
+            f"from {SYMMETRIC_TURN}°.{own if sample.collection.own_template else ''}"
         )
     if sample.kind == "photos":
         return "The landmarks were analysed as photographed, with the head’s pose and the expression in them."

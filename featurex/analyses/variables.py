@@ -246,7 +246,7 @@ class Variables:
     def _samples(self) -> tuple[Sample, Sample]:
         """The usable inputs, and those of them that can be measured."""
         whole = self.snapshot.sample(self.snapshot.shape_kind(self.source))
-        return whole, standardising.for_analysis(with_slid_points(whole), self.as_photographed)
+        return whole, standardising.for_analysis(with_slid_points(whole).named, self.as_photographed)
 
     @cached_property
     def _measured(self) -> dict[str, Values]:

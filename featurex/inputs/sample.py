@@ -10,6 +10,8 @@ import numpy as np
 from featurex.errors import InputError, listing
 from featurex.faces.features import FEATURES
 from featurex.inputs.photos.descriptors import Describer, stored_descriptors
+from featurex.inputs.photos.standardised import standardised_points, turns_of
+from featurex.pose.limits import FRONTAL_TURN
 from featurex.schemes import Scheme
 from featurex.store.index import DAMAGE, Entry, Index, read_arrays
 from featurex.store.state import Collection
@@ -52,10 +54,19 @@ class Sample:
             return self
         if lacking := [entry.id for entry in self.entries if "turn" not in entry.facts]:
             raise InputError(
-                f"The standardised shape of {listing(lacking)} cannot be made, because the study has lost the "
-                "photo and its aligned face. Add the photo again, exclude it, or give `as_photographed`."
+                f"The study holds no standardised shape of {listing(lacking)}. If it is read-only, work on a copy. "
+                "If it has lost an aligned face, add that photo again or exclude it. Or give `as_photographed`."
             )
-        return replace(self, is_standardised=True)
+        if self.collection.own_template and not (turns_of(self.index) <= FRONTAL_TURN).any():
+            raise InputError(
+                f"Your own template can be standardised only if some photos are turned by under {FRONTAL_TURN}°. "
+                "Add some, or give `as_photographed`."
+            )
+        arrays = {
+            **self.index.arrays,
+            "standardised": standardised_points(self.index, self.collection.point_scheme),
+        }
+        return replace(self, index=replace(self.index, arrays=arrays), is_standardised=True)
 
     @property
     def points(self) -> np.ndarray:

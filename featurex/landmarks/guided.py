@@ -46,12 +46,16 @@ def face_at(
 
 
 def bent(points: np.ndarray, sources: np.ndarray, targets: np.ndarray, pupil_distance: float) -> np.ndarray:
-    """Points that follow the sources near them to their targets: a Gaussian process with a Matérn 3/2 kernel."""
+    """Move points so that they follow the sources near them to their targets."""
+    return points + following(points, sources, pupil_distance) @ (targets - sources)
+
+
+def following(points: np.ndarray, sources: np.ndarray, pupil_distance: float) -> np.ndarray:
+    """Give how far each point follows each source: a Gaussian process with a Matérn 3/2 kernel."""
 
     def kernel(places: np.ndarray) -> np.ndarray:
         gaps = np.sqrt(3) * np.linalg.norm(places[:, None] - sources, axis=2) / (_REACH * pupil_distance)
         return (1 + gaps) * np.exp(-gaps)
 
     # The ridge keeps two sources in one place, as on closed lips, from pulling without bound.
-    weights = np.linalg.solve(kernel(sources) + 0.01 * np.eye(len(sources)), targets - sources)
-    return points + kernel(points) @ weights
+    return np.linalg.solve(kernel(sources) + 0.01 * np.eye(len(sources)), kernel(points).T).T

@@ -8,14 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from featurex.faces.alignment import AlignedFace
+from featurex.faces.photo import Photo
 from featurex.faces.transforms import invert, similarity, transform
+from featurex.landmarks.guided import face_at
 from featurex.pose.head import Head, HeadModel
+from featurex.pose.limits import FRONTAL_TURN, SYMMETRIC_TURN
 from featurex.pose.shape_model import ShapeModel
-from featurex.schemes import SCHEMES, Scheme
+from featurex.schemes import FRL, PUPILS, SCHEMES, Scheme
 
 FILE = Path(__file__).with_name("weights.npz")
-# In pupil distances: points that are nearer to each other than this count as lying in one place.
-_TOUCHING = 0.02
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,9 @@ class StandardFace:
     smile: float | None
 
 
-def standardise(face: AlignedFace, landmarks: np.ndarray | None = None) -> StandardFace:
+def standardise(
+    face: AlignedFace, landmarks: np.ndarray | None = None, by_hand: bool = False
+) -> StandardFace:
     """Give a face the shape that it would have facing the camera, level and not smiling.
 
     Parameters
@@ -38,6 +41,9 @@ def standardise(face: AlignedFace, landmarks: np.ndarray | None = None) -> Stand
     landmarks : ndarray of shape (points, 2), optional
         The face's landmarks in its photo. With them the result has the size and the centre that the face has
         in the photo. Without them it has those of the aligned face.
+    by_hand : bool
+        Whether a person placed the 189 points. On a turned face people trace the outline that they see, so the
+        far side of the outline is then found again by the detector.
 
     Returns
     -------
@@ -56,11 +62,24 @@ def standardise(face: AlignedFace, landmarks: np.ndarray | None = None) -> Stand
     """
     model = packed_model()
     head = model.head.head_in(face)
-    points = model.standardised(face.landmarks, face.scheme, head, face.pupil_distance)
+    seen = _with_far_outline_detected(face, head) if by_hand and face.scheme == FRL else face.landmarks
+    points = model.standardised(seen, face.scheme, head)
     given, on_face = face.landmarks if landmarks is None else landmarks, face.scheme.on_face
     scale = np.hypot(*similarity(face.landmarks, given)[0, :2])
     placed = scale * (points - points[on_face].mean(axis=0)) + given[on_face].mean(axis=0)
     return StandardFace(placed, head.yaw, head.pitch, head.smile)
+
+
+def _with_far_outline_detected(face: AlignedFace, head: Head) -> np.ndarray:
+    """Put the far side's outline where the detector does, behind the cheek, since the model was learnt on that."""
+    if not (share := np.interp(abs(head.yaw), [FRONTAL_TURN, SYMMETRIC_TURN], [0, 1])):
+        return face.landmarks
+    detected, is_seen = face_at(Photo.from_array(face.pixels), FRL.points(face.landmarks, PUPILS), "refined")
+    # The jaw's outline runs from the right ear to the left, and a face that looks to the right hides its left.
+    jaw, points = FRL.outlines["jaw"], face.landmarks.copy()
+    far = list(jaw[len(jaw) // 2 + 1 :] if head.yaw > 0 else jaw[: len(jaw) // 2])
+    points[far] += is_seen * share * (detected.landmarks[far] - points[far])
+    return points
 
 
 @dataclass(frozen=True)
@@ -70,24 +89,12 @@ class PoseModel:
     head: HeadModel
     shapes: Mapping[str, ShapeModel]
 
-    def standardised(
-        self, points: np.ndarray, scheme: Scheme, head: Head, pupil_distance: float
-    ) -> np.ndarray:
+    def standardised(self, points: np.ndarray, scheme: Scheme, head: Head) -> np.ndarray:
         """Standardise the landmarks of an aligned face. They come out upright, at the aligned face's scale."""
-        model, named = self.shapes[scheme.named.name], scheme.named_points(points)
-        unturned = model.unturned(named, head)
+        model = self.shapes[scheme.name]
+        unturned = model.unturned(points, head)
         matrix = model.to_frame(unturned)
-        shape = transform(matrix, unturned)
-        standard = model.standardised(shape, head)
-        if scheme.halves:
-            # A lab's own points have no names, so each takes the depth and the last step of its neighbours.
-            own, reach = scheme.shown_points(points), _TOUCHING * pupil_distance
-            depths = nearness(own, head.surface[:, :2], reach) @ head.surface[:, 2]
-            own_shape = transform(matrix, np.column_stack([own, depths]) @ head.rotation[:, :2])
-            standard = np.concatenate(
-                [own_shape + nearness(own, named, reach) @ (standard - shape), standard]
-            )
-        return standard * np.hypot(*invert(matrix)[0, :2])
+        return model.standardised(transform(matrix, unturned), head) * np.hypot(*invert(matrix)[0, :2])
 
     def save(self, path: Path) -> None:
         arrays = {
@@ -114,9 +121,3 @@ def packed_model() -> PoseModel:
 
         shapes = {name: ShapeModel(scheme, **part(name, ShapeModel)) for name, scheme in SCHEMES.items()}
         return PoseModel(HeadModel(**part("head", HeadModel)), shapes)
-
-
-def nearness(points: np.ndarray, others: np.ndarray, reach: float) -> np.ndarray:
-    """Weigh the others for each point, by inverse distance. Each row of the result sums to 1."""
-    weights = (((points[:, None] - others) ** 2).sum(axis=2) + reach**2) ** -3.0
-    return weights / weights.sum(axis=1, keepdims=True)

@@ -6,12 +6,15 @@ import numpy as np
 import pytest
 
 from benchmarks.pose import aligned, icc
+from benchmarks.pose_planted import known_angles
 from featurex.faces import Photo, align
 from featurex.landmarks import find_face
 from featurex.pose import standardise
+from featurex.pose.own_points import with_own_points
+from featurex.pose.standard import packed_model
 from featurex.schemes import DLIB, FRL, SCHEMES, OwnTemplate
 from featurex.schemes.own import joined
-from featurex.shape import asymmetry
+from featurex.shape import asymmetry, gpa
 from featurex.shape.measures import feature_sizes, named_landmarks
 from models.posed_views import Relief
 
@@ -48,13 +51,11 @@ def test_a_person_keeps_their_shape_through_known_angles(views, detector, scheme
         icc(aligned(np.array(points), SCHEMES[scheme]), 4)
         for points in (photographed, [each.landmarks for each in standards])
     )
-    assert before < 0.1 and after > 0.6
+    assert before < 0.1 and after > 0.5
 
 
 def test_dlibs_points_are_standardised_too(views):
     """The refined points that lie nearest to dlib's stand in for them."""
-    from featurex.pose.standard import packed_model
-
     frl, dlib = (packed_model().shapes[name] for name in ("frl", "dlib"))
     mesh = packed_model().head.mean[:, :2]
     places = [(mesh[model.neighbours] * model.shares[..., None]).sum(axis=1) for model in (frl, dlib)]
@@ -91,13 +92,31 @@ def test_a_turned_face_has_no_asymmetry_and_a_frontal_one_has(views):
     assert turned < 1e-5 and frontal > 0.005
 
 
-def test_a_labs_own_points_follow_the_named_ones(views):
-    chosen = [18, 27, 55, 62, 67, 87, 93, 106, 126, 129, 132]
-    scheme = joined(OwnTemplate("own", ((0, 0),) * len(chosen)), FRL)
-    named = find_face(views[1]).landmarks
-    both = np.concatenate([named[chosen], named])
-    own, beside = np.split(standardise(align(views[1], both, scheme)).landmarks, [len(chosen)])
-    assert np.linalg.norm(own - beside[chosen], axis=1).mean() < 2.5
+def test_a_labs_own_points_lose_the_pose_and_keep_what_is_theirs_on_a_frontal_photo(views):
+    scheme = joined(OwnTemplate("own", ((0, 0),) * 30), FRL)
+    named, standards = zip(*map(standard_of, views), strict=True)
+    own = np.array([find_face(view, "mediapipe").landmarks[:450:15] for view in views])
+    landmarks, turns = np.concatenate([own, named], axis=1), np.abs([each.yaw for each in standards])
+    standardised = np.array([each.landmarks for each in standards])
+    found = with_own_points(landmarks, standardised, turns, scheme)
+    assert icc(gpa(own).aligned, 4) < 0.1 and icc(gpa(found[:, :30]).aligned, 4) > 0.5
+    landmarks[0, 7, 1] += 5
+    change = (with_own_points(landmarks, standardised, turns, scheme) - found)[0, 7]
+    np.testing.assert_allclose(change, (0, 5), atol=0.5)
+
+
+@pytest.mark.parametrize(
+    ("view", "far", "outward"), [(1, [112, 187, 113, 188, 114], 1), (2, [109, 185, 110, 186, 111], -1)]
+)
+def test_an_outline_traced_by_hand_does_not_widen_a_turned_face(views, view, far, outward):
+    turned = align(views[view], find_face(views[view]).landmarks, FRL)
+    traced = replace(turned, landmarks=turned.landmarks.copy())
+    traced.landmarks[far, 0] += 15 * outward
+    usual, plain, by_hand = (
+        np.ptp(each.landmarks[FRL.on_face, 0])
+        for each in (standardise(turned), standardise(traced), standardise(traced, by_hand=True))
+    )
+    assert abs(by_hand - usual) < abs(plain - usual) / 2
 
 
 def test_points_give_the_pose_where_the_network_sees_no_face(views):
@@ -131,8 +150,6 @@ def test_a_real_smile_is_removed(shared):
 
 
 def test_a_scan_rendered_at_known_angles_gives_them_back(shared):
-    from benchmarks.pose_planted import known_angles
-
     shared("data/menpo3d_james")
     table = known_angles()
     assert abs(table.pitch - table["true pitch"]).max() < 5

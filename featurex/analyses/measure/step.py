@@ -15,7 +15,7 @@ from featurex.shape.measures import DISTANCES, MEASURES
 
 
 def run(context: Context, settings: MeasureSettings) -> Output:
-    sample = context.shapes().named
+    sample = context.standardised(context.shapes_as_they_are().named)
     anatomy, groups = Anatomy(sample), context.groups(sample.subjects, settings.group)
     measures = anatomy.measures()
     if sample.kind == "scans":

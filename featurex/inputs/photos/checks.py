@@ -9,6 +9,7 @@ from featurex.faces.alignment import levelled
 from featurex.inputs.assessment import Assessment, check_shapes
 from featurex.inputs.kind import Check
 from featurex.inputs.photos.settings import PhotoSettings
+from featurex.inputs.photos.standardised import standardised_points
 from featurex.inputs.photos.unusual import check_unusual
 from featurex.landmarks.copies import sets_of_copies
 from featurex.landmarks.quality import FOREIGN_DISAGREEMENT, MOST_DISAGREEMENT
@@ -82,7 +83,7 @@ def _check_shapes(index: Index, scheme: Scheme, assessments: list[Assessment]) -
     """Compare the standardised shapes, so that a face does not stand out for its pose or its smile."""
     if rows := [row for row, entry in enumerate(index.made) if "turn" in entry.facts]:
         check_shapes(
-            index.arrays["standardised"][rows][:, scheme.on_face],
+            standardised_points(index, scheme)[rows][:, scheme.on_face],
             [assessments[row] for row in rows],
             _WIDEST_NATURAL_SHAPE,
         )

@@ -36,7 +36,11 @@ class Derivation(NamedTuple):
 
 
 def _pose(photo: StoredPhoto) -> Mapping[str, Any]:
-    standard = standardise(photo.face, photo.landmarks)
+    face, scheme = photo.face, photo.face.scheme
+    # Beside a lab's own template, the named points are always the detector's.
+    named = replace(face, landmarks=scheme.named_points(face.landmarks), scheme=scheme.named)
+    by_hand = photo.facts["landmarks"] != "detector" and not scheme.halves
+    standard = standardise(named, scheme.named_points(photo.landmarks), by_hand)
     return {
         **quality.pose_and_expression(photo.landmarks, photo.face.scheme),
         # The 3D fit replaces the rough angles that the landmarks alone give.
@@ -76,7 +80,7 @@ def _occlusion(photo: StoredPhoto) -> Mapping[str, Any]:
 
 # They run in this order.
 DERIVATIONS = (
-    Derivation("pose", 4, _pose, ("standardised",)),
+    Derivation("pose", 5, _pose, ("standardised",)),
     Derivation("picture", 2, _picture, ("thumbnail", "miniature")),
     Derivation("framing", 1, _framing),
     Derivation("occlusion", 1, _occlusion),
