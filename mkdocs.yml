@@ -37,6 +37,7 @@ nav:
       - questionnaires.md
   - Analyses:
       - variables.md
+      - pose.md
       - taxonomy.md
       - traits.md
       - signature.md

@@ -51,7 +51,7 @@ def one_person(london: Path) -> plt.Figure:
     figure, grid = plt.subplots(3, len(paths), figsize=(9, 6.9), layout="constrained")
     for column, (title, path, own) in enumerate(zip(VIEWS, paths, shapes, strict=True)):
         photo = Image.open(path)
-        grid[0, column].imshow(photo.crop(np.rint(photo.width * np.array([0.2, 0.18, 0.8, 0.78]))))
+        grid[0, column].imshow(photo.crop([round(photo.width * share) for share in (0.2, 0.2, 0.8, 0.8)]))
         grid[0, column].set_title(title)
         for axes, way, colour, points, neutral in zip(
             grid[1:, column], WAYS, COLOURS, own, shapes[0], strict=True

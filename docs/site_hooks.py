@@ -28,7 +28,7 @@ OUTSIDE = {
     "models/README.md": "models.md",
     "sample_images/README.md": "demo.md",
 }
-ON_ARRAYS = ["landmarks", "faces", "descriptors", "shape", "stats"]
+ON_ARRAYS = ["landmarks", "faces", "pose", "descriptors", "shape", "stats"]
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:

@@ -99,7 +99,10 @@ def test_a_labs_own_points_lose_the_pose_and_keep_what_is_theirs_on_a_frontal_ph
     landmarks, turns = np.concatenate([own, named], axis=1), np.abs([each.yaw for each in standards])
     standardised = np.array([each.landmarks for each in standards])
     found = with_own_points(landmarks, standardised, turns, scheme)
-    assert icc(gpa(own).aligned, 4) < 0.1 and icc(gpa(found[:, :30]).aligned, 4) > 0.5
+    before, after = (
+        gpa(each).aligned.reshape(4, len(POSES), -1).var(axis=1).sum() for each in (own, found[:, :30])
+    )
+    assert after < before / 10
     landmarks[0, 7, 1] += 5
     change = (with_own_points(landmarks, standardised, turns, scheme) - found)[0, 7]
     np.testing.assert_allclose(change, (0, 5), atol=0.5)

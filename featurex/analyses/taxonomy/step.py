@@ -45,7 +45,7 @@ def run(context: Context, settings: TaxonomySettings) -> Output:
     k, parts, recipe, seed = settings.k, settings.parts, settings.recipe, settings.seed
     photos = context.sample("photos", parts)
     if recipe == "frontal":
-        photos = context.standardised(photos)
+        photos = context.standardised(photos.named)
     groups, saved = context.groups(photos.subjects, settings.group), saved_faces(context.folder)
     needed = max(FEWEST_FACES, k or 0)
     expression, notes = None, []

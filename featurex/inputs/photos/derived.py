@@ -39,7 +39,7 @@ def _pose(photo: StoredPhoto) -> Mapping[str, Any]:
     face, scheme = photo.face, photo.face.scheme
     # Beside a lab's own template, the named points are always the detector's.
     named = replace(face, landmarks=scheme.named_points(face.landmarks), scheme=scheme.named)
-    by_hand = photo.facts["landmarks"] != "detector" and not scheme.halves
+    by_hand = photo.facts.get("landmarks") in ("file", "corrected") and not scheme.halves
     standard = standardise(named, scheme.named_points(photo.landmarks), by_hand)
     return {
         **quality.pose_and_expression(photo.landmarks, photo.face.scheme),
