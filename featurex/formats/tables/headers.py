@@ -16,7 +16,7 @@ def header_and_data(rows: Rows) -> tuple[int, int]:
     header = _header(rows)
     # Qualtrics puts each question's text under the header and, in CSV, then its id.
     for place, row in enumerate(rows[header + 1 : header + 3], header + 1):
-        if row[0].startswith(('{"ImportId"', "{'ImportId'")):
+        if any(cell.startswith(('{"ImportId"', "{'ImportId'")) for cell in row):
             return header, place + 1
     is_survey = {"startdate", "responseid"} & {cell.casefold() for cell in rows[header]}
     below = rows[header + 1] if len(rows) > header + 1 else ()

@@ -12,13 +12,14 @@ from featurex.formats.tables.missing import NO_CODES, suspected_codes
 from featurex.formats.tables.table import as_cell
 from featurex.inputs.ratings.asking import Reading, ask
 from featurex.inputs.ratings.files import FILE, place
-from featurex.inputs.ratings.header import is_bookkeeping, shape
+from featurex.inputs.ratings.header import plain, shape
 from featurex.inputs.ratings.long_form import UNNAMED, Layout
-from featurex.inputs.ratings.platforms.log import ANSWER, PART, RUN
+from featurex.inputs.ratings.platforms.log import ANSWER, COLUMN, PART, RUN
 from featurex.inputs.ratings.settings import RatingsSettings
 
 MOST_TRAITS, MOST_GROUPS = 500, 20
 ONE_RATING = ["trait", "face", "rater"]
+_CONDITION = re.compile(r"(manipulation: |spreadsheet: )?(cond|condition|task)")
 _FEWEST_TO_JUDGE, _ENOUGH_TO_FILL_A_SCALE = 20, 100
 
 
@@ -68,24 +69,29 @@ def check_counts(ratings: pd.DataFrame, table: Table) -> None:
 def check_one_task(ratings: pd.DataFrame, layout: Layout, settings: RatingsSettings) -> None:
     """Stop where different raters saw the same faces in different tasks or files, which may ask different things."""
     table = layout.table
-    column = PART if PART in table.columns else FILE
-    if settings.trait or column not in table.columns or ratings.trait.nunique() > 1:
+    if settings.trait or ratings.trait.nunique() > 1:
         return
-    parts = ratings.assign(part=np.array(table.columns[column], object)[ratings.position])
-    if column == FILE and (
-        ratings.trait.iloc[0] != UNNAMED or parts.groupby("part").rater.nunique().max() == 1
-    ):
-        return
-    shares_faces = (parts.groupby("face", observed=True).part.nunique() > 1).any()
-    if shares_faces and not parts.drop_duplicates([*ONE_RATING, "part"]).duplicated(ONE_RATING).any():
-        raise ask(
-            f"{table.source}: the same faces were rated in {listing(map(repr, parts.part.unique()), 4)}.",
-            [
-                ("If each of these asks about another trait", {"trait": column}),
-                ("If they all ask about one trait", {"trait": "score" if table.find(UNNAMED) else UNNAMED}),
-            ],
-            settings,
-        )
+    if PART in table.columns:
+        columns = [PART, *(column for column in table.columns if _CONDITION.fullmatch(plain(column)))]
+    else:
+        columns = [FILE] if FILE in table.columns and ratings.trait.iloc[0] == UNNAMED else []
+    for column in columns:
+        parts = ratings.assign(part=np.array(table.columns[column], object)[ratings.position])
+        if column == settings.group or (column == FILE and parts.groupby("part").rater.nunique().max() == 1):
+            continue
+        shares_faces = (parts.groupby("face", observed=True).part.nunique() > 1).any()
+        if shares_faces and not parts.drop_duplicates([*ONE_RATING, "part"]).duplicated(ONE_RATING).any():
+            raise ask(
+                f"{table.source}: the same faces were rated under {listing(map(repr, parts.part.unique()), 4)}.",
+                [
+                    ("If each of these asks about another trait", {"trait": column}),
+                    (
+                        "If they all ask about one trait",
+                        {"trait": "mean_rating" if table.find(UNNAMED) else UNNAMED},
+                    ),
+                ],
+                settings,
+            )
 
 
 def check_repeats(ratings: pd.DataFrame, layout: Layout, settings: RatingsSettings) -> None:
@@ -105,8 +111,8 @@ def check_repeats(ratings: pd.DataFrame, layout: Layout, settings: RatingsSettin
     raise ask(
         f"{table.source}: rater {first.rater!r} rated face {first.face!r} twice or more on {first.trait!r} ({places}), "
         f"and there {'is' if again.sum() == 1 else 'are'} {counted(int(again.sum()), 'such repeat')}. "
-        "`repeated` can take the mean, the first or the last.",
-        [*likely[:3], repeats, *unlikely[:2]],
+        "If they are real repeats, give `repeated` mean, first or last.",
+        likely[:3] or [repeats, *unlikely[:2]],
         settings,
     )
 
@@ -117,8 +123,9 @@ def _other_readings(
     """Find the readings under which nothing is a repeat, as those more and less likely than real repeats."""
     table, likely, unlikely = layout.table, list[Reading](), list[Reading]()
     sets = twice.groupby(ONE_RATING, observed=True).ngroup().to_numpy()
+    used = {*layout.in_rows.values(), *layout.in_titles, *table.columns.get(COLUMN, ())}
     for column in sorted(table.columns, key=lambda column: column != PART):
-        if column in (*layout.in_rows.values(), *layout.in_titles, ANSWER) or is_bookkeeping(column):
+        if column in used:
             continue
         codes, names = pd.factorize(np.array(table.columns[column], object)[ratings.position])
         told_apart = len(np.unique(sets * len(names) + codes[twice.index])) - (sets.max() + 1)
@@ -128,7 +135,7 @@ def _other_readings(
         if column in (FILE, RUN) and ratings.rater.groupby(codes).nunique().max() == 1:
             likely.append((f"If each {column} is another rater's", {"rater": column}))
         elif all(is_number(name) for name in names if name):
-            if len(names) <= MOST_GROUPS and "" not in names and _is_crossed(ratings, codes):
+            if len(names) <= np.bincount(sets).max() and "" not in names and _is_crossed(ratings, codes):
                 unlikely.append((f"If {column!r} ({shown}) is a code for what was rated", {"trait": column}))
         elif len(names) > MOST_TRAITS or not _is_crossed(ratings, codes):
             continue
@@ -144,7 +151,7 @@ def _other_readings(
                     {"trials": (f"{column}!={rarest}",)},
                 )
             )
-            unlikely.append((f"If {column!r} ({shown}) says what was rated", {"trait": column}))
+            order.append((f"If {column!r} ({shown}) says what was rated", {"trait": column}))
     return likely, unlikely
 
 

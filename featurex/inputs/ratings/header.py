@@ -26,7 +26,8 @@ _PICTURE = re.compile(rf"(?<!{_IN_A_NAME}){_IN_A_NAME}+(?:{_SUFFIX})\b", re.IGNO
 _NUMBERED_RATER = re.compile(r"(r|rater|judge|observer|participant|rating)[ .-]?\d+")
 # These count or time the trials, and no study has a trait of such a name.
 _BOOKKEEPING = re.compile(
-    r"(.* )?(rt|duration|time|timestamp|latency|frame ?rate)( .*)?|trial.*|block|order|column \d+|unnamed.*|id"
+    r"(.* )?(rt|duration|time|timestamp|latency|started|stopped|frame ?rate)( .*)?"
+    r"|trial.*|this ?row.*|block|order|column \d+|unnamed.*|id"
 )
 # A trait may be named `age` or `mean`, but a face or a rater is not.
 _NO_NAMES = re.compile(
@@ -61,10 +62,11 @@ def shape(title: str) -> str:
 
 
 def named_columns(table: Table, names: Iterable[str]) -> list[str]:
-    """Find the columns that `value` names, each by its title or by its shape."""
+    """Find the columns that `value` names, in which # stands for any number."""
     found: list[str] = []
     for name in names:
-        fitting = [column for column in table.columns if "#" in name and fold(shape(column)) == fold(name)]
+        regex = re.compile(r"(\d+|#)".join(map(re.escape, fold(name).split("#"))))
+        fitting = [column for column in table.columns if "#" in name and regex.fullmatch(fold(column))]
         found += fitting or [table.require(name, "value")]
     return list(dict.fromkeys(found))
 

@@ -61,7 +61,7 @@ def find_layout(table: Table, settings: RatingsSettings) -> Layout:
         in_titles = _traits_in_titles(table, in_rows, free, values, settings)
     if "face" not in {*in_rows, *next(iter(in_titles.values()))}:
         raise _no_face(table, free, settings)
-    if is_survey:
+    if is_survey and pattern and len(FIELD.findall(pattern)) > 1:
         in_titles = qualtrics.with_statements(table, in_titles)
     _name_trait(table, in_rows, in_titles, settings)
     sentence = _sentence(table, in_rows, in_titles, taken)
@@ -140,6 +140,8 @@ def _faces_in_titles(table: Table, free: list[str], values: list[str], settings:
         _check_not_words(table, [column for column in free if column not in columns], len(columns))
     if is_survey and not values:
         columns = qualtrics.asked_again(table, columns, settings)
+    if is_survey and (found := qualtrics.rows_of_matrices(table, columns)):
+        return found
     if found := as_faces(values) if values else face_columns(table, columns, settings):
         return found
     raise _no_face(table, free, settings)
@@ -243,6 +245,9 @@ def _unnamed_rater(
             pairs = len(np.unique(rows * len(names) + codes))
             # A rater has several rows, and seldom sees a face more than twice.
             fits = 2 * len(names) <= len(rows) <= 2 * pairs and pairs >= 1.5 * (rows.max() + 1)
+            # Where columns of numbers may be traits, a rater's must be that of no face twice.
+            if not value and not settings.value and holds_ratings(table, column):
+                fits &= pairs == len(rows) or np.ptp(np.bincount(codes)) == 0
             if fits and column != value and not is_bookkeeping(column):
                 readings.append((f"If {column!r} ({listing(names, 3)}) names the rater", {"rater": column}))
         if FILE in table.columns:
@@ -251,7 +256,7 @@ def _unnamed_rater(
             return {}
     elif not value and not settings.value:
         readings.append(("If each column of numbers is a rater", {"rater": "{rater}"}))
-    readings.append(("If no column names the raters", {"rater": NO_RATER}))
+    readings.append(("If no column names a rater, and none is a rater's ratings", {"rater": NO_RATER}))
     raise ask(f"{table.source}: the header does not tell which column names the rater.", readings, settings)
 
 

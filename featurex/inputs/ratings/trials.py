@@ -68,7 +68,7 @@ def trial_layout(table: Table, platform: Platform, settings: RatingsSettings) ->
     )
     face, answers[_FACE] = _faces(table, answers, are_numbers, settings)
     rater = _rater(table, answers[answers[_FACE] != ""], settings)
-    ratings, findings = _ratings(table, answers, are_numbers, face, settings)
+    ratings, findings = _ratings(table, answers, are_numbers, face, rater, settings)
     trait = table.find(settings.trait or "")
     if not settings.trait and (column := _titled(table, "trait", face)) and _names_traits(ratings, column):
         trait = column
@@ -148,9 +148,16 @@ def _faces(
     return ordered[0], faces
 
 
+def _is_clock(cell: str) -> bool:
+    """Tell quickly whether a cell is a number or a date, as most cells of a log are."""
+    return cell[:1].isdigit() and cell[-1].isdigit()
+
+
 def _pictures(column: pd.Series) -> pd.Series:
     """Give the picture in each cell, without those that stand beside every face, such as a picture of the scale."""
-    shown = {cell: pictures_in(cell) if "." in cell else [] for cell in column.unique()}
+    shown = {
+        cell: pictures_in(cell) if "." in cell and not _is_clock(cell) else [] for cell in column.unique()
+    }
     several = [set(names) for names in shown.values() if len(names) > 1]
     fixed = set.intersection(*several) if len(several) > 1 else set()
     return column.map(
@@ -194,7 +201,12 @@ def _rater(table: Table, answers: pd.DataFrame, settings: RatingsSettings) -> st
 
 
 def _ratings(
-    table: Table, answers: pd.DataFrame, are_numbers: pd.Series, face: str, settings: RatingsSettings
+    table: Table,
+    answers: pd.DataFrame,
+    are_numbers: pd.Series,
+    face: str,
+    rater: str | None,
+    settings: RatingsSettings,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Keep the answers that rate a face, and say which were left out."""
     findings = []
@@ -203,7 +215,11 @@ def _ratings(
         # The questions at the end also follow a picture, but each is asked once.
         asked = ratings.groupby([RUN, QUESTION, PART])[_FACE].transform("nunique")
         ratings = ratings[asked.groupby([ratings[QUESTION], ratings[PART]]).transform("max") > 1]
-    if not settings.trials and (is_practice := _practice(ratings)).any() and not is_practice.all():
+    if (
+        not settings.trials
+        and (is_practice := _practice(ratings, cells(ratings, rater or FILE))).any()
+        and not is_practice.all()
+    ):
         findings.append(
             f"Left out {counted(int(is_practice.sum()), 'answer')} in practice trials. "
             "To choose the trials yourself, give `trials`."
@@ -226,30 +242,30 @@ def _ratings(
     return ratings, findings
 
 
-def _practice(ratings: pd.DataFrame) -> pd.Series:
+def _practice(ratings: pd.DataFrame, raters: pd.Series) -> pd.Series:
     """Find the trials that the experiment calls practice, in the name of a loop, a screen, a folder or a column."""
-
-    def says_so(text: str) -> bool:
-        return len(text) < 200 and bool(_PRACTICE.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()))
-
     is_practice = pd.Series(False, ratings.index)
     for name, column in ratings.drop(columns=[ANSWER, FILE], errors="ignore").items():
-        if says_so(str(name)) and set(map(fold, column.unique())) <= {
-            "",
-            "0",
-            "1",
-            "true",
-            "false",
-            "yes",
-            "no",
-        }:
-            marked = column.map(fold).isin(["1", "true", "yes"]) & ("." not in str(name))
+        if _says_practice(str(name)) and "." not in str(name):
+            marked = _mapped(column, lambda cell: fold(cell) in ("1", "true", "yes")).astype(bool)
         else:
-            marked = _mapped(column, says_so).astype(bool)
-        # A word that stands on every trial, or on all the trials of some raters, describes something else.
-        if 2 * marked.sum() <= len(marked):
+            marked = _mapped(column, _says_practice).astype(bool)
+        # A word that stands on most trials, or on all the trials of most raters who have it, means something else.
+        if (
+            marked.any()
+            and marked.mean() <= 0.5
+            and marked.groupby(raters).mean()[lambda own: own > 0].median() < 1
+        ):
             is_practice |= marked
     return is_practice
+
+
+def _says_practice(text: str) -> bool:
+    if _is_clock(text):
+        return False
+    # Further into a sentence, the word is no label.
+    start = " ".join(text.split()[:3])
+    return bool(_PRACTICE.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", start).lower()))
 
 
 def _names_traits(ratings: pd.DataFrame, column: str) -> bool:

@@ -1,5 +1,6 @@
 """A table with a row for each rater: which of its columns are faces."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -28,7 +29,8 @@ def face_columns(table: Table, columns: list[str], settings: RatingsSettings) ->
     has_grid = 2 * len(grid.halves) > len(faces)
     if has_grid or (len(families) > 1 and len(families[0]) > 1):
         raise ask(
-            f"{table.source}: the titles of the columns follow several patterns, so they may not all be faces.",
+            f"{table.source}: the titles of the columns follow several patterns, so they may not all be faces. "
+            "`value` can name those that are.",
             list(_readings(table, columns, faces, grid if has_grid else Grid("", {}), settings)),
             settings,
         )
@@ -51,10 +53,18 @@ def as_faces(columns: list[str]) -> Titles:
 
 
 def as_setting(table: Table, columns: list[str]) -> tuple[str, ...]:
-    """Name columns for `value`, by their shapes where those fit no other column."""
+    """Name columns for `value`, with # for their numbers where that fits no other column."""
     chosen = set(columns)
-    others = {shape(column) for column in table.columns if column not in chosen}
-    return tuple(dict.fromkeys(column if shape(column) in others else shape(column) for column in columns))
+    taken = {name for column in table.columns if column not in chosen for name in _spellings(column)}
+    return tuple(
+        dict.fromkeys(
+            next((name for name in _spellings(column) if name not in taken), column) for column in columns
+        )
+    )
+
+
+def _spellings(title: str) -> tuple[str, str]:
+    return shape(title), re.sub(r"\d+$", "#", title)
 
 
 def _families(columns: list[str]) -> list[list[str]]:
@@ -68,29 +78,25 @@ def _families(columns: list[str]) -> list[list[str]]:
 def _readings(
     table: Table, columns: list[str], faces: list[str], grid: Grid, settings: RatingsSettings
 ) -> Iterator[Reading]:
-    families = [family for family in _families(faces) if len(family) >= FEWEST_FACES]
-    scales = _scales(table, faces, settings)
+    families = _families(faces)
+    large = [family for family in families if len(family) >= FEWEST_FACES]
+    is_full = len(grid.side(0)) * len(grid.side(1)) == len(grid.halves) > 0.75 * len(faces)
     # `f1` and `m1` look like a face's two traits, but a trait's name is seldom so short.
     has_initials = any(all(len(half) < 3 and half.isalpha() for half in grid.side(side)) for side in (0, 1))
-    everything = []
-    if len(scales) == 1 and sum(
-        len(family) for family in _families(faces) if len(family) < FEWEST_FACES
-    ) < len(faces):
-        everything = [
-            (
-                "If every one of these columns is another face, rated on one trait",
-                {"value": as_setting(table, faces)},
-            )
-        ]
-    if grid.halves and has_initials:
-        yield from everything
-    if grid.halves:
+    if is_full and not has_initials:
         yield from _grid_readings(table, columns, grid)
-    for family in families[:3]:
-        if not (grid.separator and set(family) & set(grid.halves)):
-            yield _only(table, _scales(table, family, settings)[0], settings)
-    if not (grid.halves and has_initials):
+        return
+    everything: list[Reading] = []
+    # Beside the one large family, a few other columns are checks of attention or questions about the rater.
+    if (len(large) != 1 or len(families) == 1) and len(_scales(table, faces, settings)) == 1:
+        condition = "If every one of these columns is another face, rated on one trait"
+        everything = [(condition, {"value": as_setting(table, faces)})]
+    alone = [_only(table, _scales(table, family, settings)[0], settings) for family in large[:3]]
+    if grid.halves and (grid.separator or has_initials):
         yield from everything
+        yield from _grid_readings(table, columns, grid)
+    else:
+        yield from (alone + everything if len(families) < 3 or len(large) == 1 else everything + alone)
 
 
 def _grid_readings(table: Table, columns: list[str], grid: Grid) -> Iterator[Reading]:
@@ -103,10 +109,17 @@ def _grid_readings(table: Table, columns: list[str], grid: Grid) -> Iterator[Rea
         changes: dict[str, Any] = {"face": pattern}
         if any(roles["face"] not in grid.side(side) for roles in matching(columns, pattern).values()):
             changes["value"] = as_setting(table, list(grid.halves))
-        yield (
-            f"If {listing(grid.side(side), 3)} are faces, and {listing(grid.side(1 - side), 3)} are traits",
-            changes,
-        )
+        faces, traits = (listing(_examples(table, grid, each), 3) for each in (side, 1 - side))
+        yield f"If {faces} are faces, and {traits} are traits", changes
+
+
+def _examples(table: Table, grid: Grid, side: int) -> list[str]:
+    """List one side's halves, each with its part of a survey's question if it has one."""
+    found: dict[str, str] = {}
+    for title, halves in grid.halves.items():
+        parts = (*table.headings.get(title, ()), "", "")[1].split(" - ")
+        found.setdefault(halves[side], f" ({parts[-side][:40]})" if len(parts) > 1 else "")
+    return [half + words for half, words in found.items()]
 
 
 def _only(table: Table, columns: list[str], settings: RatingsSettings) -> Reading:

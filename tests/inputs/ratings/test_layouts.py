@@ -87,5 +87,6 @@ def test_repeats_that_a_column_explains(truth, saved, read):
     table = long(truth).melt(["rater", "face"], var_name="Frage")
     truth.check(read(saved(table), hint=0), trust="trust", warm="warm")
     truth.check(read(saved(table), "--trials", "Frage=warm"), value="warm")
+    truth.check(read(saved(table.rename(columns={"Frage": "block"})), hint=0), trust="trust", warm="warm")
     again = pd.concat([table[:54].assign(Frage="first"), table[:54].assign(Frage="second")])
     truth.check(read(saved(again), hint=0), value="trust")

@@ -99,6 +99,39 @@ def test_a_matrix_of_faces(truth, saved, read, suffix):
     truth.check(means, Q3="trust", Q4="warm")
 
 
+def test_matrices_of_other_faces_and_of_a_questionnaire(truth, saved, read):
+    questions = [
+        (
+            f"Q{3 + place // 3}_{place % 3 + 1}",
+            f"How trustworthy? - {face}",
+            f"QID3_{place}",
+            truth.trust[:, place],
+        )
+        for place, face in enumerate(truth.faces)
+    ]
+    truth.check(read(saved(export(questions))), rating="trust")
+    items = [
+        (f"Q9_{n}", f"I see myself as - {word}", f"QID9_{n}", truth.warm[:, n])
+        for n, word in enumerate("abcd", 1)
+    ]
+    truth.check(read(saved(export(questions + items)), hint=0), rating="trust")
+
+
+def test_a_slider_and_a_matrix_for_each_face(truth, saved, read):
+    questions = []
+    for place in range(6):
+        slider, matrix = 10 + 2 * place, 11 + 2 * place
+        questions.append(
+            (f"Q{slider}_1", "How masculine? - Slide", f"QID{slider}_1", 10 * truth.warm[:, place])
+        )
+        for row, trait in enumerate(("trust", "warm"), 1):
+            answers = getattr(truth, trait)[:, place]
+            questions.append((f"Q{matrix}_{row}", f"Rate this face - {trait}", f"QID{matrix}_{row}", answers))
+    path = saved(export(questions))
+    assert read(path, hint=0).rating.tolist() == pytest.approx(10 * truth.warm.mean(axis=0))
+    truth.check(read(path, hint=1), [f"Q{n}" for n in range(11, 23, 2)], trust="trust", warm="warm")
+
+
 def test_a_question_for_each_face_is_told_from_consent_and_sex(truth, saved, read):
     questions = [
         (f"Q{n}", "How much do you trust this person?", f"QID{n}", truth.trust[:, n - 3]) for n in range(3, 9)

@@ -169,6 +169,13 @@ def test_jspsych_questions_in_the_stimulus_are_asked_about(truth, saved, read):
     truth.check(read(path, hint=0), **{"How trusty?": "trust", "How warm?": "warm"})
 
 
+def test_jspsych_conditions_with_other_raters_are_asked_about(truth, saved, read):
+    runs = [jspsych(truth, PLUGINS["slider"][0], rater, condition="ab"[rater < 4]) for rater in range(9)]
+    path = saved(as_csv(each for run in runs for each in run))
+    assert read(path, hint=0).a["f01"] == pytest.approx(truth.trust[4:, 0].mean())
+    truth.check(read(path, hint=1), **ONE)
+
+
 def gorilla(truth, events, new, task=lambda rater: "faces"):
     display, image = ("Display", "Spreadsheet: image") if new else ("display", "image")
     rows = []

@@ -25,8 +25,8 @@ def _is_export(table: Table) -> bool:
 def _answers(frame: pd.DataFrame) -> pd.DataFrame:
     files, stimuli, plugins = cells(frame, FILE), cells(frame, "stimulus"), cells(frame, "trial_type")
     # In a file of many participants, the count of trials starts again with each.
-    count = pd.to_numeric(cells(frame, "trial_index", "time_elapsed"), errors="coerce").ffill()
-    runs = ((count.diff() < 0) | (files != files.shift())).cumsum()
+    count = pd.to_numeric(cells(frame, "trial_index", "time_elapsed"), errors="coerce")
+    runs = ((count.ffill().diff().where(count.notna()) <= 0) | (files != files.shift())).cumsum()
     shown = stimuli.map({cell: next(iter(pictures_in(cell)), None) for cell in set(stimuli)})
     words = stimuli.map({cell: _words(cell) for cell in set(stimuli)})
     frame = frame.assign(**{RUN: "run " + runs.astype(str), PART: words})

@@ -13,9 +13,7 @@ _ANSWER = re.compile(r"(.+)\.(response|rating|keys|text)", re.IGNORECASE)
 
 
 def _is_export(table: Table) -> bool:
-    return bool(
-        table.find("psychopyVersion") or table.find("expName") or any(map(_COUNTER.fullmatch, table.columns))
-    )
+    return bool(table.find("psychopyVersion") or any(map(_COUNTER.fullmatch, table.columns)))
 
 
 def _answers(frame: pd.DataFrame) -> pd.DataFrame:

@@ -3,10 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from itertools import groupby
+from typing import Any
 
 from featurex.errors import listing
 from featurex.formats.tables import Table, fold
-from featurex.inputs.ratings.asking import ask
+from featurex.inputs.ratings.asking import Reading, ask
 from featurex.inputs.ratings.header import pictures_in, plain, shape
 from featurex.inputs.ratings.long_form import UNNAMED, Titles
 from featurex.inputs.ratings.settings import RatingsSettings
@@ -24,18 +25,21 @@ _DISPLAY_ORDER = re.compile(r"_DO(_|$)|^DO-")
 _LOOP = re.compile(r"[X@]?(?P<turn>\d+)_(?P<tag>.+)")
 _LEGACY_LOOP = re.compile(r"(?P<tag>.+?) ?\((?P<turn>\d+)\)")
 _LIBRARY_FILE = re.compile(r"https?://\S+=((?:IM|F)_\w+)")
+_AUTOMATIC = re.compile(r"Q(ID)?[\d_.]+", re.IGNORECASE)  # a title that its author did not change
 _PARTS = " - "  # between a loop's field, the question, and a statement of a matrix
 
 
 def is_export(table: Table) -> bool:
-    first = _heading(table, next(iter(table.columns), ""))
+    below = [cell for heading in table.headings.values() for cell in heading[1:]]
     fields = {fold(column) for column in table.columns} & {
         "responseid",
         "startdate",
         "finished",
         "recordeddate",
     }
-    return "ImportId" in first[2] or fold(first[1]) in ("responseid", "response id") or len(fields) > 1
+    return len(fields) > 1 or any(
+        "ImportId" in cell or fold(cell) in ("responseid", "response id") for cell in below
+    )
 
 
 def response_id(table: Table) -> str | None:
@@ -67,14 +71,14 @@ def described(table: Table, columns: list[str], settings: RatingsSettings) -> Ti
     turns = {column: turn for column in columns if (turn := _turn(_heading(table, column)[0]))}
     pictures = {column: names[0] for column in columns if len(names := _pictures(table, column)) == 1}
     if len(set(pictures.values())) > 1 and pictures.keys() >= turns.keys():
-        return _with_traits(table, pictures, turns, settings)
-    # A title such as 001_03 may be a photo's name, so a loop must count from 1.
-    if len(turns) < FEWEST_FACES or not any(turn == "1" for turn, _ in turns.values()):
+        return _with_traits(table, pictures, turns)
+    # A title such as 001_trust or 12_03 was chosen by its author.
+    if len(turns) < FEWEST_FACES or any(turn[0] == "0" or tag.isdecimal() for turn, tag in turns.values()):
         return {}
     if fields := _loop_fields(table, turns):
-        return _with_traits(table, fields, turns, settings)
+        return _with_traits(table, fields, turns)
     _check_one_loop(table, turns, settings)
-    return _with_traits(table, {column: turn for column, (turn, _) in turns.items()}, turns, settings)
+    return _with_traits(table, {column: turn for column, (turn, _) in turns.items()}, turns)
 
 
 def asked_again(table: Table, columns: list[str], settings: RatingsSettings) -> list[str]:
@@ -82,31 +86,44 @@ def asked_again(table: Table, columns: list[str], settings: RatingsSettings) -> 
     groups = defaultdict(list)
     for column in columns:
         groups[shape(_question(table, column).split(_PARTS)[0])].append(column)
-    repeated = {question: own for question, own in groups.items() if len(own) >= FEWEST_FACES}
+    repeated = [own for own in groups.values() if len(own) >= FEWEST_FACES]
+    kept = {column for own in repeated for column in own}
     # Where many questions are worded apart, they may each name their face.
-    if 2 * sum(map(len, repeated.values())) <= len(columns):
+    if 2 * len(kept) <= len(columns):
         return columns
-    kept = [column for own in repeated.values() for column in own]
-    if len(repeated) > 1 and all(re.fullmatch(r"Q\d+(_1)?", column) for column in kept):
+    statements = {frozenset(_statement(table, column) for column in own) for own in repeated}
+    are_one_matrix = len(statements) == 1 and len(next(iter(statements))) > 1
+    are_unnamed = all(_AUTOMATIC.fullmatch(column) for column in kept) or len(set(map(shape, kept))) == 1
+    if len(repeated) > 1 and are_unnamed and not are_one_matrix:
+        readings = [_question_alone(table, own) for own in repeated[:12]]
         raise ask(
-            f"{table.source} asks {len(repeated)} questions many times, and does not say of which face. To read "
-            "them together, rename the columns as f01_trust, f01_warm and so on.",
-            [
-                (
-                    f"To read {question[:60]!r} alone, with each face named by its column",
-                    {"value": as_setting(table, own)},
-                )
-                for question, own in repeated.items()
-            ],
+            f"{table.source} asks {len(repeated)} questions many times, and does not say which are of the same face. "
+            "To read several traits together, rename their columns as f01_trust, f01_warm and so on.",
+            readings,
             settings,
         )
-    if len(repeated) > 1 and len(set(map(shape, kept))) == 1 and "_" not in kept[0]:
-        readings = [
-            (f"If the faces are those under {question[:60]!r}", {"value": as_setting(table, own)})
-            for question, own in repeated.items()
-        ]
-        raise ask(f"{table.source} asks different questions under titles of one pattern.", readings, settings)
-    return [column for column in columns if column in set(kept)]
+    return [column for column in columns if column in kept]
+
+
+def _question_alone(table: Table, columns: list[str]) -> Reading:
+    """Offer one question's columns. Statements that come again under other titles are the traits of a face."""
+    changes: dict[str, Any] = {"value": as_setting(table, columns)}
+    if 1 < len({_statement(table, column) for column in columns}) < len(columns):
+        changes["face"] = "{face}_{trait}"
+    return f"If the faces were rated in {_heading(table, columns[0])[1][:70]!r} and the like", changes
+
+
+def rows_of_matrices(table: Table, columns: list[str]) -> Titles:
+    """Take the statements for faces, if every matrix asks the same question and each statement stands once."""
+    statements = {column: _statement(table, column) for column in columns}
+    asked = {_heading(table, column)[1].rpartition(_PARTS)[0] for column in columns}
+    if (
+        len(asked) > 1
+        or not all(statements.values())
+        or len(set(statements.values())) < max(len(columns), FEWEST_FACES)
+    ):
+        return {}
+    return {column: {"face": statement} for column, statement in statements.items()}
 
 
 def with_statements(table: Table, in_titles: Titles) -> Titles:
@@ -115,17 +132,17 @@ def with_statements(table: Table, in_titles: Titles) -> Titles:
     statements = {column: _statement(table, column) for column in named}
     if not all(statements.values()) or len(set(statements.values())) < 2:
         return named
-    is_one_matrix = len(set(statements.values())) == len(statements)
     for column, roles in named.items():
         for role, name in roles.items():
-            if name == column.rpartition("_")[2] or (role == "face" and name == column and is_one_matrix):
+            if name == column.rpartition("_")[2]:
                 roles[role] = statements[column]
     return named
 
 
 def _heading(table: Table, column: str) -> tuple[str, ...]:
     """Give a column's title, question and import id."""
-    return (*table.headings.get(column, (column,)), "", "")[:3]
+    title, question, import_id = (*table.headings.get(column, (column,)), "", "")[:3]
+    return title, question.replace(" – ", _PARTS), import_id
 
 
 def _question(table: Table, column: str) -> str:
@@ -183,43 +200,38 @@ def _check_one_loop(table: Table, turns: dict[str, tuple[str, str]], settings: R
     raise ask(f"{table.source} has several loops, and does not name the faces in them.", readings, settings)
 
 
-def _with_traits(
-    table: Table, faces: dict[str, str], turns: dict[str, tuple[str, str]], settings: RatingsSettings
-) -> Titles:
-    """Tell traits apart by their question without its face, or by their title without its turn."""
-    wording = {}
-    for column, face in faces.items():
-        question = _LIBRARY_FILE.sub("", _question(table, column))
-        parts = [part for part in question.split(_PARTS) if part.strip(" -") != face]
-        wording[column] = _PARTS.join(
-            filter(
-                None,
-                (part.replace(face, "").strip(" -") if "." in face else part.strip(" -") for part in parts),
-            )
-        )
+def _with_traits(table: Table, faces: dict[str, str], turns: dict[str, tuple[str, str]]) -> Titles:
+    """Tell traits apart by their question without its face, or else by their title without its turn."""
+    wording = {column: _without_face(_question(table, column), face) for column, face in faces.items()}
     tags = {
         column: turns[column][1] if column in turns else _untitled(column, face)
         for column, face in faces.items()
     }
-    # Copies of one question in several blocks have other tags, but the same words and other faces.
-    by_words = all(wording.values()) and len({(faces[column], wording[column]) for column in faces}) == len(
-        faces
+    # Copies of one question in several blocks have other titles, but the same words and other faces.
+    are_words_enough = all(wording.values()) and len(
+        {(faces[column], wording[column]) for column in faces}
+    ) == len(faces)
+    keys = (
+        wording
+        if are_words_enough
+        and len(set(wording.values())) <= max(len(set(tags.values())), len(faces) // FEWEST_FACES)
+        else tags
     )
-    if by_words and len(set(wording.values())) == len(faces):
-        wording = {column: shape(words) for column, words in wording.items()}
-    if by_words and len({(tags[column], wording[column]) for column in faces}) <= max(
-        len(set(tags.values())), len(set(wording.values()))
-    ) < len(faces):
-        keys = wording
-    else:
-        keys = wording if by_words and not turns else tags
     groups = defaultdict(list)
     for column, key in keys.items():
         groups[key].append(column)
     names = {key: _trait_name(table, own, tags, wording[own[0]], len(groups)) for key, own in groups.items()}
-    if len(set(map(fold, names.values()))) < len(names):
-        names = {key: key for key in names}
+    for fallback in ({key: tags[own[0]] for key, own in groups.items()}, {key: key for key in groups}):
+        if len(set(map(fold, names.values()))) < len(names):
+            names = fallback
     return {column: {"face": face, "trait": names[keys[column]]} for column, face in faces.items()}
+
+
+def _without_face(question: str, face: str) -> str:
+    """Give a question without the part that names its face, and with # for numbers that may count the faces."""
+    parts = [part.strip(" -") for part in _LIBRARY_FILE.sub("", question).split(_PARTS)]
+    parts = [part.replace(face, "").strip() if "." in face else part for part in parts if part != face]
+    return shape(_PARTS.join(filter(None, parts)))
 
 
 def _untitled(column: str, face: str) -> str:
@@ -236,7 +248,7 @@ def _trait_name(table: Table, columns: list[str], tags: dict[str, str], wording:
     statement = _statement(table, columns[0])
     if statement and wording.endswith(statement) and traits > 1:
         return statement
-    if len(own) == 1 and not re.fullmatch(r"Q(ID)?[\d_.]+", tags[columns[0]]):
+    if len(own) == 1 and not _AUTOMATIC.fullmatch(tags[columns[0]]):
         return tags[columns[0]]
     if traits == 1:
         return UNNAMED
