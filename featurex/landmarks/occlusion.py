@@ -24,15 +24,16 @@ class Question(NamedTuple):
     least_odds: float
 
 
-# A covered part leaves a face out, so it needs more certainty than spectacles or closed eyes do.
+# A covered part leaves a face out, so even odds are not enough. With these limits, under 1% of uncovered examples
+# are left out, of people who were held out of the training. `models.occlusion.train --test` measures that.
 QUESTIONS = {
     "eye": Question("eye", 4),
-    "both_eyes": Question("eyes", 3),
+    "both_eyes": Question("eyes", 2),
     "nose": Question("nose", 3),
-    "mouth": Question("mouth", 3),
+    "mouth": Question("mouth", 2),
     "chin": Question("chin", 3),
-    "closed": Question("eye", 0),
-    "spectacles": Question("eyes", 0),
+    "closed": Question("eye", 1),
+    "spectacles": Question("eyes", 2),
 }
 
 

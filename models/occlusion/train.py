@@ -22,7 +22,7 @@ from featurex.landmarks.appearance import appearance
 from featurex.landmarks.occlusion import QUESTIONS, WEIGHTS, log_odds, of_face
 from models.occlusion.examples import COVERS, Sitter, example
 
-BATCHES, BATCH_SIZE = 6, 4000
+BATCHES, BATCH_SIZE = 4, 4000
 # The shares of the examples that come from the portraits, London's front views and its turned ones.
 _SHARES = (0.6, 0.18, 0.22)
 _HIDDEN_UNITS, _PENALTY, _EPOCHS = 48, 0.5, 6

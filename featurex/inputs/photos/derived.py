@@ -83,7 +83,7 @@ DERIVATIONS = (
     Derivation("pose", 5, _pose, ("standardised",)),
     Derivation("picture", 2, _picture, ("thumbnail", "miniature")),
     Derivation("framing", 1, _framing),
-    Derivation("occlusion", 1, _occlusion),
+    Derivation("occlusion", 2, _occlusion),
 )  # fmt: skip
 
 
