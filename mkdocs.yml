@@ -38,6 +38,7 @@ nav:
   - Analyses:
       - variables.md
       - pose.md
+      - findings.md
       - taxonomy.md
       - traits.md
       - signature.md

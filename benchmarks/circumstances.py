@@ -32,6 +32,7 @@ from featurex.store.folder import Folder
 
 SOURCES = (LONDON / "neutral", LONDON / "smiling", DATA / "canada/photos")
 PERMUTATIONS = 199
+DRAWS = 10  # of the people who smile
 Found = list[tuple[float, Check]]  # each trait's p and check
 
 
@@ -89,12 +90,12 @@ def by_correlate(faces: Faces, values: Sequence[np.ndarray], variables: Sequence
 
 
 def measures(faces: Faces) -> pd.DataFrame:
-    found = pd.DataFrame(Anatomy(faces.photos.standardised).measures())
+    found = pd.DataFrame(Anatomy(faces.photos).measures())
     return found.drop(columns="centroid_size").dropna(axis=1)
 
 
 def analysed(faces: Faces, values: Sequence[np.ndarray], cause: np.ndarray) -> Iterator[tuple[str, Found]]:
-    """Run each analysis. `correlate` takes the measure that goes most with the cause."""
+    """Run each analysis. `correlate` takes the measure, as photographed, that goes most with the cause."""
     for name, analysis in (
         ("traits", by_traits),
         ("signature", by_signature),
@@ -142,13 +143,19 @@ class Simulation:
 
     def smiles(self) -> None:
         for shift in (1, 2, 3):
-            smiles = self.rng.permutation(34) < 12
-            faces = self.faces(
-                [id if s else id.replace("_08", "_03") for id, s in zip(self.smiling, smiles, strict=True)]
-            )
-            self.confounded(
-                f"12 of 34 smile, {shift} SD warmer", faces, smiles * 1.0, (shift * smiles).__add__
-            )
+            found: dict[str, Found] = {}
+            for _ in range(DRAWS):
+                smiles = self.rng.permutation(34) < 12
+                faces = self.faces(
+                    [
+                        id if s else id.replace("_08", "_03")
+                        for id, s in zip(self.smiling, smiles, strict=True)
+                    ]
+                )
+                values = list(shift * smiles + self.rng.standard_normal((self.trials // DRAWS, 34)))
+                for name, results in analysed(faces, values, smiles * 1.0):
+                    found.setdefault(name, []).extend(results)
+            report(f"12 of 34 smile, {shift} SD warmer", iter(found.items()))
 
     def hard(self) -> None:
         faces = self.faces(self.neutral[:60], self.canada[:15])
@@ -175,7 +182,9 @@ class Simulation:
     def power(self) -> None:
         for size, correlation in ((94, 0.4), (94, 0.6), (40, 0.6)):
             faces = self.faces(self.neutral[: size // 2], self.neutral[size // 2 : size])
-            faces = Faces(faces.photos, self.rng.permutation(faces.folders))
+            faces = Faces(
+                faces.photos, self.rng.permutation(faces.folders)
+            )  # Two folders that do not differ.
             components = shape_components(faces.shapes)
             values = [planted(components, correlation, self.rng) for _ in range(self.trials)]
             results = {"traits": by_traits, "signature": by_signature, "morphospace": by_morphospace}

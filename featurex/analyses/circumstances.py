@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from featurex.analyses.batches import BATCHES, RATING_BLOCK, batches_of, is_rating_block
+from featurex.analyses.batches import BATCHES, FOLDER, RATING_BLOCK, batches_of, is_rating_block
 from featurex.analyses.settings import CIRCUMSTANCES, circumstance_of
 from featurex.analyses.targets import Trait
 from featurex.report.formatting import with_and
@@ -83,24 +83,35 @@ class Circumstances:
             measurements={name: values for name, values in self.measurements.items() if name not in named},
         )
 
-    def crossing(self, values: np.ndarray) -> "Circumstances":
+    def _crossing(self, values: np.ndarray) -> "Circumstances":
         """Leave out the batches within which these values are constant, since the user sorted by them."""
         return replace(
             self, batches=[each for each in self.batches if not is_constant_within(values, each[1])]
         )
 
-    def adjustment(self, values: np.ndarray, covariates: np.ndarray, p: float = LEVEL) -> Adjustment | None:
+    def adjustment(
+        self, values: np.ndarray, covariates: np.ndarray, p: float = LEVEL, other: np.ndarray | None = None
+    ) -> Adjustment | None:
         """Return what a second test of this trait must remove, or None if no circumstance goes with it."""
-        return find_adjustment(values, covariates, self.crossing(values).batches, self.measurements, p)
+        crossing = self._crossing(values) if other is None else self._crossing(values)._crossing(other)
+        return find_adjustment(values, covariates, crossing.batches, self.measurements, p, other)
 
     def check(
-        self, p: float, values: np.ndarray, covariates: np.ndarray, retest: Callable[[Adjustment], float]
+        self,
+        p: float,
+        values: np.ndarray,
+        covariates: np.ndarray,
+        retest: Callable[[Adjustment], float],
+        other: np.ndarray | None = None,
     ) -> Check:
         """Test a finding again without the circumstances that go with its trait.
 
+        `other` is the second variable of a correlation.
         Where too little is left to test, or `retest` gives NaN, the finding does not survive.
         """
-        if not (p < LEVEL and self.names) or not (adjustment := self.adjustment(values, covariates, p)):
+        if not (p < LEVEL and self.names) or not (
+            adjustment := self.adjustment(values, covariates, p, other)
+        ):
             return Check()
         checked = retest(adjustment) if adjustment.is_testable else np.nan
         return Check(adjustment.names, 1.0 if np.isnan(checked) else checked)
@@ -128,8 +139,16 @@ def read_circumstances(context: "Context", subjects: Sequence[str], studied: Seq
     measurements = {}
     if "photos" in context.sampled:
         measurements = measure_photos(context.sample("photos", context.sampled["photos"]), subjects)
-    known = Circumstances(batches_of(context.snapshot, context.sampled, subjects), measurements)
+    batches = batches_of(context.snapshot, context.sampled, subjects)
+    # A user who studies two studios' folders also studies all in which those studios differ.
+    for labels in (labels for name, labels in batches if name == FOLDER and name in studied):
+        measurements = {name: _centred_within(values, labels) for name, values in measurements.items()}
+    known = Circumstances(batches, measurements)
     return replace(known.without(studied), studied=[name for name in known.names if name in studied])
+
+
+def _centred_within(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return values - pd.DataFrame(values).groupby(labels).transform("mean").to_numpy()
 
 
 def measure_photos(photos: "Sample", subjects: Sequence[str]) -> dict[str, np.ndarray]:

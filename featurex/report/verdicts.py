@@ -118,6 +118,13 @@ class Test:
             )
         return sentence
 
+    def advice(self) -> str:
+        """Return the sentence that says how to keep a circumstance in, for a finding that did not survive it."""
+        names = ",".join(self.circumstances)
+        return (
+            f"If that is part of what you study, run this again with `studied` {names}." * self.is_confounded
+        )
+
     def cell(self) -> str:
         """Return the verdict for a table."""
         names = ", ".join(self.circumstances)
@@ -135,7 +142,7 @@ class Verdicts:
     circumstances: Sequence[str] = ()  # all that the findings were checked against
     reach: str = ""  # how strong an effect the tests that found nothing could have missed
     brief_reach: str = ""  # the same for the summary
-    # For a family of tests with no claims, what follows "3 of 10" in the one sentence that counts its findings
+    # For a family of tests between groups, which have no claims, what follows "3 of 10 pairs of groups"
     tallies: Mapping[str, str] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
@@ -269,10 +276,14 @@ def _sentences(run: Verdicts) -> tuple[list[str], list[str]]:
 
 
 def _tally(tests: Sequence[Test], words: str) -> str:
+    if len(tests) == 1:
+        only = replace(tests[0], claim=f"{tests[0].label} {words}")
+        return f"{only.verdict()} {only.advice()}".strip()
     found = [test.label for test in sorted(tests, key=lambda test: test.q) if test.evidence]
-    sentence = f"No evidence that any of the {len(tests):,} {words}."
+    pairs = f"{len(tests):,} pairs of groups {words}"
+    sentence = f"No evidence that any of the {pairs}."
     if found:
-        sentence = f"There is evidence that {len(found):,} of {len(tests):,} {words}: {listing(found, 6)}."
+        sentence = f"There is evidence that {len(found):,} of {pairs}: {listing(found, 6)}."
     if survivors := [test for test in tests if test.evidence and test.circumstances]:
         sentence += f" That holds after the removal of {_removed(survivors)}."
     if not (confounded := [test for test in tests if test.is_confounded]):
@@ -292,8 +303,7 @@ def _in_brief(test: Test) -> str:
 
 def _in_full(test: Test, run: Verdicts) -> str:
     if test.is_confounded:
-        advice = f"If that is part of what you study, run this again with `studied` {','.join(test.circumstances)}."
-        return f"{_in_brief(test)} {advice}"
+        return f"{_in_brief(test)} {test.advice()}"
     if test.evidence:
         is_clear = bool(run.circumstances) and not test.circumstances
         more = ["None of the circumstances that were checked goes with it." * is_clear, test.if_found]

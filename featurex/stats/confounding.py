@@ -13,7 +13,8 @@ from featurex.stats.scores import Design
 USUAL = 0.05
 # The p for one that does not. It then measures mostly the person, and removing it would remove a part of true effects.
 STRICT = 0.0005
-# The p for a batch, which is not measured on the face and so costs little to remove.
+# The p for a batch, which is not measured on the face and so costs little to remove, and for a
+# measurement that drives the other variable of a correlation.
 LENIENT = 0.2
 # In a studio's standard deviations. Under the first, photos were made alike in it, and what is left is error.
 _EVEN, _WIDE = 0.2, 1.5
@@ -40,12 +41,13 @@ def find_adjustment(
     batches: Sequence[tuple[str, np.ndarray]],
     measurements: Mapping[str, np.ndarray],
     p: float = USUAL,
+    other: np.ndarray | None = None,
 ) -> Adjustment | None:
     """Choose the circumstances that go with a trait's mean or spread, given the covariates and each other.
 
     `values` is (subjects,), or (subjects, columns) for categories. Each batch has a number for each subject, and
     each measured circumstance is (subjects, variables), in a studio's standard deviations and with NaN where a
-    value is missing. `p` is the finding's.
+    value is missing. `p` is the finding's, and `other` is the second variable of a correlation.
     """
     search = _Search(values, covariates)
     for name, labels in batches:
@@ -54,6 +56,13 @@ def find_adjustment(
             if min(mean, _RARER * spread) < max(LENIENT / columns.shape[1], USUAL / 2):
                 search.add(name, columns)
     curves = {name: _curves(variables) for name, variables in measurements.items()}
+    if other is not None:
+        # A variable such as the mouth's width can measure a smile better than `smile` does, so all of it is removed.
+        of_other = _Search(other, covariates)
+        for name, own in curves.items():
+            shared = [curve for curve in own if _is_wide(curve) and of_other.least_p(curve) < STRICT]
+            if shared and min(map(search.least_p, shared)) < LENIENT:
+                search.add(name, np.hstack(shared))
     level = float(np.clip(p, STRICT, USUAL))
     while candidates := [
         (search.least_p(c) / _level(c, level), name, c) for name, own in curves.items() for c in own
@@ -67,7 +76,11 @@ def find_adjustment(
 
 
 def _level(curve: np.ndarray, if_wide: float) -> float:
-    return if_wide if curve[:, 0].std() > _WIDE else STRICT
+    return if_wide if _is_wide(curve) else STRICT
+
+
+def _is_wide(curve: np.ndarray) -> bool:
+    return bool(curve[:, 0].std() > _WIDE)
 
 
 def is_constant_within(values: np.ndarray, labels: np.ndarray) -> bool:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from scipy import stats
 
 from featurex import Study
@@ -93,15 +94,30 @@ def test_a_block_of_raters_counts_and_a_new_one_outdates_the_result(model, impor
     assert not any(map(is_rating_block, ["block", "rating_blocks", "my_rating_block"]))
 
 
-def test_a_trait_that_follows_the_size_of_the_face_in_photos(sample_study, undrawn):
+def test_a_trait_that_follows_the_pose_in_photos(sample_study, undrawn):
     study = sample_study()
     photos = pd.read_csv(study.path / "photos.csv")
+    twin, other = photos.pitch.to_numpy() + np.random.default_rng(0).normal(0, 0.5, (2, 100))
+    table = pd.DataFrame({"id": photos.id, "twin": twin, "other": other})
+    found = study.correlate("twin", "other,pitch", subjects=table).correlations
+    assert found.evidence.tolist() == [False, True] and found.circumstances[0] == "pose"
+
+
+def test_two_studios_differ_in_size_until_their_folder_is_studied(sample, tmp_path, undrawn):
+    paths, rng = sorted(sample.glob("f*.jpg"))[:14], np.random.default_rng(0)
+    for number, path in enumerate(paths):
+        (folder := tmp_path / "photos" / str(number % 2)).mkdir(parents=True, exist_ok=True)
+        with Image.open(path) as photo:
+            photo.resize([side * (2 + number % 2) // 2 for side in photo.size]).save(folder / path.name)
+    large = np.arange(14) % 2
     table = pd.DataFrame(
-        {"id": photos.id, "twin": photos.sharpness + np.random.default_rng(0).normal(0, 1e-3, 100)}
+        {"id": [path.stem for path in paths], "site": large, "score": 9 * large + rng.normal(size=14)}
     )
-    table["other"] = photos.sharpness + np.random.default_rng(1).normal(0, 1e-3, 100)
-    found = study.correlate("twin", "other,sharpness", subjects=table).correlations
-    assert found.evidence.tolist() == [False, True] and "sharpness" in found.circumstances[0]
+    study = Study(tmp_path / "study", jobs=1, progress=False)
+    study.extract([tmp_path / "photos/0", tmp_path / "photos/1"], subjects=table, descriptors="none")
+    row = study.correlate("score", "site").correlations.iloc[0]
+    assert not row.evidence and row.circumstances.startswith("size")
+    assert study.correlate("score", "site", studied="folder").correlations.evidence[0]
 
 
 def test_a_curve_a_step_and_a_spread_are_found_and_a_studio_is_left_alone():

@@ -9,6 +9,7 @@ from featurex.report.style import DPI, new_figure, styled
 from tests.report.reading import labels, pixels
 
 HOSTILE = "</text><script>alert(1)</script> $x$ & 0.123456"
+from featurex.report.style import short
 
 
 def files(draw):
@@ -25,6 +26,12 @@ def mixed():
     cloud.scatter(*rng.random((2, 30)), s=90, c=rng.random(30))
     image.imshow(rng.random((3, 4)), aspect="auto")
     return figure
+
+
+def test_shortened_labels_stay_apart():
+    labels = ["south asian women aged 20", "south asian men aged 20", "east"]
+    assert len({short(label, 12, labels) for label in labels}) == 3
+    assert len(short(labels[0], 12)) == 12 and short("east", 12, labels) == "east"
 
 
 def test_a_replayed_chart_looks_as_matplotlib_draws_it():

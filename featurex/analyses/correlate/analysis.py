@@ -42,7 +42,7 @@ class Pair:
     def check(self, p: float) -> Check:
         """Test a finding again without the circumstances that go with the trait."""
         trait, variable = self.values.T
-        return self.circumstances.crossing(variable).check(p, trait, self.covariates, self._retest)
+        return self.circumstances.check(p, trait, self.covariates, self._retest, variable)
 
     def _retest(self, adjustment: Adjustment) -> float:
         values = np.column_stack([adjustment.values, self.values[:, 1]])

@@ -66,5 +66,5 @@ def verdicts_of(
         for family, prefix in ((DIRECTIONS, ""), (LENGTHS, "distance_")):
             pairs = tables["angles"].dropna(subset=f"{prefix}p")
             tests += [Test.of(row, family, pair_label(row), prefix, group=ALL) for row in pairs.itertuples()]
-            tallies[family] = f"pairs of groups have sex vectors that differ in {family}"
+            tallies[family] = f"have sex vectors that differ in {family}"
     return Verdicts(tests, "that shape goes with {}", circumstances, tallies=tallies)

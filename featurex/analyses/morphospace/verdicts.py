@@ -28,11 +28,6 @@ def verdicts_of(
             )
     if "distances" in tables and len(pairs := tables["distances"].dropna(subset="p")):
         for family, prefix in ((MEANS, ""), (DISPARITIES, "disparity_")):
-            for row in pairs.itertuples():
-                claim = f"{pair_label(row)} differ in {family}" if len(pairs) == 1 else ""
-                tests.append(
-                    Test.of(row, family, pair_label(row), prefix, group=ALL, claim=claim, least_p=least_p)
-                )
-            if len(pairs) > 1:
-                tallies[family] = f"pairs of groups differ in {family}"
-    return Verdicts(tests, "for another effect on shape ({})", circumstances, tallies=tallies)
+            tests += [Test.of(row, family, pair_label(row), prefix, group=ALL) for row in pairs.itertuples()]
+            tallies[family] = f"differ in {family}"
+    return Verdicts(tests, "that shape goes with {}", circumstances, tallies=tallies)
