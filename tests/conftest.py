@@ -1,3 +1,4 @@
+import hashlib
 import shutil
 
 import numpy as np
@@ -79,6 +80,20 @@ def sample_study(sample, tmp_path_factory):
         return Study(folder, jobs=1, progress=False)
 
     return copy
+
+
+@pytest.fixture
+def deep_model(tmp_path_factory, monkeypatch):
+    """A folder with a small DINOv2 of random weights, which passes for the real one."""
+    from safetensors.numpy import save
+
+    from featurex.descriptors.dinov2 import weights
+    from tests.reference.dinov2 import random_weights
+
+    folder, data = tmp_path_factory.mktemp("dinov2"), save(random_weights())
+    (folder / weights.FILE).write_bytes(data)
+    monkeypatch.setattr(weights, "SHA256", hashlib.sha256(data).hexdigest())
+    return folder
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""The forward pass of DINOv2 (Oquab et al. 2024), a vision transformer, in NumPy."""
+"""The forward pass of DINOv2 (Oquab et al. 2023), a vision transformer, in NumPy."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

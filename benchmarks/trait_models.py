@@ -1,0 +1,154 @@
+"""How well each feature set of `featurex traits` predicts real ratings, and whether its tests and intervals hold.
+
+python benchmarks/trait_models.py [unposed] [london] [nulls] [coverage]
+"""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from common import DATA, LONDON, WORK
+from verdicts import planted, shape_components, share_found, split_at
+
+from featurex import Study
+from featurex.analyses.targets import Trait
+from featurex.analyses.traits.features import FeatureSet, feature_sets
+from featurex.analyses.traits.step import _rows
+from featurex.analyses.traits.tables import Group, trait_study
+from featurex.stats.folds import Fold
+from featurex.stats.uncut import UNCUT_CLASSIFIERS, UNCUT_REGRESSORS, KernelSplit
+
+# Each row of the table: the names that `features` is given, and those of the sets that compete.
+MODELS = {
+    "structural,appearance": ("structural", "appearance"),
+    "all": ("all",),
+    "deep_face": ("deep_face",),
+    "deep": ("deep",),
+    "deep_face,all": ("all",),
+    "deep,all": ("all",),
+}
+RATINGS, REPEATS = 12, 3
+
+
+class Faces:
+    """A study's usable photos, one for each subject, with their rows of the subject table."""
+
+    def __init__(self, name: str, photos: Path, table: Path, **options: str) -> None:
+        study = Study(WORK / f"models-{name}")
+        study.extract(photos, subjects=table, **options)
+        study.table(features="deep,deep_face")
+        sample = study._workspace.read().sample("photos").standardised
+        self.table = pd.read_csv(table, dtype={"id": str}).set_index("id").loc[sample.subjects]
+        self.array = cache(lambda name: np.array(list(_rows(sample, name))))
+
+    def sets(self, model: str, rows: np.ndarray) -> list[FeatureSet]:
+        sets = feature_sets(model.split(","), lambda name: self.array(name)[rows], np.arange(len(rows)))
+        return [each for each in sets if each.name in MODELS.get(model, model.split(","))]
+
+
+def group_of(sets: Sequence[FeatureSet], traits: Sequence[Trait]) -> Group:
+    size = len(sets[0].subjects)
+    return Group(list(map(str, range(size))), traits, sets, np.empty((size, 0)))
+
+
+def correlations(faces: Faces, model: str, rows: np.ndarray, columns: Sequence[str]) -> np.ndarray:
+    """The corrected r of each column's best regressor. With one class, no classifier runs."""
+    traits = [Trait(name, faces.table[name].to_numpy(float)[rows], cut=np.inf) for name in columns]
+    return trait_study(
+        {"all": group_of(faces.sets(model, rows), traits)}, REPEATS, 0
+    ).best_regressors.r.to_numpy()
+
+
+@cache
+def unposed_faces() -> Faces:
+    return Faces("unposed", DATA / "unposed/photos", DATA / "unposed/means.csv")
+
+
+@cache
+def london_faces() -> Faces:
+    return Faces("london", LONDON / "neutral", LONDON / "subjects.csv", id_pattern=r"^(\d+)_")
+
+
+def unposed() -> pd.DataFrame:
+    """The mean r² of the first twelve ratings, with all the faces and with 186 random ones."""
+    faces = unposed_faces()
+    order, columns = np.random.default_rng(0).permutation(len(faces.table)), faces.table.columns[:RATINGS]
+    found = {
+        size: {model: correlations(faces, model, order[:size], columns) for model in MODELS}
+        for size in (len(order), 186)
+    }
+    return pd.DataFrame(found).map(lambda r: np.mean(r * abs(r)))
+
+
+def london() -> pd.DataFrame:
+    """The r of attractiveness and of age, within each sex."""
+    faces, columns, found = london_faces(), ["attractiveness", "age"], {}
+    for sex in ("female", "male"):
+        rows = np.flatnonzero(faces.table.gender == sex)
+        r = {model: correlations(faces, model, rows, columns) for model in MODELS}
+        found[sex] = pd.DataFrame(r, columns).T
+    return pd.concat(found, axis=1)
+
+
+def nulls(trials: int = 500) -> pd.DataFrame:
+    """The share of traits with p ≤ 0.05 on 94 London faces: of noise, and of classes planted on shape or colour."""
+    faces, rows, rng = london_faces(), np.arange(94), np.random.default_rng(0)
+    shape, colour = shape_components(faces.array("shape")[rows]), faces.array("colour")[rows]
+    kinds = {
+        "noise": [Trait(str(n), rng.standard_normal(94)) for n in range(trials)],
+        "noise, split 81:19": [split_at(n, rng.standard_normal(94), 0.81) for n in range(trials)],
+        "shape, r = 0.6": [split_at(n, planted(shape, 0.6, rng)) for n in range(trials // 2)],
+        "colour, r = 0.6": [split_at(n, planted(colour, 0.6, rng)) for n in range(trials // 2)],
+    }
+    found = {}
+    for model in ("shape,structural,appearance", "shape,structural,appearance,all", "deep,deep_face,all"):
+        group = group_of(faces.sets(model, rows), [])
+        found[model] = {kind: share_found(replace(group, traits=each), 199) for kind, each in kinds.items()}
+    return pd.DataFrame(found)
+
+
+def coverage(studies: int = 25, size: int = 94) -> pd.DataFrame:
+    """How often the best model's interval holds its score on the unposed faces that the study left out.
+
+    Each study has six random ratings, with more and more noise in them, and two traits of pure noise.
+    """
+    faces, rng, found = unposed_faces(), np.random.default_rng(0), []
+    everybody, own = np.arange(len(faces.table)), np.arange(size)
+    fold, signal = Fold(own, np.empty((len(everybody), 0))), np.array([1, 1, 0.8, 0.8, 0.5, 0.5, 0, 0])
+    for number in range(2 * studies):
+        model, order = ("all", "deep,all")[number % 2], rng.permutation(everybody)
+        ratings = faces.table.sample(len(signal), axis=1, random_state=number).to_numpy()[order]
+        values = signal * ratings / ratings.std(axis=0) + np.sqrt(1 - signal**2) * rng.normal(
+            size=ratings.shape
+        )
+        cuts = np.median(values, axis=0)
+        traits = [Trait(str(n), values[own, n], cut) for n, cut in enumerate(cuts)]
+        study = trait_study({"all": group_of(faces.sets(model, order[own]), traits)}, REPEATS, 0, seed=number)
+        kernel = faces.sets(model, order)[0].features.kernel(fold)
+        split = KernelSplit(kernel, fold, everybody[size:], own)
+        for row, trait in zip(study.best_regressors.itertuples(), values.T, strict=True):
+            guesses = UNCUT_REGRESSORS[row.regressor](split, trait[own, None]).ravel()
+            truth = np.corrcoef(guesses, trait[size:])[0, 1]
+            found.append(
+                (model, "r", row.ci_low <= truth <= row.ci_high, row.ci_high - row.ci_low, row.r - truth)
+            )
+        for row, high in zip(study.best_classifiers.itertuples(), (values > cuts).T, strict=True):
+            guesses = UNCUT_CLASSIFIERS[row.classifier](split, high[own, None] * 1.0).ravel()
+            truth = ((guesses > 0.5) == high[size:]).mean()
+            width = row.ci_high - row.ci_low
+            found.append((model, "accuracy", row.ci_low <= truth <= row.ci_high, width, row.accuracy - truth))
+    return (
+        pd.DataFrame(found, columns=["model", "score", "covered", "width", "bias"])
+        .groupby(["model", "score"])
+        .mean()
+    )
+
+
+if __name__ == "__main__":
+    tables = {each.__name__: each for each in (unposed, london, nulls, coverage)}
+    for name in sys.argv[1:] or tables:
+        print(name, tables[name]().round(3).to_string(), sep="\n", flush=True)
