@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import DATA, LONDON, WORK
+from scipy.stats import norm, zscore
 from verdicts import planted, shape_components, share_found, split_at
 
 from featurex import Study
@@ -111,38 +112,48 @@ def nulls(trials: int = 500) -> pd.DataFrame:
     return pd.DataFrame(found)
 
 
-def coverage(studies: int = 25, size: int = 94) -> pd.DataFrame:
-    """How often the best model's interval holds its score on the unposed faces that the study left out.
+def covered(faces: Faces, model: str, seed: int, size: int = 94) -> list[tuple[str, bool, float, float]]:
+    """One study's scores: whether the best model's interval holds the truth, its width, and the score's bias.
 
-    Each study has six random ratings, with more and more noise in them, and two traits of pure noise.
+    The study has six random ratings, with more and more noise in them, and two traits of pure noise. The truth is
+    what its model would score on the other faces, on average over that noise.
     """
-    faces, rng, found = unposed_faces(), np.random.default_rng(0), []
-    everybody, own = np.arange(len(faces.table)), np.arange(size)
-    fold, signal = Fold(own, np.empty((len(everybody), 0))), np.array([1, 1, 0.8, 0.8, 0.5, 0.5, 0, 0])
-    for number in range(2 * studies):
-        model, order = ("all", "deep,all")[number % 2], rng.permutation(everybody)
-        ratings = faces.table.sample(len(signal), axis=1, random_state=number).to_numpy()[order]
-        values = signal * ratings / ratings.std(axis=0) + np.sqrt(1 - signal**2) * rng.normal(
-            size=ratings.shape
+    rng, signal = np.random.default_rng(seed), np.array([0.99, 0.99, 0.8, 0.8, 0.5, 0.5, 0, 0])
+    order, own, noise = rng.permutation(len(faces.table)), np.arange(size), np.sqrt(1 - signal**2)
+    ratings = zscore(faces.table.sample(len(signal), axis=1, random_state=seed).to_numpy()[order])
+    values = signal * ratings[own] + noise * rng.standard_normal((size, len(signal)))
+    cuts, fresh, found = np.median(values, axis=0), ratings[size:], []
+    traits = [Trait(str(n), values[:, n], cut) for n, cut in enumerate(cuts)]
+    study = trait_study({"all": group_of(faces.sets(model, order[own]), traits)}, REPEATS, 0, seed=seed)
+
+    fold = Fold(own, np.empty((len(order), 0)))
+    split = KernelSplit(
+        faces.sets(model, order)[0].features.kernel(fold), fold, np.arange(size, len(order)), own
+    )
+    for n, row in enumerate(study.best_regressors.itertuples()):
+        guesses = UNCUT_REGRESSORS[row.regressor](split, values)[0, :, n]
+        truth = signal[n] * np.corrcoef(guesses, fresh[:, n])[0, 1]
+        found.append(("r", row.ci_low <= truth <= row.ci_high, row.ci_high - row.ci_low, row.r - truth))
+    for n, row in enumerate(study.best_classifiers.itertuples()):
+        guesses = UNCUT_CLASSIFIERS[row.classifier](split, (values > cuts) * 1.0)[0, :, n]
+        high = norm.cdf(signal[n] * fresh[:, n], cuts[n], noise[n])
+        truth = np.where(guesses > 0.5, high, 1 - high).mean()
+        found.append(
+            ("accuracy", row.ci_low <= truth <= row.ci_high, row.ci_high - row.ci_low, row.accuracy - truth)
         )
-        cuts = np.median(values, axis=0)
-        traits = [Trait(str(n), values[own, n], cut) for n, cut in enumerate(cuts)]
-        study = trait_study({"all": group_of(faces.sets(model, order[own]), traits)}, REPEATS, 0, seed=number)
-        kernel = faces.sets(model, order)[0].features.kernel(fold)
-        split = KernelSplit(kernel, fold, everybody[size:], own)
-        for row, trait in zip(study.best_regressors.itertuples(), values.T, strict=True):
-            guesses = UNCUT_REGRESSORS[row.regressor](split, trait[own, None]).ravel()
-            truth = np.corrcoef(guesses, trait[size:])[0, 1]
-            found.append(
-                (model, "r", row.ci_low <= truth <= row.ci_high, row.ci_high - row.ci_low, row.r - truth)
-            )
-        for row, high in zip(study.best_classifiers.itertuples(), (values > cuts).T, strict=True):
-            guesses = UNCUT_CLASSIFIERS[row.classifier](split, high[own, None] * 1.0).ravel()
-            truth = ((guesses > 0.5) == high[size:]).mean()
-            width = row.ci_high - row.ci_low
-            found.append((model, "accuracy", row.ci_low <= truth <= row.ci_high, width, row.accuracy - truth))
+    return found
+
+
+def coverage(studies: int = 40) -> pd.DataFrame:
+    """The means of `covered`, in random studies of the unposed faces."""
+    rows = [
+        (model, *row)
+        for model in ("all", "deep,all")
+        for seed in range(studies)
+        for row in covered(unposed_faces(), model, seed)
+    ]
     return (
-        pd.DataFrame(found, columns=["model", "score", "covered", "width", "bias"])
+        pd.DataFrame(rows, columns=["model", "score", "covered", "width", "bias"])
         .groupby(["model", "score"])
         .mean()
     )

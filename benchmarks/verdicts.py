@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,9 @@ from featurex.analyses.targets import Trait, read_traits
 from featurex.analyses.traits.features import feature_sets
 from featurex.analyses.traits.tables import Group, trait_study
 from featurex.analyses.variables import design_columns
-from featurex.descriptors import TEXTURES, structural
-from featurex.faces import levelled
+from featurex.colour.skin import COLOURS
+from featurex.descriptors import TEXTURES, sift_at, structural
+from featurex.faces import VARIANTS, levelled
 from featurex.formats.tables import read_variables
 from featurex.parallel import Workers
 from featurex.schemes import FRL, REFERENCE_SHAPE, SALIENT
@@ -28,6 +30,7 @@ from featurex.stats.folds import Fold, principal_scores
 from featurex.stats.pca import pca
 from featurex.stats.problem import Split
 from featurex.stats.regressors import REGRESSORS
+from featurex.store.records import read_record
 
 SUBJECTS, FRESH = 94, 1000
 Arrays = Mapping[str, np.ndarray]
@@ -36,7 +39,7 @@ Arrays = Mapping[str, np.ndarray]
 def group_of(arrays: Arrays, traits: list[Trait], photos: int = 1) -> Group:
     """The command's default features. `arrays` holds all first photos, then all second ones."""
     size = len(arrays["shape"]) // photos
-    names = [name for name in ("structural", "appearance") if name != "appearance" or "hog" in arrays]
+    names = ["structural", "appearance", "all"] if "hog" in arrays else ["structural"]
     *banks, shape = feature_sets([*names, "shape"], arrays.__getitem__, np.tile(np.arange(size), photos))
     return Group(
         list(map(str, range(size))),
@@ -202,6 +205,20 @@ def coverage(
     return {"covered": hits.mean(), "median width": np.median(widths), "mean bias": biases.mean()}
 
 
+def stored_arrays(records: list[Path]) -> Arrays:
+    """What the default features are made of, from the files of some photos' records."""
+    entries, arrays = zip(*map(read_record, records), strict=True)
+    stacked = {
+        name: np.array([each[name] for each in arrays]) for name in ("landmarks", "structural", *TEXTURES)
+    }
+    points = VARIANTS["segmented"].place(REFERENCE_SHAPE, 128)
+    return stacked | {
+        "shape": np.array([each["standardised"][FRL.on_face] for each in arrays]),
+        "colour": np.array([[entry.facts.get(name) for name in COLOURS] for entry in entries], float),
+        "sift_landmarks": np.array([sift_at(each["segmented"], points, 4).ravel() for each in arrays]),
+    }
+
+
 def london() -> tuple[Study, Callable[[list[str]], Arrays], list[str]]:
     """The London study, where a subject's second photo is their smile or else their mirror image."""
     from common import LONDON, WORK
@@ -218,15 +235,9 @@ def london() -> tuple[Study, Callable[[list[str]], Arrays], list[str]]:
     seconds.extract(photos)
 
     def arrays(names: list[str]) -> Arrays:
-        records = [
-            np.load((seconds if "second" in name else study).path / f"arrays/photos/{name}.npz")
-            for name in names
-        ]
-        stacked = {
-            key: np.array([record[key] for record in records])
-            for key in ("landmarks", "structural", *TEXTURES)
-        }
-        return stacked | {"shape": stacked["landmarks"][:, FRL.on_face]}
+        return stored_arrays(
+            [(seconds if "second" in name else study).path / f"arrays/photos/{name}.npz" for name in names]
+        )
 
     return study, arrays, ids[:SUBJECTS]
 

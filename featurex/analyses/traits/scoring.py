@@ -17,6 +17,8 @@ from featurex.stats.roc import count_below
 from featurex.stats.selection import Selection, best_dimension, best_learner
 
 Row = dict[str, Any]
+# Predictions are stored in single precision, so smaller relative differences are rounding.
+_ROUNDING = np.finfo(np.float32).eps
 
 
 class Performance(ABC):
@@ -83,21 +85,29 @@ class ValuePerformance(Performance):
         errors = (predictions - self.values) ** 2
         self.errors, self.per_repeat = errors.mean(axis=1), np.sqrt(errors.mean(axis=2))
         self.predicted = predictions.mean(axis=1)
-        self.scatter = ((predictions - self.values.mean()) ** 2).mean(axis=1)
         rest = [(self.values.sum() - np.bincount(f, self.values)) / (len(f) - np.bincount(f)) for f in folds]
-        self.baseline = np.sqrt(
-            np.mean([(means[f] - self.values) ** 2 for means, f in zip(rest, folds, strict=True)])
-        )
+        training_means = np.array([means[f] for means, f in zip(rest, folds, strict=True)])
+        self.baseline = np.sqrt(np.mean((training_means - self.values) ** 2))
+        # Leaving a subject out moves the training mean away from them. That would pull a cautious model's r far
+        # below its true one, so r is that of the predictions' departures from the training mean.
+        departures = np.subtract(predictions, training_means, out=errors)
+        departures[abs(departures) <= _ROUNDING * abs(training_means)] = 0
+        self.departures, self.scatter = departures.mean(axis=1), (departures**2).mean(axis=1)
+        self.evened = sum(map(_evened, departures.swapaxes(0, 1), folds)) / len(folds)
 
     def merit(self, shares: np.ndarray) -> np.ndarray:
         return 1 / np.sqrt(shares @ self.errors.T + 1e-300)
 
     def measures(self, selection: Selection) -> Row:
         centred = self.values - self.values.mean()
-        predicted = selection.held_out(self.predicted) - self.values.mean()
+        predicted = selection.held_out(self.departures)
         variance = selection.held_out(self.scatter).mean() - predicted.mean() ** 2
         r = (centred * predicted).mean() / np.sqrt(max(variance, 1e-300) * centred.var())
         low, high = self._interval(selection, r)
+        # With a weak effect, tuning is boldest in the folds whose left-out subjects go against it, which lowers r.
+        # The interval reaches up by as much as r gains when all the folds' predictions have one spread.
+        evened_r = (centred * selection.held_out(self.evened)).mean() / centred.std()
+        high = min(high + max(evened_r - r, 0), 1)
         return {
             "rmse": np.sqrt(selection.held_out(self.errors).mean()),
             "baseline": self.baseline,
@@ -108,7 +118,7 @@ class ValuePerformance(Performance):
 
     def _interval(self, selection: Selection, r: float) -> tuple[float, float]:
         """It spans the r of each resample's left-out subjects, and is never narrower than Fisher's."""
-        centred, predicted = self.values - self.values.mean(), self.predicted - self.values.mean()
+        centred, predicted = self.values - self.values.mean(), self.departures
         mean, square = (
             selection.means(np.broadcast_to(each, predicted.shape)) for each in (centred, centred**2)
         )
@@ -123,6 +133,13 @@ class ValuePerformance(Performance):
             np.clip(r, -1, 1), effective_size(len(centred), self.trait.known_families)
         )
         return min(low, floor), max(high, ceiling)
+
+
+def _evened(departures: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    """Scale (models, subjects) values to a root mean square of 1 within each fold."""
+    members = folds[:, None] == np.arange(FOLDS)
+    spreads = np.sqrt(departures**2 @ (members / np.maximum(members.sum(axis=0), 1)))
+    return departures / np.where(spreads > 0, spreads, 1)[:, folds]
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,7 @@ from featurex.analyses.targets import Trait
 from featurex.analyses.traits.bank import Bank, cross_validate
 from featurex.analyses.traits.features import FEATURE_SETS, FeatureSet, feature_sets
 from featurex.analyses.traits.tables import Group, trait_study
-from featurex.descriptors import TEXTURES
 from featurex.parallel import Workers
-from featurex.schemes import FRL
 from featurex.stats.classifiers import CLASSIFIERS
 from featurex.stats.folds import Standardised, assign_folds
 from featurex.stats.regressors import REGRESSORS
@@ -76,7 +74,7 @@ def test_the_tables_equal_scikit_learn_on_the_same_folds():
     expected = [
         root_mean_squared_error(values, guesses),
         root_mean_squared_error(values, means),
-        np.corrcoef(values, guesses)[0, 1],
+        np.corrcoef(values, guesses - means)[0, 1],
     ]
     assert [row.rmse, row.baseline, row.r] == pytest.approx(expected, rel=1e-5)
 
@@ -131,6 +129,14 @@ def test_a_subjects_photos_share_a_fold():
     assert study.classification.groupby("classifier").accuracy.mean().max() < 0.62
 
 
+def test_the_interval_of_a_cautious_models_r_holds_zero_for_noise():
+    rng = np.random.default_rng(0)
+    noise = [Trait(str(n), rng.normal(size=SIZE), np.inf) for n in range(60)]
+    rows = trait_study(group(cohort()[0], noise), repeats=2, permutations=0).regression
+    covered = ((rows.ci_low <= 0) & (rows.ci_high >= 0)).groupby(rows.regressor).mean()
+    assert covered.min() >= 0.85
+
+
 def test_a_covariate_takes_its_effect_with_it():
     rows, values = cohort()
     traits = [Trait("t", values + np.random.default_rng(5).normal(0, 0.4, SIZE))]
@@ -177,12 +183,7 @@ def test_no_power_is_claimed_for_permutations_that_cannot_give_evidence():
 
 @pytest.fixture(scope="module")
 def faces(sample_study):
-    records = [np.load(path) for path in sorted((sample_study().path / "arrays/photos").glob("*.npz"))[:94]]
-    arrays = {
-        name: np.array([record[name] for record in records])
-        for name in ("landmarks", "structural", *TEXTURES)
-    }
-    return arrays | {"shape": arrays["landmarks"][:, FRL.on_face]}
+    return simulations.stored_arrays(sorted((sample_study().path / "arrays/photos").glob("*.npz"))[:94])
 
 
 def test_false_positives_stay_near_five_percent(faces):
