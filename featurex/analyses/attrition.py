@@ -75,7 +75,7 @@ def with_attrition(section: dict[str, Any], tracker: ResultTracker, result: str)
     for kind, parts in design["parts"].items():
         noun = tracker.snapshot.rosters[kind].kind.noun
         reasons, losses = _losses(
-            tracker, result, kind, parts, design.get("standardised") and kind == "photos"
+            tracker, result, kind, parts, bool(design.get("standardised")) and kind == "photos"
         )
         if not reasons:
             section["methods"] += f" No {noun} was left out by a check or by the user."
