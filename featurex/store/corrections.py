@@ -26,18 +26,17 @@ class Correction:
     # The uncorrected points when the user began, by which a later edit of the landmark file is noticed.
     replaced: list[list[float]] = field(default_factory=list)
     fixed: list[int] = field(default_factory=list)  # the points that a new fit leaves in place
-    names: list[str] = field(
-        default_factory=list
-    )  # of a scan's points, since only the corrected ones are saved
+    # The names of a scan's corrected points. Its other points are not saved.
+    names: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Corrections:
-    """A study's corrections, of which those of one scheme give landmarks."""
+    """A study's corrections. Only the corrections of one scheme give landmarks."""
 
     folder: Path
     scheme: str
-    files: dict[str, set[str]]  # of all schemes, by each digest of their photos
+    files: dict[str, set[str]]  # the names of the files of all schemes, by each digest of their photos
 
     @classmethod
     def load(cls, study: Path, scheme: str = _ANY_SCHEME) -> "Corrections":
@@ -47,7 +46,7 @@ class Corrections:
         return corrections
 
     def reload(self, digests: Collection[str]) -> None:
-        """Take in what another command has done to one photo's corrections."""
+        """Read one photo's corrections again, since another command may have changed them."""
         names = {*self._names(digests), *(f"{digest}-{self.scheme}.json" for digest in digests)}
         for digest in digests:
             self.files[digest] = {name for name in names if (self.folder / name).exists()}
@@ -71,7 +70,7 @@ class Corrections:
         )
 
     def pupils(self, digests: Collection[str]) -> list[list[float]]:
-        """Of the face that the user worked on, in this scheme or else in another. Empty if there is none."""
+        """Return the pupils of the face that the user corrected in any scheme, or an empty list."""
         names = self._own(digests) or self._names(digests)
         return _read(self.folder / names[0]).pupils if names else []
 
@@ -97,7 +96,7 @@ class Corrections:
                 names.discard(name)
 
     def unmatched(self, digests: Iterable[str], scheme: str | None) -> dict[str, str]:
-        """The photo's last id, by file, for those that fit none of these digests in this scheme."""
+        """Find the corrections that fit none of these digests in this scheme, and return their last ids by file."""
         used = {name for name in self._names(digests) if _scheme_of(name) in (scheme, SCANS)}
         return {name: _read(self.folder / name).id for name in self._names(self.files) if name not in used}
 

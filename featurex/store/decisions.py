@@ -15,7 +15,7 @@ DECISIONS_FILE = "review.json"
 class Exclusion:
     """The exclusion of one input with its copies, of one copy alone, or of a whole subject."""
 
-    # The input's id or the subject, as last known. Of an erased subject, it is only the `anonymous` digest.
+    # The input's id or the subject's name, as last known. An erased subject has only the `anonymous` digest.
     name: str
     digests: list[str]  # of every file and every decoded content that it is known to cover
     kind: str = ""  # of the input, unless it is a subject's
@@ -24,9 +24,9 @@ class Exclusion:
     picture_hashes: list[str] = field(default_factory=list)  # of the photos that it covers
     of_subject: bool = False
     erased: bool = False
-    row: str = ""  # of an erased subject, the digest of the id by which tables find them
-    former_rows: list[str] = field(default_factory=list)  # such digests that a renaming of files left behind
-    other_rows: list[str] = field(default_factory=list)  # such digests of others who had a copy of their file
+    row: str = ""  # the digest of an erased subject's id in the tables
+    former_rows: list[str] = field(default_factory=list)  # the same for ids before files were renamed
+    other_rows: list[str] = field(default_factory=list)  # the same for others who had a copy of a file
     unfinished: bool = False  # the study may still hold traces of this erased subject
 
     def covers(self, entry: Entry) -> bool:

@@ -1,4 +1,4 @@
-"""The study's JSON files, and the digests by which changes are told."""
+"""The study's JSON files, and the digests that reveal changes."""
 
 import hashlib
 import json
@@ -17,12 +17,12 @@ DIGEST_LENGTH = 20
 
 
 def json_digest(*values: Any) -> str:
-    """A short digest of JSON values, to tell whether they have changed."""
+    """Return a short digest of JSON values, which shows whether they have changed."""
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:DIGEST_LENGTH]
 
 
 def digest_of(*buffers: Any) -> str:
-    """A short digest of bytes, or of contiguous arrays."""
+    """Return a short digest of bytes or of contiguous arrays."""
     digest = hashlib.sha256()
     for buffer in buffers:
         digest.update(buffer)
@@ -30,12 +30,15 @@ def digest_of(*buffers: Any) -> str:
 
 
 def checksum(path: Path) -> int | None:
-    """None for a file that is missing."""
+    """Return a file's CRC-32 checksum, or None if the file is missing."""
     return zlib.crc32(path.read_bytes()) if path.is_file() else None
 
 
 def read_json(path: Path, kind: type[Document] | Any = Any, derived: bool = False) -> Document | None:
-    """None if there is no such file, or if it is damaged and `derived`, so that it can be made again."""
+    """Read a JSON file as the type `kind`, or return None if the file is missing.
+
+    A damaged file is an error, unless it is `derived` and so can be made again.
+    """
     try:
         return msgspec.convert(json.loads(path.read_bytes()), kind)
     except (FileNotFoundError, NotADirectoryError):
@@ -47,7 +50,7 @@ def read_json(path: Path, kind: type[Document] | Any = Any, derived: bool = Fals
 
 
 def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
-    """A file that would not change is left alone."""
+    """Write a JSON file, unless it already has this content."""
     plain = asdict(value) if is_dataclass(value) and not isinstance(value, type) else value
     content = (json.dumps(plain, indent=indent) + "\n").encode()
     if not path.is_file() or path.read_bytes() != content:

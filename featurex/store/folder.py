@@ -22,10 +22,10 @@ _LEASE_SECONDS = 20.0
 
 
 class Folder:
-    """A study as it was when it was opened. One that must be migrated has its study.json in `earlier_format`."""
+    """A study as it was when it was opened. If it needs migration, `earlier_format` holds its study.json."""
 
     def __init__(self, path: Path, create: bool = False) -> None:
-        """With `create`, a folder that is missing or empty is accepted, and left untouched."""
+        """Open a study. With `create`, a missing or empty folder is accepted, and nothing is written yet."""
         self.path, self._create = path, create
         self.indexes: dict[str, Index | None] = {}
         self._load()
@@ -72,7 +72,7 @@ class Folder:
 
     @property
     def is_writable(self) -> bool:
-        # Windows tells only by a trial.
+        # On Windows, only an attempt to write shows the permissions.
         try:
             os.close(os.open(self / ".lock", os.O_RDWR | os.O_CREAT))
         except OSError:
@@ -81,7 +81,7 @@ class Folder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Hold the study against other commands, and read it afresh."""
+        """Lock the study against other commands, and read it again."""
         is_new = not self.path.exists()
         self.path.mkdir(parents=True, exist_ok=True)
         if not self.is_writable:
@@ -124,7 +124,7 @@ class Folder:
         write_json(self / DECISIONS_FILE, self.decisions)
 
     def index(self, kind: str) -> Index | None:
-        """None if it is missing or damaged: the records can rebuild it."""
+        """Return a kind's index, or None if it is missing or damaged. The records can rebuild it."""
         if kind not in self.indexes:
             self.indexes[kind] = Index.load(self.path, kind)
         return self.indexes[kind]

@@ -27,10 +27,10 @@ class Entry:
 
     id: str  # empty for a missing input whose id is now another face's
     file: str  # under its source, as shown to the user
-    digest: str = ""  # of its file
+    digest: str = ""  # the SHA-256 sum of its file
     contents: list[str] = field(default_factory=list)  # digests of what the file decodes to
-    source: str = ""  # its key
-    namesake: str = ""  # the id that it would have, had another source's file not taken it
+    source: str = ""  # the key of its source
+    namesake: str = ""  # the id that it would have if a file of another source had not taken that id
     failure: str = ""
     facts: dict[str, Any] = field(default_factory=dict)
     outputs: list[str] = field(default_factory=list)  # paths in the study, the record last
@@ -38,7 +38,7 @@ class Entry:
     outcome: str = ""  # a digest of the pictures and landmarks that were made
     stats: list[int] = field(default_factory=list)  # sizes and times of its files, which spare reading them
     gone: str = ""  # why it is missing, if it is
-    basis: str = ""  # of a missing input, the `Kind.basis` under which its record was made
+    basis: str = ""  # for a missing input, the `Kind.basis` under which its record was made
 
     @property
     def short_digest(self) -> str:
@@ -46,7 +46,7 @@ class Entry:
 
     @property
     def digests(self) -> list[str]:
-        """All by which the user's decisions know it. A file that cannot be decoded is nobody, and has none."""
+        """The digests by which decisions know this input. A file that cannot be decoded has none."""
         return [self.short_digest, *self.contents] if self.contents else []
 
     def has_any(self, digests: Container[str]) -> bool:
@@ -58,7 +58,7 @@ class Entry:
 
     @property
     def name(self) -> str:
-        """What the user calls it."""
+        """The name by which the user refers to this input."""
         return self.stem if self.gone == REPLACED else self.id
 
     @property
@@ -72,7 +72,7 @@ class Entry:
 
     @property
     def stem(self) -> str:
-        """Of the files that are made from it."""
+        """The name, without a suffix, of the files that are made from this input."""
         return self.record.split("/", 2)[2].removesuffix(".npz") if self.outputs else self.id
 
 
@@ -98,7 +98,7 @@ class Index:
 
     @cached_property
     def rows(self) -> dict[str, int]:
-        """By id, each entry's row in the arrays."""
+        """Each entry's row in the arrays, by id."""
         return {entry.id: row for row, entry in enumerate(self.made)}
 
     def points_of(self, entry: Entry) -> np.ndarray | None:
@@ -130,7 +130,7 @@ class Index:
 
     @classmethod
     def load(cls, study: Path, kind: str) -> "Index | None":
-        """None if it is missing or damaged: the records can rebuild it."""
+        """Read a kind's index, or return None if it is missing or damaged."""
         try:
             arrays = read_arrays(cls.path(study, kind))
             entries = [Entry(**entry) for entry in unpack(arrays.pop("entries"))]
@@ -175,7 +175,10 @@ class Stacks:
                 self.put(id, {name: stack[row] for name, stack in index.arrays.items() if stack.size})
 
     def of(self, kept: Sequence[bool], names: Iterable[str]) -> dict[str, np.ndarray]:
-        """The kept rows. An input that lacks an array has zeros there, and one that all lack has no columns."""
+        """Return the kept rows of each array. An input that lacks an array gets zeros there.
+
+        An array that all inputs lack has no columns.
+        """
         absent = np.empty((sum(kept), 0))
         return {
             name: compacted(self._arrays[name], kept) if name in self._arrays else absent for name in names
@@ -183,14 +186,14 @@ class Stacks:
 
 
 def compacted(stack: np.ndarray, kept: Sequence[bool]) -> np.ndarray:
-    """The kept rows, moved to the front in place, since a large sample leaves no room for a copy."""
+    """Move the kept rows to the front and return them. A large sample leaves no room for a copy."""
     for place, row in enumerate(np.flatnonzero(kept)):
         stack[place] = stack[row]
     return stack[: sum(kept)]
 
 
 def read_arrays(path: Path, names: Iterable[str] | None = None) -> dict[str, np.ndarray]:
-    """Raises one of `DAMAGE` for a file that is not as it was written."""
+    """Read some or all arrays of an archive. A damaged file raises one of the errors in `DAMAGE`."""
     arrays = {}
     with zipfile.ZipFile(path) as archive:
         for name in (
@@ -208,7 +211,7 @@ def read_arrays(path: Path, names: Iterable[str] | None = None) -> dict[str, np.
 
 
 def pack(value: Any) -> np.ndarray:
-    """JSON as bytes, which NumPy stores without a pickle."""
+    """Encode a JSON value as an array of bytes, which NumPy stores without a pickle."""
     return np.frombuffer(json.dumps(value).encode(), np.uint8)
 
 

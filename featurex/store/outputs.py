@@ -23,7 +23,7 @@ log = logging.getLogger("featurex")
 
 
 def folded(path: Path | str) -> str:
-    """As Windows and macOS compare names."""
+    """Return a path in the form in which Windows and macOS compare names."""
     return unicodedata.normalize("NFC", str(path)).casefold()
 
 
@@ -37,14 +37,14 @@ def user_cache() -> Path:
 
 
 def is_within(path: Path, other: Path) -> bool:
-    """Whether a path is another or lies under it, in any letter case."""
+    """Tell whether a path equals another path or lies under it, in any letter case."""
     if path.exists() and other.exists() and path.samefile(other):
         return True
     return Path(folded(path.resolve())).is_relative_to(folded(other.resolve()))
 
 
 def check_not_input(path: Path, inputs: Iterable[object]) -> None:
-    """`inputs` may hold other things than paths, such as a table that Python gave."""
+    """Refuse an output path that is among the inputs. Inputs that are no paths, such as DataFrames, are ignored."""
     for each in inputs:
         if isinstance(each, str | Path) and is_within(path, Path(each)):
             raise InputError(
@@ -60,7 +60,7 @@ def check_suffix(path: Path, *suffixes: str) -> None:
 
 
 def sibling_tables(output: Path | None, endings: Iterable[str], inputs: Collection[object]) -> list[Path]:
-    """A .csv output and those beside it, such as `scores.csv` and `scores_items.csv`. None may be an input."""
+    """Return a CSV output and the tables beside it, such as `scores_items.csv`. None of them may be an input."""
     if output is None:
         return []
     check_suffix(output, ".csv")
@@ -90,10 +90,10 @@ def keep_beside(path: Path) -> Path | None:
 
 @contextmanager
 def delivering(path: Path, leftovers: str | None = None) -> Iterator[Path]:
-    """Gives a scratch path in place of an output file or folder. What is written at or beside it is then moved over.
+    """Yield a scratch path for an output file or folder, and then move what was written to the output.
 
-    A file in the way is first kept under another name, unless featurex wrote it and it is untouched. Of the
-    files in a folder that match the pattern `leftovers` and were not written again, featurex's own are removed.
+    A file in the way is first kept under another name, unless featurex wrote it and it is unchanged. Files that
+    match the pattern `leftovers` are removed if featurex wrote them earlier and did not write them again.
     """
     path = path.resolve()
     root = path if path.is_dir() else path.parent
@@ -137,10 +137,10 @@ def _move_over(files: dict[Path, Path], ledger: "_Ledger") -> None:
 
 
 class _Ledger:
-    """Digests of the files that were written for one output.
+    """The digests of the files that were written for one output.
 
-    It is in the user's cache, since some commands have no study or a read-only one. Without it, nothing is lost:
-    every file in the way is kept.
+    The ledger is in the user's cache, since some commands have no study or a read-only one. If the ledger is
+    missing, every file in the way is kept, so nothing is lost.
     """
 
     def __init__(self, output: Path) -> None:

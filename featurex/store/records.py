@@ -30,7 +30,7 @@ def read_record(path: Path, names: Sequence[str] | None = None) -> tuple[Entry |
 
 
 def write_record(study: Path, entry: Entry, arrays: Mapping[str, np.ndarray]) -> Entry:
-    """Save a record. The entry that is returned does not take this for a change from outside."""
+    """Save a record, and return its entry with the new size and time of the record's file."""
     # Put together in memory, since an archive that is written in place seeks back after each member.
     content = encode_arrays({**arrays, "entry": pack(vars(entry) | {"stats": []})})
     write_atomic(study / entry.record, content)

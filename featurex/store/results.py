@@ -30,12 +30,12 @@ class Reads:
     variables: dict[str, str] = field(default_factory=dict)
     results: dict[str, str] = field(default_factory=dict)  # by folder
     files: dict[str, str] = field(default_factory=dict)  # by path
-    sources_missed: int = 0  # of photos, whose aligned faces stood in for the originals
+    sources_missed: int = 0  # the photo folders that could not be read, so that aligned faces were used
 
 
 @dataclass(frozen=True)
 class Member:
-    """An input that a result rests on, under the names that it had then."""
+    """An input that a result used, with the names that it had at that time."""
 
     kind: str
     id: str
@@ -46,21 +46,20 @@ class Member:
 
 @dataclass
 class Manifest:
-    """What a result's folder says of itself."""
+    """The description of a result, which is stored in its folder."""
 
     analysis: str
     name: str | None
     settings: dict[str, Any]
     revision: int
     reads: Reads
-    tables: dict[str, list[str]]  # each one's columns of text
+    tables: dict[str, list[str]]  # the text columns of each table
     checksums: dict[str, int | None] = field(default_factory=dict)  # of the files that featurex wrote
     version: str = __version__
     made: str = field(default_factory=lambda: datetime.now().isoformat(" ", "seconds"))
     outdated_by: list[str] = field(default_factory=list)
-    changed_inputs: dict[str, dict[str, str]] = field(
-        default_factory=dict
-    )  # as added, removed or changed: digests by id
+    # The digests by id of the inputs that were "added", "removed" or "changed".
+    changed_inputs: dict[str, dict[str, str]] = field(default_factory=dict)
     moved_to: str = ""  # its folder in `earlier`, from the moment that it starts to move
 
     @classmethod
@@ -79,7 +78,7 @@ def members_of(folder: Path) -> list[Member]:
 
 
 def stage(study: Path, name: str, manifest: Manifest, files: Iterable[tuple[str, bytes | str]]) -> None:
-    """Write a result where it can wait for its place. It counts once its manifest is there."""
+    """Write a result to a waiting folder. It is complete once its manifest is there."""
     discard_pending(study, name)
     folder = study / PENDING / name
     for file, content in files:
@@ -102,7 +101,7 @@ def discard_pending(study: Path, name: str) -> None:
 
 
 def install(study: Path, name: str, manifest: Manifest) -> None:
-    """Move a staged result into its folder, which holds no other. It resumes where a kill left it."""
+    """Move a staged result into its empty folder. An interrupted move resumes where it stopped."""
     for file in (*manifest.checksums, MANIFEST):
         staged, target = study / PENDING / name / file, study / name / file
         if staged.exists():
@@ -139,7 +138,7 @@ def retire(study: Path, name: str, manifest: Manifest) -> str:
 
 
 def check_closed(path: Path) -> None:
-    """Windows refuses to rename a file that a program has open, even to its own name."""
+    """Raise PermissionError if another program has a file open. Windows then refuses to rename the file."""
     try:
         move(path, path)
     except PermissionError as error:
@@ -147,6 +146,6 @@ def check_closed(path: Path) -> None:
 
 
 def result_folders(study: Path) -> list[Path]:
-    """Current, waiting and earlier results alike."""
+    """List the folders of all current, waiting and earlier results."""
     patterns = ("*", f"{PENDING}/*", f"{EARLIER}/*")
     return [path.parent for pattern in patterns for path in sorted(study.glob(f"{pattern}/{MANIFEST}"))]

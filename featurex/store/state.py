@@ -15,16 +15,15 @@ class Source:
 
     path: str
     key: str  # by which its inputs know it, wherever it moves
-    points: list[str] = field(
-        default_factory=list
-    )  # the landmark files or guide points that were given with it
+    # The landmark files or guide points that were given with this source.
+    points: list[str] = field(default_factory=list)
     followed: bool = True  # if not, its records stay in use as they are
     signature: str = ""  # of its files' sizes and times, when they were last taken in
 
 
 @dataclass
 class AtlasOrigin:
-    """A study's atlas came from a `file`, or was built from so many `scans`."""
+    """The origin of a study's atlas: a `file`, or a number of `scans` from which it was built."""
 
     id: str  # a digest of its arrays
     vertices: int
@@ -35,11 +34,10 @@ class AtlasOrigin:
 
 @dataclass
 class Template:
-    """What is known of imported points besides their places. They are counted from 0."""
+    """The semilandmarks and links of imported points. Points are counted from 0."""
 
-    sliders: list[list[int]] = field(
-        default_factory=list
-    )  # the point before, the semilandmark, the point after
+    # Each slider is the point before, the semilandmark and the point after.
+    sliders: list[list[int]] = field(default_factory=list)
     links: list[list[int]] = field(default_factory=list)
     criterion: str | None = None  # by which the semilandmarks slide, if they do
 
@@ -49,22 +47,21 @@ class Collection:
     """The inputs of one kind: where they come from, and how they are processed."""
 
     sources: list[Source] = field(default_factory=list)
-    points: str | None = (
-        None  # the last landmark files or guide points given, for sources with none of their own
-    )
+    # The landmark files or guide points that were given last. Sources that have none use these.
+    points: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     scheme: str | None = None
-    models: dict[str, str] = field(default_factory=dict)  # each one's checksum
+    models: dict[str, str] = field(default_factory=dict)  # the checksum of each model
     mean: list[float] = field(default_factory=list)  # the shape that photos are warped to
     atlas: AtlasOrigin | None = None
     template: Template | None = None
     point_signatures: dict[str, str] = field(default_factory=dict)  # by path
-    signature: str = ""  # of all but the files that the inputs depend on. Empty until they are all taken in
-    own_template: OwnTemplate | None = None  # of photos: a lab's points, which come before those of `scheme`
+    signature: str = ""  # a digest of the settings and other files. Empty until all inputs are taken in
+    own_template: OwnTemplate | None = None  # a lab's points on photos, stored before the points of `scheme`
 
     @property
     def point_scheme(self) -> Scheme:
-        """That of the index's landmarks, for a collection that has a `scheme`."""
+        """The scheme of the index's landmarks. The collection must have a `scheme`."""
         return scheme_for(self.scheme or "", self.own_template)
 
     def points_for(self, source: Source) -> list[str]:

@@ -32,7 +32,7 @@ _RECORDS_STAY = (
 
 @dataclass(frozen=True)
 class SourceCheck:
-    """A look at the sources of one kind of input, by the files' sizes and times alone."""
+    """A check of the sources of one kind of input, which looks only at the files' sizes and times."""
 
     folder: Folder
     kind: Kind
@@ -44,7 +44,7 @@ class SourceCheck:
 
     @cached_property
     def points(self) -> Listings:
-        """By path, the landmark files, guide points, sliders and links."""
+        """The listings of the landmark files, guide points, sliders and links, by path."""
         described = self.kind.described_in(self.collection)
         return {**point_files(self.collection), **{path: files_at(path, ()) for path in described}}
 
@@ -70,7 +70,7 @@ class SourceCheck:
 
     @property
     def out_of_reach(self) -> list[str]:
-        """A sentence on each source that is out of reach."""
+        """One sentence for the user about each source that cannot be read."""
         name, sources = self.kind.name, self.collection.sources
         lost = [source.path for source in sources if source.followed and self.listings[source.key] is None]
         return [
@@ -80,10 +80,11 @@ class SourceCheck:
                 for path in lost
             ),
             *(
-                f"{path} is out of reach, so it counts as it was last read. If it has moved, give its new place."
+                f"{path} is out of reach, so the study uses what it last read there. If it has moved, give "
+                "its new place."
                 if path in self.kind.described_in(self.collection)
-                else f"The points in {path} are out of reach, so their {name} stay as they were. To do without "
-                "them, use `reset`."
+                else f"The points in {path} are out of reach, so their {name} stay as they were. To stop using "
+                "these points, use `reset`."
                 for path, files in self.points.items()
                 if files is None
             ),
@@ -131,7 +132,7 @@ class SourceCheck:
         if not stored.signature:
             remove_partial_files(folder.path)
         basis = kind.basis(stored)
-        # Until it has a signature again, the next command takes the work up.
+        # Without a signature, the next command resumes this work if it is interrupted.
         collection.signature, folder.state.inputs[kind.name] = "", collection
         folder.save()
 
@@ -169,7 +170,7 @@ def signature_of(files: Listing | None) -> str:
 
 
 def _without_erased(folder: Folder, index: Index, subjects: Subjects) -> Index:
-    """Delete what an erasure covers. A file that cannot be decoded has only its name to tell that by."""
+    """Delete the records that an erasure covers. A file that cannot be decoded is matched by its name."""
     if not folder.decisions.erasures:
         return index
     erased, owners = folder.decisions.erased_digests, subjects.of([entry.id for entry in index.entries])
@@ -179,6 +180,7 @@ def _without_erased(folder: Folder, index: Index, subjects: Subjects) -> Index:
 
 
 def _describe(kind: Kind, before: Index, after: Index, erased: frozenset[str]) -> list[str]:
+    """Tell the user which inputs were added, lost, renamed or changed."""
     old = {entry.id: entry for entry in before.entries if not entry.has_any(erased)}
     new = {entry.id: entry for entry in after.entries}
     stayed = {id for id in old.keys() & new.keys() if old[id].digest == new[id].digest}

@@ -80,7 +80,7 @@ def _by_id(known: Index) -> dict[str, Entry]:
 def with_points(
     files: Sequence[InputFile], collection: Collection, known: Index, noun: str
 ) -> list[InputFile]:
-    """Give each file the points that are in force for its source. While those are out of reach, it stays as it was."""
+    """Give each file the landmarks of its source. While these cannot be read, the file keeps its record."""
     entries, by_id = _by_id(known), {file.id: file for file in files}
     for path, listing in point_files(collection).items():
         keys = {source.key for source in collection.sources if path in collection.points_for(source)}

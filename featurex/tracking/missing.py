@@ -23,7 +23,7 @@ def last_known(folder: Folder, kind: str) -> Index:
 
 
 def set_aside(study: Path, entry: Entry, arrays: Mapping[str, np.ndarray]) -> None:
-    """Move a record and its pictures to names of their own, since another content is taking theirs."""
+    """Rename a record and its pictures, because a file with other content now has their name."""
     stem = f"{entry.stem}~{entry.short_digest[:8]}"
     moved = {name: f"{stem}.".join(name.rsplit(f"{entry.stem}.", 1)) for name in entry.outputs}
     for name in filter(lambda name: (study / name).is_file(), entry.outputs[:-1]):
@@ -80,7 +80,10 @@ def with_missing(folder: Folder, kind: str, before: Index, index: Index, basis: 
 
 
 def delete_records(folder: Folder, index: Index, is_deleted: Callable[[Entry], bool]) -> Index:
-    """Delete some inputs' records and pictures, and return the index without them. It is for the user's commands."""
+    """Delete some inputs' records and pictures, and return the index without them.
+
+    Only `forget` and an erasure may call this function.
+    """
     if not (deleted := list(filter(is_deleted, index.everything))):
         return index
     remove_files(folder.path, (name for entry in deleted for name in entry.outputs))

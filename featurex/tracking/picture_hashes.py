@@ -1,7 +1,7 @@
-"""Knowing a resized copy of a photo of which the study may keep nothing else, as after an erasure.
+"""Hashes that recognise a resized copy of a photo, even after the photo was erased.
 
-A picture's hash changes little when the picture does. It is the signs of 256 random sums over the face's
-thumbnail of 18 × 16 pixels.
+A picture's hash changes little when the picture changes little. The hash is the signs of 256 random sums over
+the face's thumbnail of 18 × 16 pixels.
 """
 
 import hashlib
@@ -47,7 +47,7 @@ def hashes_of(study: Path, entry: Entry) -> list[int]:
 
 
 def note_pictures(study: Path, exclusion: Exclusion, entries: Iterable[Entry]) -> None:
-    """Let an exclusion remember these photos."""
+    """Add the hashes of these photos to an exclusion."""
     found = (f"{each:x}" for entry in entries for each in hashes_of(study, entry)[:1])
     exclusion.picture_hashes = sorted({*exclusion.picture_hashes, *found})
 

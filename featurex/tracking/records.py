@@ -24,7 +24,7 @@ from featurex.tracking.missing import set_aside
 
 @dataclass(frozen=True)
 class _Job:
-    """What all the tasks of a run share. It is pickled once, and each worker unpickles it once."""
+    """The data that all tasks of a run share. They are pickled once, and each worker unpickles them once."""
 
     study: Path
     recipe: Recipe
@@ -126,7 +126,7 @@ def _update_record(task: _Task) -> _Done:
             write_record(study, entry, arrays)
     else:
         return _Done(
-            replace(blank, failure="It is out of reach, and the study has no record of it."), {}, False
+            replace(blank, failure="The file is out of reach, and the study has no record of it."), {}, False
         )
     if data is not None:
         entry = replace(entry, stats=stats + file_stats([study / name for name in entry.outputs]))
@@ -152,7 +152,7 @@ def _make(
     entry = replace(entry, contents=record.contents, failure=failure)
     entry = replace(entry, key=_key(recipe, file, entry))
     if not entry.contents or entry.has_any(erased):
-        return replace(entry, failure=failure or "It was erased."), {}
+        return replace(entry, failure=failure or "The file was erased."), {}
     if failure:
         pictures = {f"arrays/{recipe.kind}/{file.stem}.jpg": record.preview()} if record.preview else {}
         record = Record(record.contents, pictures=pictures)
@@ -173,13 +173,13 @@ def _make(
 
 
 def _crashed(task: _Task) -> _Done:
-    """Fail a file whose worker died. With no digest, it is tried again by the next command that adds its kind."""
-    file, failure = task.file, "The process that read it crashed, or ran out of memory."
+    """Mark a file as failed because its worker died. The next command that adds such inputs tries it again."""
+    file, failure = task.file, "The process that read the file crashed, or ran out of memory."
     return _Done(Entry(file.id, file.file, failure=failure, stats=[0], source=file.source), {}, True)
 
 
 def _attempt(task: _Task, record: Record, data: bytes, entry: Entry, old: Mapping[str, np.ndarray]) -> str:
-    """Fill the record, and return why the file fails, or nothing."""
+    """Fill the record. Return the reason why the file failed, or an empty string."""
     try:
         with opencv_on_one_thread():
             task.job.recipe.fill(record, task.file, data, entry, old)
@@ -188,5 +188,5 @@ def _attempt(task: _Task, record: Record, data: bytes, entry: Entry, old: Mappin
     except (OSError, MemoryError):
         raise  # The machine's fault, which must not be remembered as the file's.
     except Exception as error:
-        return f"It could not be processed ({type(error).__name__}: {error})."
+        return f"The file could not be processed ({type(error).__name__}: {error})."
     return ""

@@ -34,7 +34,7 @@ class Variables(Protocol):
 
 
 class ResultTracker:
-    """Judges a study's results. It remembers its answers, so make another once a result has changed.
+    """The judge of which results are current. It caches its answers, so make a new one after a result changes.
 
     `variables` is called with this tracker, the kind of input whose shapes are measured, and a result's folder.
     """
@@ -78,7 +78,7 @@ class ResultTracker:
             for kind, saved in reads.inputs.items()
             if self.snapshot.input_digests.get(kind) != saved
         ]
-        # Other subjects have other values, which would say nothing new.
+        # New subjects always change the variables, so that would be no second reason.
         if not found:
             variables = self._variables(self, manifest.settings.get("source"), result)
             digests = reads.variables.items()
@@ -131,7 +131,7 @@ class ResultTracker:
         if not place.exists() and Path(path).is_absolute():
             return None
         files = sorted(place.glob("*.*")) if place.is_dir() else [place]
-        # Such files as .DS_Store, and what a kill leaves, mean nothing.
+        # Hidden files, such as .DS_Store and half-written files, do not count.
         return json_digest(
             [checksum(file) for file in files if file.suffix == ".json" or file.name[0] != "."]
         )

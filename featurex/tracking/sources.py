@@ -22,7 +22,7 @@ from featurex.tracking.files import input_files
 from featurex.tracking.missing import last_known
 
 log = logging.getLogger("featurex")
-# A source takes the place of another if it holds this share of that one's inputs, judged by so many of them.
+# A source replaces another if it holds this share of the other's inputs. A sample of that size is compared.
 _COPY, _ENOUGH_TO_COMPARE = 0.8, 40
 
 
@@ -34,7 +34,7 @@ def with_sources(
     clear_points: bool,
     workers: Workers,
 ) -> Collection:
-    """A copy of the study's collection with these sources, and the `points` that were given with them."""
+    """Return a copy of the study's collection with these sources and their `points` added."""
     collection = deepcopy(folder.state.inputs.get(kind.name, Collection()))
     index, known = last_known(folder, kind.name), list(collection.sources)
     if clear_points:
@@ -62,7 +62,7 @@ def with_sources(
 
 
 def _add(folder: Folder, kind: Kind, collection: Collection, path: Path) -> Source:
-    """The source that holds this path, which is a new one unless the study follows it already."""
+    """Return the source that holds this path, and add a new source if the study has none."""
     whole = path.resolve()
     if whole.is_relative_to(folder.path.resolve()):
         raise InputError(f"{path} is inside the study {folder.path}. Give the study a folder of its own.")
@@ -95,7 +95,7 @@ def _replaces(kind: Kind, new: Source, other: Source, index: Index, workers: Wor
 
 
 def _moved_with_source(points: str, old: Source, new: Source) -> str:
-    """Landmark files often lie among their photos."""
+    """Return the new place of landmark files that lay among the photos of a source that has moved."""
     if Path(points).is_relative_to(old.path) and not Path(old.path).is_relative_to(new.path):
         moved = Path(new.path, Path(points).relative_to(old.path))
         if files_at(moved, POINT_SUFFIXES):
@@ -106,7 +106,7 @@ def _moved_with_source(points: str, old: Source, new: Source) -> str:
 def _check_names(
     kind: Kind, collection: Collection, given: set[str], index: Index, points: Path | None
 ) -> None:
-    """Two sites may number their people alike, so a new source cannot bring another input under a known name."""
+    """Refuse a new source that has a different input under a known name, as when two sites both count from 1."""
     files = input_files(collection, kind.listings(collection), kind.suffixes, index)
     by_id, settled = {file.id: file for file in files}, {entry.source for entry in index.entries}
     for file in files:
@@ -114,15 +114,15 @@ def _check_names(
         if other and file.source not in settled and not kind.look_alike(file.path, other.path):
             raise InputError(
                 f"{file.path} and the study's {other.path} are different {kind.name} of the same name. Rename "
-                "one or, if both are of one subject, give a folder that holds both. If the first replaces the "
-                "second, use `featurex forget` on the old folder."
+                "one of them. If both show one subject, give a folder that holds both. If the first file replaces "
+                "the second, use `featurex forget` on the old folder."
             )
     if points and (own := [file for file in files if file.source in given]):
         check_points(points, own, kind.noun)
 
 
 def moved_with_study(folder: Folder, path: str) -> str:
-    """Where a path would be, had it moved as the study has. The path itself, if nothing is there."""
+    """Return the place that a path has if it moved with the study, or the path itself if nothing is there."""
     with suppress(ValueError):  # It was on another drive.
         moved = Path(os.path.normpath(folder.path.resolve() / os.path.relpath(path, folder.state.location)))
         if moved.exists():
@@ -131,7 +131,7 @@ def moved_with_study(folder: Folder, path: str) -> str:
 
 
 def relocate(folder: Folder, kind: Kind, collection: Collection) -> bool:
-    """Follow sources that were moved or copied along with the study. Tells whether any was."""
+    """Follow the sources that were moved or copied with the study, and tell whether there were any."""
     index, any_moved = last_known(folder, kind.name), False
     for source in collection.sources:
         moved = Source(moved_with_study(folder, source.path), source.key)

@@ -23,7 +23,10 @@ from featurex.workspace.table_rows import drop_rows
 
 
 def finish_erasures(snapshot: Snapshot, locked_pages: Sequence[str]) -> None:
-    """It works from the digests alone, so any later command can finish what a kill left."""
+    """Remove erased subjects from corrections, surveys, outputs and results.
+
+    This needs only the digests, so any later command can finish an erasure that was interrupted.
+    """
     folder, decisions = snapshot.folder, snapshot.folder.decisions
     if not (unfinished := [erasure for erasure in decisions.erasures if erasure.unfinished]):
         return
@@ -88,7 +91,7 @@ def _with_clean_condition(snapshot: Snapshot, settings: dict[str, Any]) -> dict[
 def _scrub(
     result: Path, manifest: Manifest, digests: frozenset[str], is_theirs: Callable[[str], bool] | None
 ) -> None:
-    """A result that rested on them keeps its tables without their rows. Its pictures, arrays and pages go."""
+    """Remove the erased subjects' rows from a result's tables, and delete its pictures, arrays and pages."""
     manifest.changed_inputs = {
         verb: {id: digest for id, digest in ids.items() if digest not in digests}
         for verb, ids in manifest.changed_inputs.items()

@@ -33,10 +33,10 @@ def delivering_faces(
     holders: Mapping[str, list[str]] | None = None,
     leftovers: str | None = None,
 ) -> Iterator[Path]:
-    """`delivering`, for an output that is made from the inputs with these ids, or from all.
+    """Deliver an output as `delivering` does, and note whose faces it holds if it lies in the study.
 
-    `holders` gives the ids behind the files that hold fewer, by their name under the output or beside it,
-    without the suffix.
+    The output is made from the inputs with these `ids`, or from all. `holders` gives the ids in each file that
+    holds fewer faces, by the file's name without its suffix.
     """
     study, path = snapshot.folder.path.resolve(), path.resolve()
     with delivering(path, leftovers) as scratch:
@@ -51,7 +51,7 @@ def delivering_faces(
             output.checksums[place] = checksum(file)
             if holders and (own := holders.get(name.with_suffix("").as_posix())) is not None:
                 output.holders[place] = own
-        # Named by content, so that the record of an earlier version stays until that has been replaced.
+        # The name follows the content, so the record of the previous export stays until its files are replaced.
         write_json(study / _RECORDS / f"{json_digest(output.checksums)}.json", output, indent=None)
 
 
@@ -64,7 +64,7 @@ def _members(snapshot: Snapshot, ids: set[str] | None) -> list[Member]:
 
 
 def untouched_outputs(study: Path) -> set[Path]:
-    """The files of which the study knows whose faces they hold."""
+    """Return the exported files in the study that are unchanged, so that their faces are known."""
     records = (study / _RECORDS).glob("*.json")
     outputs: list[_Output | None] = [read_json(record, _Output, derived=True) for record in records]
     return {
@@ -76,7 +76,10 @@ def untouched_outputs(study: Path) -> set[Path]:
 
 
 def erase_from_outputs(study: Path, digests: frozenset[str]) -> list[str]:
-    """Gives the files that another program has open. A file that the user has changed is theirs, and stays."""
+    """Remove erased subjects from the exports in a study, and return the files that another program has open.
+
+    A file that the user has changed is left alone.
+    """
     removed: list[str] = []
     in_use: list[str] = []
     for record in sorted((study / _RECORDS).glob("*.json")):
@@ -90,7 +93,7 @@ def erase_from_outputs(study: Path, digests: frozenset[str]) -> list[str]:
         write_json(record, output, indent=None)
     if removed:
         log.warning(
-            "Removed %s in the study that held an erased subject: %s. Make again those that you need.",
+            "Removed %s in the study that held an erased subject: %s. Export again the files that you need.",
             counted(len(removed), "exported file"),
             listing(sorted(removed)),
         )
@@ -98,7 +101,7 @@ def erase_from_outputs(study: Path, digests: frozenset[str]) -> list[str]:
 
 
 def _erase_from(study: Path, output: _Output, digests: frozenset[str]) -> list[str]:
-    """A CSV table loses their rows, and any other file that holds them goes."""
+    """Drop the erased subjects' rows from CSV tables, and delete every other file that holds them."""
     erased = [each for each in output.members if not digests.isdisjoint(each.digests)]
     if not erased:
         return []

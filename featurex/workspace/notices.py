@@ -12,7 +12,7 @@ def open_questions(snapshot: Snapshot) -> list[str]:
         return []
     return [
         f"These inputs have the name or the look of one that you excluded, but other content: {listing(ids, 12)}. "
-        "They stay out until you decide. Give an id to `featurex exclude` to keep it out, or add `undo` to use it."
+        "They stay out until you decide. To keep one out, give its id to `featurex exclude`. To use it, add `undo`."
     ]
 
 

@@ -22,7 +22,7 @@ OWN_FILES = (
 
 
 def check_output(snapshot: Snapshot, path: Path, other_inputs: Iterable[object] = ()) -> None:
-    """Raises InputError for a path among the study's inputs or its own files."""
+    """Raise InputError for an output path that is among the study's inputs or its own files."""
     folder = snapshot.folder
     inputs = [*other_inputs, *(each.file for each in snapshot.subjects.tables)]
     for kind, collection in folder.state.inputs.items():

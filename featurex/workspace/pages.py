@@ -28,9 +28,9 @@ PAGES = ("report.html", "quality.html", "unmatched.csv", *(f"{kind}.csv" for kin
 
 
 def publish(snapshot: Snapshot) -> list[str]:
-    """Keep a snapshot's tables, and bring the results' folders and the pages in line with it.
+    """Save a snapshot's tables, and update the results' folders and the pages to match it.
 
-    Gives the pages that stay as they were, since another program has them open.
+    Return the pages that could not be written because another program has them open.
     """
     folder = snapshot.folder
     snapshot.subjects.save(folder)

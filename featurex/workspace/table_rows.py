@@ -28,7 +28,7 @@ def drop_rows(path: Path, texts: Sequence[str], subjects: set[str], is_theirs: C
     header, *rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)) or [[]]
 
     def is_naming(place: int, name: str) -> bool:
-        """An analysis that was grouped by id has the subjects as its groups."""
+        """Tell whether a column names subjects, as the groups do when an analysis was grouped by id."""
         cells = {_decoded(row[place]) for row in rows if place < len(row)} if name in texts else set()
         return name in _NAMING_COLUMNS or 2 * len(cells & subjects) > len(subjects)
 

@@ -1,4 +1,4 @@
-"""What an erased subject is still part of, and featurex cannot remove."""
+"""The places where an erased subject remains, and from which featurex cannot remove them."""
 
 import re
 import zipfile
@@ -19,7 +19,7 @@ _SEARCHED_BYTES = 50_000_000
 
 
 def remaining_traces(before: Snapshot, after: Snapshot, names: Sequence[str]) -> Iterator[str]:
-    """Sentences, from the study before and after an erasure and the names that the subjects have had."""
+    """Yield a sentence about each place that may still hold an erased subject who had one of these names."""
     folder, erased = after.folder, after.folder.decisions.erased_digests
     gone = {
         kind: [entry for entry in index.everything if entry.has_any(erased)]
@@ -28,11 +28,11 @@ def remaining_traces(before: Snapshot, after: Snapshot, names: Sequence[str]) ->
     scans, photos = (folder.state.inputs.get(kind) for kind in ("scans", "photos"))
     if gone.get("scans") and scans and scans.atlas and scans.atlas.scans:
         yield (
-            "Their scan may be among those that the atlas was built from. `featurex register` with "
-            "`rebuild_atlas` builds one without them."
+            "The atlas may have been built from the erased subject's scan. `featurex register` with "
+            "`rebuild_atlas` builds an atlas without it."
         )
     if gone.get("photos") and photos and photos.settings.get("mean_shape") == "sample":
-        yield "They are part of the sample's mean shape for as long as any photo is out of reach."
+        yield "The erased subject stays part of the sample's mean shape while any photo is out of reach."
     files = sorted({entry.file for entries in gone.values() for entry in entries if not entry.gone})
     files += [
         Path(old.file).name
@@ -41,17 +41,17 @@ def remaining_traces(before: Snapshot, after: Snapshot, names: Sequence[str]) ->
     ]
     known = f" ({listing(files, len(files))})" if files else ""
     yield (
-        f"featurex never changes your own files. Remove them from those{known}, and from any landmark file, "
-        f"export, stimulus set, survey page, report or taxonomy file outside the study. The summary tables in "
-        f"{EARLIER}/ still count them."
+        f"featurex never changes your own files. Remove the subject from your files{known}, and from any "
+        "landmark file, export, stimulus set, survey page, report or taxonomy file outside the study. The summary "
+        f"tables in {EARLIER}/ still count the subject."
     )
     sought = {*names, *(entry.name for entries in gone.values() for entry in entries)}
     if found := [name for name in _users_files(folder.path) if _may_name(folder.path, name, sought)]:
-        yield f"Files of your own in the study seem to name them: {listing(found, len(found))}."
+        yield f"Files of your own in the study seem to name the subject: {listing(found, len(found))}."
 
 
 def _users_files(study: Path) -> list[str]:
-    """Such as notes, raters' answers and edited exports."""
+    """List the files in a study that featurex did not write, such as notes, raters' answers and edited exports."""
     own = untouched_outputs(study)
     for result in result_folders(study):
         manifest = Manifest.load(result)
@@ -62,7 +62,7 @@ def _users_files(study: Path) -> list[str]:
 
 
 def _may_name(study: Path, file: str, names: set[str]) -> bool:
-    """A file that cannot be searched may."""
+    """Tell whether a file may contain one of these names. The answer is yes if it cannot be searched."""
     path, alternatives = study / file, "|".join(map(re.escape, names))
     if re.search(rf"(?<![^\W_])({alternatives})(?![^\W_])", path.stem, re.IGNORECASE):
         return True

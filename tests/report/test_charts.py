@@ -5,11 +5,10 @@ from PIL import Image
 
 from featurex.parallel import Workers
 from featurex.report.section import Figure, Section, render_figures
-from featurex.report.style import DPI, new_figure, styled
+from featurex.report.style import DPI, new_figure, short, styled
 from tests.report.reading import labels, pixels
 
 HOSTILE = "</text><script>alert(1)</script> $x$ & 0.123456"
-from featurex.report.style import short
 
 
 def files(draw):

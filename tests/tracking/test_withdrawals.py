@@ -119,7 +119,7 @@ def test_erasing_reaches_the_exports_in_the_study(lab):
     code = lab.table("coded_key").set_index("id").file["f02"]
 
     printed = lab.run("exclude", "f02", "--erase")
-    assert "seem to name them: edited.csv." in printed
+    assert "seem to name the subject: edited.csv." in printed
     files = [path for path in Path("study").rglob("*") if path.is_file()]
     naming = [
         p for p in files if p.suffix in (".csv", ".json") and b'f02"' in p.read_bytes().replace(b",", b'"')
@@ -147,5 +147,5 @@ def test_a_number_in_anothers_template_is_not_taken_for_an_erased_subject(lab):
     Path("photos/f02.jpg").rename("photos/6.jpg")
     lab.run("extract", "photos")
     lab.run("export", "--format", "tem", "-o", "study/tem")
-    assert "seem to name them" not in lab.run("exclude", "6", "--erase")
+    assert "seem to name the subject" not in lab.run("exclude", "6", "--erase")
     assert len(list(Path("study/tem").iterdir())) == 11

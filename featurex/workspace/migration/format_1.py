@@ -99,7 +99,7 @@ def entry(folder: Folder, kind: str, old: Entry, checksums: list[int], landmarks
 
 
 def adopt_results(folder: Folder, subjects: Subjects, analyses: dict[str, Saved]) -> None:
-    """Give each result's folder a manifest. Those that were made from the study as it stands stay current."""
+    """Give each result's folder a manifest. A result stays current if its inputs have not changed."""
     from featurex.analyses.survey.answers import ARRIVALS
     from featurex.analyses.survey.surveyed import Surveyed
     from featurex.analyses.taxonomy.portable import FILE, Portable
@@ -143,7 +143,7 @@ def adopt_results(folder: Folder, subjects: Subjects, analyses: dict[str, Saved]
 
 
 def _was_misread(snapshot: Snapshot, analysis: str, saved: Saved) -> bool:
-    """Whether a result rests on a flaw in its inputs that format 1's release did not see."""
+    """Tell whether a result used inputs with a flaw that version 0.1.0 did not detect."""
     from featurex.analyses.relatives import find_families
 
     context, settings = (
@@ -196,7 +196,7 @@ def _reads(snapshot: Snapshot, name: str, saved: Saved) -> Reads:
 
 
 def _stamps(snapshot: Snapshot, saved: Saved) -> list[str]:
-    """The stamp that format 1 would give a result now: as it read no measure, and as it did."""
+    """Compute the digests that format 1 would give a result now, without and with the measures."""
     keys = {
         (kind, entry.id): entry.key for kind, index in snapshot.indexes.items() for entry in index.entries
     }
