@@ -54,8 +54,8 @@ class Sample:
             return self
         if lacking := [entry.id for entry in self.entries if "turn" not in entry.facts]:
             raise InputError(
-                f"The study holds no standardised shape of {listing(lacking)}. If it is read-only, work on a copy. "
-                "If it has lost an aligned face, add that photo again or exclude it. Or give `as_photographed`."
+                f"The study holds no standardised shape of {listing(lacking)}, because their aligned faces are "
+                "missing. Add those photos again, exclude them, or give `as_photographed`."
             )
         if self.collection.own_template and not (turns_of(self.index) <= FRONTAL_TURN).any():
             raise InputError(

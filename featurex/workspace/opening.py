@@ -9,6 +9,7 @@ from pathlib import Path
 
 from featurex.errors import InputError
 from featurex.formats.files import STUDY_FILE
+from featurex.inputs.photos.completion import completed
 from featurex.inputs.registry import KINDS
 from featurex.inputs.snapshot import Snapshot
 from featurex.inputs.subjects.linking import Subjects
@@ -35,7 +36,7 @@ class Workspace:
 
     @contextmanager
     def locked(self, create: bool = False) -> Iterator[tuple[Folder, Subjects]]:
-        """The study and its tables as they were last taken in."""
+        """Lock the study, and yield it with its tables as they were last read."""
         folder = Folder(self.path, create)
         self._said.clear()
         with folder.locked():
@@ -47,9 +48,10 @@ class Workspace:
 
     @contextmanager
     def opened(self, linking: Linking | None = None, thorough: bool = False) -> Iterator[Snapshot]:
-        """The study as its sources now are. `thorough` also looks for damage to what was made of them.
+        """Lock the study, bring it up to date with its sources, and yield it.
 
-        New tables or rules in `linking` are kept unless the command is refused.
+        `thorough` also looks for damaged records and pictures. New tables or rules in `linking` are kept, unless
+        the command is refused.
         """
         with self.locked() as (folder, stored):
             subjects = self.tables(stored, linking)
@@ -87,7 +89,7 @@ class Workspace:
         return snapshot
 
     def read(self) -> Snapshot:
-        """For a command that changes nothing. It writes only to take in changes, and only if it can."""
+        """Open the study for a command that only reads. Changes in its sources are saved if the study is writable."""
         folder, subjects = as_saved(self.path)
         checks = [SourceCheck(folder, KINDS[kind], each) for kind, each in folder.state.inputs.items()]
         changes = [each.shows_changes or folder.index(each.kind.name) is None for each in checks]
@@ -96,6 +98,9 @@ class Workspace:
                 with self.opened() as snapshot:
                     return snapshot
             log.warning("%s is read-only, so it is used as it was last saved.", self.path)
+            if photos := folder.index("photos"):
+                collection = folder.state.inputs["photos"]
+                folder.indexes["photos"] = completed(self.path, collection, photos, self.workers, save=False)
         snapshot = Snapshot.of(folder, subjects)
         self._say([*(line for each in checks for line in each.out_of_reach), *open_questions(snapshot)])
         return snapshot
@@ -108,7 +113,7 @@ class Workspace:
     def take_in(
         self, folder: Folder, subjects: Subjects, kinds: Iterable[str], thorough: bool = False
     ) -> bool:
-        """Tells whether any of these kinds' sources had changed."""
+        """Process what has changed in the sources of these kinds, and tell whether anything had changed."""
         changed = False
         # Under a new pattern, excluded subjects go by other names.
         thorough |= subjects.is_pattern_new and any(each.of_subject for each in folder.decisions.exclusions)
@@ -123,7 +128,7 @@ class Workspace:
         return changed
 
     def snapshot(self, folder: Folder, subjects: Subjects, linking: Linking | None = None) -> Snapshot:
-        """Raises InputError where no table meets the files, or one that was just given does not."""
+        """Join the inputs and the tables. Raise InputError if the tables, or the newest one, match no file."""
         everybody = {
             s for index in _indexes(folder) for s in subjects.of([entry.id for entry in index.entries])
         }
@@ -141,13 +146,13 @@ class Workspace:
         finish_erasures(snapshot, publish(snapshot))
 
     def _take_back_pattern(self, folder: Folder, tried: Subjects, stored: Subjects) -> None:
-        """After a refusal, excluded subjects get back the names that the study's own pattern gives them."""
+        """Undo a refused id pattern, so that excluded subjects get their earlier names back."""
         if tried.is_pattern_new:
             with suppress(InputError):
                 self.take_in(folder, replace(stored, is_pattern_new=True), KINDS)
 
     def _say(self, notices: Iterable[str]) -> None:
-        """Each once, though a command may look at the sources twice."""
+        """Show each notice once, although a command may check the sources twice."""
         for notice in notices:
             if notice not in self._said:
                 self._said.add(notice)
@@ -155,13 +160,13 @@ class Workspace:
 
 
 def announce(snapshot: Snapshot) -> None:
-    """Say what has found no place: rows, files and decisions."""
+    """Tell the user about the rows, files and decisions that match nothing."""
     for notice in (*unmatched(snapshot.joined, with_ids=True), *stray_decisions(snapshot)):
         log.warning("%s", notice)
 
 
 def _loaded(folder: Folder, write: bool) -> Subjects:
-    """The tables, once the state is of today's format and knows where its sources are."""
+    """Migrate the study if needed, find sources that have moved with it, and return its tables."""
     subjects = migrate(folder, write) if folder.earlier_format else Subjects.load(folder)
     if folder.state.location in ("", str(folder.path.resolve())):
         return subjects
@@ -175,7 +180,7 @@ def _loaded(folder: Folder, write: bool) -> Subjects:
 
 
 def as_saved(path: Path) -> tuple[Folder, Subjects]:
-    """The study and its tables as they were last taken in, with nothing locked or written."""
+    """Return the study and its tables as they were last read, without locking or writing anything."""
     folder = Folder(path)
     return folder, _loaded(folder, write=False)
 

@@ -13,6 +13,8 @@ import pytest
 
 from featurex import Study
 from featurex.analyses.registry import ANALYSES
+from featurex.schemes import FRL
+from featurex.store.folder import Folder
 from featurex.store.index import pack, read_arrays, unpack
 from featurex.store.state import FORMAT_VERSION
 from tests.mishaps import killed_at
@@ -98,6 +100,32 @@ def test_a_study_with_one_photo_left_loses_no_record(released, tmp_path, undrawn
     study.forget(tmp_path / "photos", keep=True)
     assert len(study.landmarks("photos").ids) == 11
     assert len(study.measure(source="photos").measures) == 11
+
+
+def test_a_read_only_study_gives_its_table_and_its_points(released, tmp_path, monkeypatch):
+    study = unpacked(released, tmp_path)
+    monkeypatch.setattr(Folder, "is_writable", False)
+    assert len(study.landmarks("photos").ids) == 11
+    assert study.table(source="photos").fwhr.between(1.5, 2.6).all()
+    assert all((tmp_path / name).read_bytes() == released[name] for name in released if "/photos" in name)
+
+
+@pytest.mark.parametrize(("margin", "is_used"), [(2, True), (-20, False)])
+def test_a_chin_that_only_touches_the_edge_is_used_after_the_migration(released, tmp_path, margin, is_used):
+    study = unpacked(released, tmp_path)
+    for name in ("photos", "prints", "scans"):
+        shutil.rmtree(tmp_path / name)
+    index = tmp_path / "study/arrays/photos.npz"
+    arrays = read_arrays(index)
+    entries = unpack(arrays["entries"])
+    chin = FRL.point(arrays["landmarks"][0], "chin")[1]
+    next(each for each in entries if each["id"] == "f01")["facts"] |= {
+        "height": round(chin) + margin,
+        "cut_off": ["chin"],
+    }
+    np.savez(index, **arrays | {"entries": pack(entries)})
+    assert ("f01" in study.landmarks("photos").ids) == is_used
+    assert pd.read_csv(study.path / "photos.csv", index_col="id").status["f01"] == "flagged"
 
 
 @pytest.mark.slow

@@ -14,8 +14,8 @@ from featurex.inputs.photos import derived
 from featurex.inputs.photos.descriptors import Describer, facts_of, stored_descriptors
 from featurex.inputs.photos.settings import PhotoSettings
 from featurex.parallel import Workers, opencv_on_one_thread
-from featurex.store.index import Entry, Index
-from featurex.store.records import read_record, write_record
+from featurex.store.index import DAMAGE, Entry, Index, read_arrays, unpack
+from featurex.store.records import write_record
 from featurex.store.state import Collection
 
 log = logging.getLogger("featurex")
@@ -23,11 +23,20 @@ log = logging.getLogger("featurex")
 _LEAST_PARALLEL = 100
 
 
-def completed(study: Path, collection: Collection, index: Index, workers: Workers) -> Index:
-    """Add to the records and their index what they lack today. It keeps all else that they hold."""
+def completed(
+    study: Path, collection: Collection, index: Index, workers: Workers, save: bool = True
+) -> Index:
+    """Add to the records and their index what they lack today, and keep all else that they hold.
+
+    Without `save`, as in a read-only study, only the returned index is completed.
+    """
     settings = PhotoSettings.from_json(collection.settings)
     completer = _Completer(
-        study.resolve(), Describer.of(collection), frozenset(settings.descriptors), settings.pupil_distance
+        study.resolve(),
+        Describer.of(collection),
+        frozenset(settings.descriptors if save else ()),
+        settings.pupil_distance,
+        save,
     )
     if not (incomplete := [entry for entry in index.made if completer.has_work_for(entry)]):
         return index
@@ -51,22 +60,27 @@ class _Completer:
     describer: Describer
     descriptors: frozenset[str]  # those that the settings ask for
     pupil_distance: int
+    save: bool
 
     def has_work_for(self, entry: Entry) -> bool:
         return bool(derived.lacking(entry.facts) or self.descriptors.difference(stored_descriptors(entry)))
 
     def __call__(self, entry: Entry) -> tuple[Entry, dict[str, np.ndarray]]:
         """Complete one record, and give its entry and its new arrays for the index."""
-        saved, arrays = read_record(self.study / entry.record)
-        if saved is None:
+        try:
+            arrays = read_arrays(self.study / entry.record)
+        except DAMAGE:
             return entry, {}  # Whatever reads a damaged record says so.
         facts, new = self._derived(entry, arrays["landmarks"])
+        indexed = {name: new[name] for name in derived.indexed_arrays() if name in new}
+        if not self.save:
+            return replace(entry, facts=facts), indexed
+        saved = Entry(**unpack(arrays.pop("entry")))
         held = stored_descriptors(saved)
         arrays = {name: array for name, array in arrays.items() if name in held or name not in FEATURES}
         if skipped := sorted(self.descriptors.difference(held)):
             arrays |= self.describer(arrays["landmarks"], arrays["segmented"], skipped)
         entry = replace(entry, facts=facts | facts_of(self.descriptors.union(held)))
-        indexed = {name: new[name] for name in derived.indexed_arrays() if name in new}
         return write_record(self.study, entry, arrays | new), indexed
 
     def _derived(self, entry: Entry, landmarks: np.ndarray) -> tuple[dict, dict[str, np.ndarray]]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from featurex.colour.cast import light_colours
 from featurex.faces.alignment import AlignedFace
-from featurex.landmarks import copies, framing, quality
+from featurex.landmarks import copies, quality
 from featurex.landmarks.occlusion import find_occlusion
 from featurex.pose import standardise
 
@@ -58,17 +58,6 @@ def _picture(photo: StoredPhoto) -> Mapping[str, Any]:
     return {**quality.image_quality(inner), **small, "light_colours": light_colours(photo.face)}
 
 
-def _framing(photo: StoredPhoto) -> Mapping[str, Any]:
-    if "at_edge" in photo.facts:
-        return {}
-    # A record of version 0.2.0 calls a part cut off when it only comes near the photo's edge.
-    placed = (photo.facts["width"], photo.facts["height"]), photo.landmarks, photo.face.scheme
-    at_edge = framing.parts_at_edge(*placed)
-    only_near = set(at_edge).difference(framing.parts_past_edge(*placed))
-    cut_off = [part for part in photo.facts.get("cut_off", []) if part not in only_near]
-    return {"at_edge": at_edge, "cut_off": cut_off}
-
-
 def _occlusion(photo: StoredPhoto) -> Mapping[str, Any]:
     found = find_occlusion(photo.face)
     return {
@@ -82,7 +71,6 @@ def _occlusion(photo: StoredPhoto) -> Mapping[str, Any]:
 DERIVATIONS = (
     Derivation("pose", 5, _pose, ("standardised",)),
     Derivation("picture", 2, _picture, ("thumbnail", "miniature")),
-    Derivation("framing", 1, _framing),
     Derivation("occlusion", 2, _occlusion),
 )  # fmt: skip
 

@@ -9,6 +9,8 @@ import numpy as np
 from featurex.formats.files import write_arrays
 from featurex.inputs.scans.atlas import ARRAY_FILE
 from featurex.inputs.subjects.linking import Subjects, free_name
+from featurex.landmarks import framing
+from featurex.schemes import Scheme
 from featurex.store.corrections import Corrections
 from featurex.store.decisions import Decisions, Exclusion
 from featurex.store.folder import Folder
@@ -48,9 +50,23 @@ def _entry(folder: Folder, kind: str, saved: Saved, landmarks: np.ndarray | None
     entry = msgspec.convert(saved | {"stats": saved["seen"]}, Entry)
     if not (entry.source and entry.outcome):
         entry = format_1.entry(folder, kind, entry, saved["checksums"], landmarks)
+    if kind == "photos" and landmarks is not None:
+        scheme = folder.state.inputs[kind].point_scheme
+        entry = replace(entry, facts=entry.facts | _parts_at_edge(entry.facts, landmarks, scheme))
     # Only the file's own digest was noted of imported specimens, and of everything in format 1.
     was_decoded = not entry.failure or (kind == "shapes" and not entry.failure.startswith("No points"))
     return replace(entry, contents=entry.contents or ([entry.short_digest] if was_decoded else []))
+
+
+def _parts_at_edge(facts: Saved, landmarks: np.ndarray, scheme: Scheme) -> Saved:
+    """Tell the parts that only come near the photo's edge from the cut-off ones. Format 2 counted both as cut off."""
+    placed = (facts["width"], facts["height"]), landmarks, scheme
+    at_edge = framing.parts_at_edge(*placed)
+    only_near = set(at_edge).difference(framing.parts_past_edge(*placed))
+    return {
+        "at_edge": at_edge,
+        "cut_off": [part for part in facts.get("cut_off", []) if part not in only_near],
+    }
 
 
 def decisions(folder: Folder, saved: Saved) -> Decisions:
