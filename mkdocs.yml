@@ -60,6 +60,7 @@ nav:
       - command-reference.md
       - study-reference.md
       - function-reference.md
+      - validation.md
       - references.md
       - changelog.md
   - The project:
