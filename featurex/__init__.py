@@ -1,4 +1,4 @@
-"""From face photos to landmarks, descriptors, taxonomies and trait tables."""
+"""A toolkit that turns face photos into landmarks, descriptors, taxonomies and trait tables."""
 
 import importlib
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""Compiling hot loops with Numba."""
+"""A decorator that compiles hot loops with Numba."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,7 @@ from numba import njit
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Compile a function as `numba.njit` does, and cache its machine code if any folder can take it."""
+    """Compile a function as `numba.njit` does, and cache its machine code if a folder is writable."""
 
     def decorate(function: Callable[..., Any]) -> Any:
         try:

@@ -7,18 +7,18 @@ from collections.abc import Collection, Iterable
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message names the file, the cause and the remedy."""
+    """An error for input that cannot be used. The message names the file, the cause and the remedy."""
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:
-    """`a, b, c and 4 more`."""
+    """Join the first `most` items with commas and count the rest, as in `a, b, c and 4 more`."""
     names = [str(item) for item in items]
     shown = ", ".join(names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
 
 def counted(number: int, noun: str) -> str:
-    """`1 photo`, `2 photos`."""
+    """Write a number with its noun in the singular or the plural, as in `1 photo` and `2 photos`."""
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 

@@ -1,4 +1,4 @@
-"""The one place where independent tasks are spread over processes, here or on a Dask cluster."""
+"""Parallel execution of independent tasks, on this computer or on a Dask cluster."""
 
 import gc
 import logging
@@ -27,16 +27,21 @@ log = logging.getLogger("featurex")
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")} | {
     "VECLIB_MAXIMUM_THREADS": "1"
 }
-# loky takes growth of 300 MB for a leak, and warns and restarts the worker. Networks and a large photo take more.
-_ROOM_TO_GROW = {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}
-# Tasks under way for each process. It bounds the memory that waiting tasks and results take.
+# loky treats growth of 300 MB as a memory leak, and restarts the worker with a warning. The networks and a large
+# photo need more than that.
+_MEMORY_ALLOWANCE = {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}
+# The number of tasks that are queued for each process. This limits the memory of waiting tasks and results.
 _AHEAD = 4
 _CONNECT_SECONDS = 5
 
 
 @dataclass(frozen=True)
 class Workers:
-    """How tasks run: on `jobs` processes (None: all cores) or at a Dask `scheduler`, and whether a bar shows."""
+    """A runner of tasks.
+
+    Tasks run on `jobs` processes (None for all cores) or on the cluster of a Dask `scheduler`. `progress` shows a
+    progress bar.
+    """
 
     jobs: int | None = 1
     progress: bool = False
@@ -55,31 +60,31 @@ class Workers:
         crashed: Callable[[Task], Result] | None = None,
         worth_it: bool = True,
     ) -> Iterator[Result]:
-        """Stream the results in the tasks' order.
+        """Apply a function to each task, and yield the results in the order of the tasks.
 
-        Fewer than `least` tasks do not repay starting processes, and nor do any that are not `worth_it`.
-        The tasks of a worker that dies are run again. `crashed` gives the result of one that kills every worker.
+        No processes are started for fewer than `least` tasks, or if `worth_it` is false. The tasks of a worker that
+        dies are run again. `crashed` gives the result for a task that also kills its worker when it runs alone.
         """
         if not tasks:
             return
         jobs = self._processes
         if self.scheduler:
-            results = _on_cluster(self.scheduler, function, tasks, crashed or _give_up)
+            results = _on_cluster(self.scheduler, function, tasks, crashed or _raise_worker_crash)
         elif jobs > 1 and len(tasks) >= least and worth_it:
-            results = _on_processes(jobs, function, tasks, crashed or _give_up)
+            results = _on_processes(jobs, function, tasks, crashed or _raise_worker_crash)
         else:
-            results = _here(function, tasks)
+            results = _in_this_process(function, tasks)
         yield from with_progress(results, len(tasks), label) if self.progress and sys.stderr else results
 
     def call_each(self, calls: Sequence[Callable[[], Any]], label: str, worth_it: bool = True) -> list[Any]:
-        """The results of tasks of different kinds."""
+        """Call several different functions, and return their results in order."""
         call: Any = operator.call
         return list(self.map(call, calls, label, worth_it=worth_it))
 
     def prepare(self, *preparations: Callable[[], object]) -> None:
-        """Give idle processes work that later tasks would need, such as compiling. It saves time, and no more.
+        """Give idle processes work that later tasks would need, such as compiling.
 
-        Nothing waits for it or hears of its failure, so it must write nothing to a study.
+        This only saves time. Nothing waits for the work or notices its failure, so it must write nothing to a study.
         """
         if not self.scheduler and self._processes > 1:
             with suppress(BrokenExecutor):
@@ -95,18 +100,22 @@ class Workers:
 
 
 def collect_garbage_rarely() -> None:
-    """For a process of our own. Imports, compiling and figures make many objects and little garbage."""
+    """Make garbage collection rare, in a process that featurex owns.
+
+    Imports, compiling and figures make many objects and little garbage.
+    """
     gc.set_threshold(50_000)
 
 
 @contextmanager
 def opencv_on_one_thread() -> Iterator[None]:
-    """Around work with OpenCV, so that its result is the same in any process. The caller's settings come back."""
+    """Run OpenCV on one thread, so that results are the same in any process, then restore the caller's settings."""
     import cv2
 
     threads, intel = cv2.getNumThreads(), cv2.ipp.useIPP()
     cv2.setNumThreads(1)
-    # Intel's routines round by the arrays' place in memory. This setting is the calling thread's own.
+    # The rounding of Intel's routines depends on where the arrays lie in memory. This setting applies only to the
+    # calling thread.
     cv2.ipp.setUseIPP(False)
     try:
         yield
@@ -115,7 +124,7 @@ def opencv_on_one_thread() -> Iterator[None]:
         cv2.ipp.setUseIPP(intel)
 
 
-def _here(function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+def _in_this_process(function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
     from threadpoolctl import threadpool_limits
 
     with ExitStack() as limits:
@@ -143,7 +152,7 @@ def _on_processes(
     done = suspects = 0
     while done < len(tasks):
         pool = _pool(jobs)
-        # After a death, the tasks that were under way run one at a time, to find any that caused it.
+        # After a worker has died, the unfinished tasks run one at a time, to find the task that killed it.
         alone = done < suspects
         try:
             for future in _submitted(
@@ -158,7 +167,7 @@ def _on_processes(
             else:
                 suspects = done + _AHEAD * jobs
         except BaseException:
-            # Nothing may write to the study once the command has let go of it.
+            # No worker may write to the study after the command has released its lock.
             pool.shutdown(kill_workers=True)
             raise
 
@@ -167,12 +176,16 @@ def _pool(jobs: int) -> Any:
     from loky import get_reusable_executor
 
     return get_reusable_executor(
-        jobs, timeout=30, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD | _ROOM_TO_GROW
+        jobs,
+        timeout=30,
+        initializer=_set_up_worker,
+        initargs=(os.getpid(),),
+        env=_ONE_THREAD | _MEMORY_ALLOWANCE,
     )
 
 
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the command, and end when it is killed."""
+def _set_up_worker(parent: int) -> None:
+    """Set up a worker process so that it ignores Ctrl-C and exits when its parent is killed."""
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -181,7 +194,8 @@ def _serve(parent: int) -> None:
 
     collect_garbage_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # On Windows a launcher may stand between the two, and the pool's idle timeout ends an orphan.
+    # On Windows a launcher may stand between the parent and the worker. There, the pool's idle timeout ends a worker
+    # that has lost its parent.
     if sys.platform != "win32":
         threading.Thread(target=watch, daemon=True).start()
 
@@ -195,10 +209,12 @@ def _on_cluster(
     client = _cluster(address)
     threads = sum(client.nthreads().values())
     if not threads:
-        log.warning("The scheduler at %s has no workers yet. Waiting for them.", address)
+        log.warning(
+            "The scheduler at %s has no workers yet. featurex is waiting for workers to connect.", address
+        )
 
     def submit(task: Task) -> Future:
-        # As one callable, the task is not searched for Dask's own collections.
+        # The task is wrapped in one callable, so that Dask does not search its arguments for Dask collections.
         return client.submit(partial(_on_one_thread, function, task), pure=False)
 
     for task, future in zip(tasks, _submitted(submit, tasks, _AHEAD * max(threads, 8)), strict=True):
@@ -234,11 +250,14 @@ def _on_one_thread(function: Callable[[Task], Result], task: Task) -> Result:
 
 @cache
 def _limit_threads(modules: int) -> None:
-    """Again whenever the number of modules has changed, since a new one may bring its own BLAS."""
+    """Limit BLAS to one thread.
+
+    The cache makes this run again whenever the number of modules changes, since a new module may bring its own BLAS.
+    """
     from threadpoolctl import threadpool_limits
 
     threadpool_limits(1)
 
 
-def _give_up(task: object) -> Any:
+def _raise_worker_crash(task: object) -> Any:
     raise ChildProcessError("A worker process keeps dying, most likely for lack of memory; try fewer `jobs`")

@@ -1,4 +1,4 @@
-"""Showing how far a job has come."""
+"""Progress bars and progress lines."""
 
 import sys
 import time
@@ -14,7 +14,10 @@ LOG_SECONDS = 30
 
 
 def with_progress(results: Iterator[Result], total: int, label: str) -> Iterator[Result]:
-    """A bar in a terminal or a notebook. A log gets whole lines, since it cannot redraw one."""
+    """Yield the results while showing progress.
+
+    A terminal or a notebook gets a bar. A log file gets whole lines, since a bar cannot be redrawn there.
+    """
     # Plain text shows in a notebook too, where Rich's bars need widgets that may not be installed.
     from tqdm import tqdm
 

@@ -1,4 +1,4 @@
-"""How a command's settings are declared: once each, with a default, a range and help.
+"""The declaration of a command's settings, each with a default, a range and help.
 
 The command line, the methods of `Study` and their documentation are made from these declarations. So that `--help` is
 quick, no module of settings imports a numerical library.
@@ -36,22 +36,23 @@ class Details(TypedDict, total=False):
 
 @dataclass(eq=False)
 class Option(Generic[Value]):
-    """A field of a settings class. It coerces what it is given, and None leaves its default."""
+    """A field of a settings class. It converts the value that it is given, and keeps its default for None."""
 
     default: Any
     help: str
     accepts: str  # the types that Python may give, for the documentation
-    convert: Callable[[str, Any], Any]  # from the setting's name and a value
+    # Takes the setting's name and a value, and returns the converted value.
+    convert: Callable[[str, Any], Any]
     metavar: str = ""  # empty for a switch
-    otherwise: str = ""  # what happens when it is not given, where the default does not tell
-    flags: tuple[str, ...] = ()  # its spellings on the command line, where its name does not tell
-    argument: bool = False  # on the command line, it has no flag
-    repeated: bool = False  # on the command line, it takes several words
+    otherwise: str = ""  # what happens when the setting is not given, if the default does not show that
+    flags: tuple[str, ...] = ()  # the flags on the command line, if they differ from the name
+    argument: bool = False  # whether it is a positional argument on the command line
+    repeated: bool = False  # whether it takes several words on the command line
     needed_on_command_line: bool = False
-    stored: bool = True  # with the study or the result
-    held: bool = False  # it keeps its last value until it is given anew
+    stored: bool = True  # whether it is saved with the study or the result
+    held: bool = False  # whether it keeps its last value until it is given again
     name: str = ""
-    by_keyword: bool = False  # in Python
+    by_keyword: bool = False  # whether it is keyword-only in Python
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
@@ -68,7 +69,7 @@ class Option(Generic[Value]):
 
     @property
     def description(self) -> str:
-        """The help, with the default."""
+        """The help text, followed by the default."""
         default = self.otherwise
         if not default and self.metavar and self.default not in (REQUIRED, None, ()):
             default = ",".join(self.default) if isinstance(self.default, tuple) else str(self.default)
@@ -79,10 +80,10 @@ class Option(Generic[Value]):
 
 @dataclass_transform(frozen_default=True)
 class Settings:
-    """A command's settings. `vars` of it holds those that were given.
+    """The base class of a command's settings. `vars(settings)` holds only the settings that were given.
 
-    A subclass is declared like a frozen dataclass, with `kw_only` or `KW_ONLY`. It is none, since compiling their
-    methods would add half to the time of `--help`.
+    A subclass is declared like a frozen dataclass, with `kw_only` or `KW_ONLY`. It is not a real dataclass, since
+    compiling the methods of dataclasses would make `--help` take half as long again.
     """
 
     _options: ClassVar[list[Option[Any]]] = []
@@ -109,7 +110,7 @@ class Settings:
         self.__post_init__()
 
     def __post_init__(self) -> None:
-        """Raises InputError for settings that do not go together."""
+        """Raise InputError for settings that cannot be used together."""
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise FrozenInstanceError(f"cannot assign to field {name!r}")
@@ -121,23 +122,23 @@ class Settings:
 
     @classmethod
     def options(cls) -> list[Option[Any]]:
-        """Those that Python takes by position come first, then the class's own before those that it shares."""
+        """Return the options: first the positional ones, then the class's own, then the inherited ones."""
         return cls._options
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> Self:
-        """Settings that have been added since these were stored take their defaults."""
+        """Rebuild stored settings. A setting that is missing from `values` takes its default."""
         return cls(**{option.name: values[option.name] for option in cls.options() if option.name in values})
 
     def to_json(self) -> dict[str, Any]:
         return {each.name: _plain(getattr(self, each.name)) for each in self.options() if each.stored}
 
     def part(self, kind: type[Part], **changes: Any) -> Part:
-        """Those of these settings that another class has too."""
+        """Make settings of another class from the settings that both classes have, with any `changes`."""
         return kind.from_json(_given(self) | changes)
 
     def over(self, earlier: Mapping[str, Any]) -> Self:
-        """With stored values for the held settings that were not given."""
+        """Fill each `held` setting that was not given with its stored value from `earlier`."""
         held = {each.name: earlier.get(each.name) for each in self.options() if each.held}
         return self.from_json(held | vars(self))
 
@@ -191,7 +192,7 @@ def switch(default: bool | None, help: str, **details: Unpack[Details]) -> Optio
 
 
 def text(default: Any, help: str, **details: Unpack[Details]) -> Option[Any]:
-    """An empty string is None."""
+    """Declare a text setting. An empty string becomes None."""
     return _option(default, help, "str", lambda name, value: _text(name, value) or None, "TEXT", details)
 
 
@@ -209,7 +210,7 @@ def names(
     standardise: Callable[[list[str]], Iterable[str]] = list,
     **details: Unpack[Details],
 ) -> Option[Any]:
-    """A list, or one string with commas between its items."""
+    """Declare a list of names, which may also be given as one string with commas."""
 
     def convert(name: str, value: Any) -> Names:
         stripped = (_text(name, item).strip() for item in _items(value))
@@ -219,12 +220,12 @@ def names(
 
 
 def path(default: Any, help: str, **details: Unpack[Details]) -> Option[Any]:
-    """An empty string is None."""
+    """Declare a path setting. An empty string becomes None."""
     return _option(default, help, "path", _path, "PATH", details)
 
 
 def output_file(help: str, metavar: str, default: Any = None) -> Option[Any]:
-    """`-o`. In Python it is optional, unless the default is `REQUIRED`."""
+    """Declare the `-o` setting. In Python it is optional, unless the default is `REQUIRED`."""
     return path(default, help, metavar=metavar, flags=("--output", "-o"), needed_on_command_line=True)
 
 
@@ -248,7 +249,7 @@ def table(default: Any, help: str, **details: Unpack[Details]) -> Option[Any]:
 
 
 def as_given(default: Any, help: str, accepts: str, **details: Unpack[Details]) -> Option[Any]:
-    """A setting that its command checks."""
+    """Declare a setting that is not converted, because its command checks the value."""
     return _option(default, help, accepts, lambda name, value: value, "TEXT", details)
 
 

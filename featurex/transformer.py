@@ -1,4 +1,4 @@
-"""Photos to descriptors, as a step of a scikit-learn pipeline."""
+"""A scikit-learn transformer that turns photos into descriptors."""
 
 import os
 from collections.abc import Sequence
@@ -38,14 +38,14 @@ class FaceFeatures(TransformerMixin, BaseEstimator):
     ----------
     features : str or sequence of str
         Some of structural, hog, lbp, gabor, gist and sift, in the order of their columns; or all, which is those six.
-        Add deep or deep_face for the features of DINOv2-small. Beside all, their columns come last.
+        Add deep or deep_face for the features of DINOv2-small. If you also give all, these columns come last.
     deep_model : str or path, optional
         A folder with the ``model.safetensors`` of ``facebook/dinov2-small``. Without it, the file is downloaded
         once from the Hugging Face hub, if deep features are asked for.
     detector, dlib_model, pupil_distance, crop_size, levels
         As in `Study.extract`.
     errors : {"raise", "nan"}
-        What a photo gives that cannot be read or shows no face: an InputError that names it, or a row of NaN.
+        What to do if a photo cannot be read or shows no face: raise an InputError, or give a row of NaN.
     n_jobs : int, optional
         The number of processes. None is 1, and -1 is one for each core.
 
@@ -91,14 +91,14 @@ class FaceFeatures(TransformerMixin, BaseEstimator):
         Parameters
         ----------
         X : sequence of paths, arrays or Pillow images
-            Or a table whose one column holds them. An array is grey, or in RGB order.
+            The photos, or a table whose only column holds the photos. An array is grey, or in RGB order.
 
         Returns
         -------
         ndarray of shape (photos, columns)
         """
         photos, (features, settings) = _photos_in(X), self._checked()
-        like = np.concatenate(list(_stand_ins(features, settings).values()))
+        like = np.concatenate(list(_placeholder_vectors(features, settings).values()))
         rows = np.full((len(photos), len(like)), np.nan, like.dtype)
         model = path(None, "").convert("deep_model", self.deep_model or "")
         if not DEEP_FEATURES.keys().isdisjoint(features):
@@ -116,8 +116,8 @@ class FaceFeatures(TransformerMixin, BaseEstimator):
         return rows
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The columns' names, such as `hog_0`. `input_features` is ignored."""
-        vectors = _stand_ins(*self._checked())
+        """Return the names of the columns, such as `hog_0`. `input_features` is ignored."""
+        vectors = _placeholder_vectors(*self._checked())
         return np.array(
             [each for name in vectors for each in feature_columns(name, len(vectors[name]))], object
         )
@@ -146,7 +146,7 @@ def _photos_in(X: Any) -> list[PhotoLike]:
     is_one_array = len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)
     if is_one_array or (not shape and isinstance(X, Photo | str | os.PathLike)) or hasattr(X, "getpixel"):
         raise InputError(
-            "Give a list of photos, or a table with them as its only column. For one, give [photo]."
+            "Give a list of photos, or a table whose only column holds the photos. For one photo, give [photo]."
         )
     return list(X)
 
@@ -167,15 +167,15 @@ def _row(
             found.landmarks, found.scheme, segmented, REFERENCE_SHAPE, settings.levels, others
         )
         if deep := [name for name in features if name in DEEP_FEATURES]:
-            # A study computes them from its JPEG file of the aligned face.
+            # A study computes deep features from its JPEG file of the aligned face, so the same is done here.
             picture = encode(face.pixels, ".jpg")
             stored = aligned_from(picture, found.landmarks, found.scheme, settings.pupil_distance)
             vectors |= deep_features(stored, load_network(model), deep)
     return np.concatenate([vectors[name] for name in features])
 
 
-def _stand_ins(features: list[str], settings: PhotoSettings) -> dict[str, np.ndarray]:
-    """Vectors of the right lengths and types, which depend only on the settings."""
+def _placeholder_vectors(features: list[str], settings: PhotoSettings) -> dict[str, np.ndarray]:
+    """Make placeholder vectors with the lengths and types that these settings give."""
     scheme, rng = DETECTORS[settings.detector], np.random.default_rng(0)
     points, image = rng.random((scheme.size, 2)), rng.integers(0, 256, (settings.crop_size,) * 2, np.uint8)
     others = [name for name in features if name in FEATURES]

@@ -1,7 +1,7 @@
-"""Other names for the levels that would tell who a subject is.
+"""Aliases for the levels of a variable that would identify a participant.
 
-An analysis sees only the alias, so no sentence or figure can give the level away. What stays in the study or
-on the user's screen gets the level back: tables, messages and errors.
+An analysis sees only the alias, so no sentence or figure can reveal the level. The level is restored in what stays
+in the study or on the user's screen: tables, messages and errors.
 """
 
 import logging
@@ -12,13 +12,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from featurex.errors import InputError
-from featurex.report.privacy import Ids, is_telltale
+from featurex.report.privacy import Ids, is_distinctive
 
 if TYPE_CHECKING:
     import pandas as pd
 
 log = logging.getLogger("featurex")
-NOTE = "A level that is one subject’s, or an id, is called unnamed here. The study’s tables give its name."
+NOTE = (
+    "A level that belongs to only one subject, or that contains an id, is called unnamed here. The study’s "
+    "tables give its name."
+)
 _ALIAS = re.compile(r"unnamed-\d+")
 
 
@@ -29,7 +32,7 @@ class Aliases:
         self._levels: dict[str, str] = {}
 
     def of(self, level: str, is_one_subject: bool = False) -> str:
-        """The level itself, unless it is one subject's or holds an id."""
+        """Return the level itself, or an alias if the level belongs to one subject or contains an id."""
         if not (is_one_subject or self._names.struck(level) != level or _ALIAS.search(level)):
             return level
         alias = self._aliases.setdefault(level, f"unnamed-{len(self._aliases) + 1}")
@@ -69,5 +72,9 @@ class Aliases:
 
     @cached_property
     def _names(self) -> Ids:
-        """Site 2 is not subject 2, nor is sex F the subject whose initial that is."""
-        return Ids(id for id in self._ids if is_telltale(id) or (len(id) > 2 and not id.isdigit()))
+        """The ids that could identify someone in a level.
+
+        Short ids and numbers are left out, since site 2 is not subject 2, and sex F is not the subject with the
+        initial F.
+        """
+        return Ids(id for id in self._ids if is_distinctive(id) or (len(id) > 2 and not id.isdigit()))

@@ -1,4 +1,4 @@
-"""What an analysis declares to the registry, and what its step gives back."""
+"""The declaration of an analysis, and the output of its step."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Output:
-    """Tables by name, a part of the report, and other files by name."""
+    """The output of an analysis: tables by name, a section of the report, and other files by name."""
 
     tables: Mapping[str, "pd.DataFrame"]
     section: "Section"
@@ -27,12 +27,16 @@ class Output:
 
 @dataclass(frozen=True)
 class Analysis:
-    """Its functions import their modules when they are called, so that the registry loads no numerical library."""
+    """The registry's entry for an analysis.
+
+    Its functions import their modules when they are called, so that the registry loads no numerical library.
+    """
 
     name: str
     settings: type[AnalysisSettings]
-    revision: int  # Raise it when the method changes: that outdates the stored results.
+    revision: int  # Raise this number when the method changes. That outdates the stored results.
     run: Callable[["Context", Any], Output]
     variables: Callable[[Path], list["Variable"]] | None = None  # the scores or types in a result's folder
-    # Where settings can name faces: stored ones without those of an erased subject, given the result's folder.
+    # For an analysis whose settings can name faces: removes the faces of an erased subject from the stored settings,
+    # given the result's folder.
     without_faces: Callable[[dict[str, Any], Path, Callable[[str], bool]], dict[str, Any]] | None = None

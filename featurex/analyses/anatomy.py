@@ -1,4 +1,4 @@
-"""What a sample's points mean, whatever its kind of input: which to analyse, their names and mirror pairs."""
+"""The meaning of a sample's points, for any kind of input: which to analyse, their names and their mirror pairs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -25,14 +25,17 @@ from featurex.stats.large import MOST_NUMBERS
 LARGEST_GROUP = 20_000
 # Mirror pairs are trusted when this share of the mean's points has a certain partner.
 _PAIRED = 0.7
-# A landmark whose mirror image misses its partner by this share of the shape's radius has none.
+# A landmark has no partner if its mirror image misses the partner by more than this share of the shape's radius.
 _PARTNER_GAP = 0.25
 _ENOUGH_FOR_A_MEAN = 100
 _CRITERIA = {"bending": "bending energy", "distance": "Procrustes distance"}
 
 
 def with_slid_points(sample: Sample) -> Sample:
-    """Any semilandmarks slid towards this sample's mean. The array `superimposed` then has them as `gpagen` does."""
+    """Slide any semilandmarks towards this sample's mean.
+
+    The new array `superimposed` holds the points as geomorph's `gpagen` returns them.
+    """
     template, scheme = sample.collection.template, sample.scheme
     if not (template and template.criterion and len(sliders := _on_face(sample, template.sliders))):
         return sample
@@ -46,7 +49,7 @@ def with_slid_points(sample: Sample) -> Sample:
 
 
 def _on_face(sample: Sample, rows: Sequence[Sequence[int]]) -> np.ndarray:
-    """The rows of points that analyses keep, numbered as in `Sample.shapes`."""
+    """Keep the rows of point indices that lie on the face, and renumber them as in `Sample.shapes`."""
     if not (scheme := sample.scheme):
         return np.array(rows)
     return scheme.on_face.searchsorted([row for row in rows if scheme.off_face.isdisjoint(row)])
@@ -70,7 +73,7 @@ class Anatomy:
 
     @cached_property
     def mirror(self) -> np.ndarray | None:
-        """The order that relabels a mirrored shape. None if the points do not come in pairs."""
+        """The order of points that relabels a mirrored shape, or None if the points do not come in pairs."""
         sample, scheme = self.sample, self.sample.scheme
         if "mirror" in sample.index.common:
             return sample.index.common["mirror"]
@@ -85,7 +88,7 @@ class Anatomy:
             return None
         found = find_mirror(mean := mean_shape(shapes), sample.triangles)
         gaps = np.linalg.norm(found.plane.reflect(mean)[found.order] - mean, axis=1)
-        # Among a few landmarks, one that is on one side only would outweigh all true asymmetry.
+        # With few landmarks, a landmark that exists on one side only would outweigh all true asymmetry.
         if sample.triangles is None and gaps.max() > _PARTNER_GAP * np.sqrt(mean.var(axis=0).sum()):
             return None
         # A flat or thin shape mirrors itself, with each point as its own partner.
@@ -94,7 +97,7 @@ class Anatomy:
 
     @property
     def links(self) -> np.ndarray | None:
-        """The (links, 2) points that figures join."""
+        """The (links, 2) pairs of points that figures join with a line."""
         template, scheme = self.sample.collection.template, self.sample.scheme
         lines = template.links if template and template.links else scheme.lines if scheme else ()
         links = _on_face(self.sample, [pair for line in lines for pair in pairwise(line)])
@@ -106,15 +109,15 @@ class Anatomy:
 
     @property
     def turns(self) -> np.ndarray | None:
-        """How a turn of the head moves these points, if they are a known template's in a photo."""
+        """The movements of the points under a turn of the head, if they follow a known template in a photo."""
         scheme = self.sample.scheme
         return head_turns(scheme) if scheme and not scheme.halves and self.is_flat else None
 
     def named(self, shapes: np.ndarray) -> dict[str, np.ndarray]:
-        """The (n, dims) points that have names, from (n, points, dims) shapes with no points off the face."""
+        """Return the (n, dims) named points of (n, points, dims) shapes that have no points off the face."""
         if anchors := carried_points(self.sample.index.common):
             return anchors.on(shapes)
-        # Beside a lab's own template, the named points are all off the face.
+        # With a lab's own template, the named points all count as off the face.
         if not (scheme := self.sample.scheme) or scheme.halves:
             return {}
         whole = np.full((len(shapes), scheme.size, shapes.shape[2]), np.nan)
@@ -125,21 +128,22 @@ class Anatomy:
         return self.sample.kind == "scans" if wanted is None else wanted
 
     def of_subjects(self, subjects: list[str], symmetric: bool | None) -> np.ndarray:
-        """(subjects, points, dims): the shapes that analyses take."""
+        """Return the (subjects, points, dims) shapes that analyses use, one for each subject."""
         if len(subjects) > LARGEST_GROUP:
             raise InputError(
-                f"A group has {len(subjects):,} subjects, and this analysis takes {LARGEST_GROUP:,}. Split "
-                "it with `group`."
+                f"A group has {len(subjects):,} subjects, and this analysis takes at most {LARGEST_GROUP:,}. "
+                "Split the subjects with `group`."
             )
         sample = self.sample.of(subjects)
         if sample.index.arrays["landmarks"].shape[1] < 3:
             raise InputError(
-                f"The specimens in {sample.study} have under three points, and so no shape. Import more."
+                f"The specimens in {sample.study} have under three points, and so no shape. Import more "
+                "points for each specimen."
             )
         return self._merged(sample, sample.subject_numbers(subjects), symmetric)
 
     def space(self, subjects: list[str], symmetric: bool | None) -> ShapeSpace:
-        """These subjects' shapes, aligned. Slid ones are not centred or scaled again, as they are not in geomorph."""
+        """Align these subjects' shapes. As in geomorph, slid shapes are not centred or scaled again."""
         shapes = self.of_subjects(subjects, symmetric)
         if self.is_symmetric(symmetric) or "superimposed" not in self.sample.index.arrays:
             return ShapeSpace.of(shapes)
@@ -148,11 +152,11 @@ class Anatomy:
         return ShapeSpace.of_aligned(aligned, unit_size(shapes)[1])
 
     def of_inputs(self, symmetric: bool | None) -> np.ndarray:
-        """(inputs, points, dims)."""
+        """Return the (inputs, points, dims) shapes, one for each input."""
         return self._merged(self.sample, np.arange(len(self.sample.ids)), symmetric)
 
     def _merged(self, sample: Sample, owners: np.ndarray, symmetric: bool | None) -> np.ndarray:
-        """One shape for each owner, numbered from 0: the Procrustes mean of theirs, at their mean size."""
+        """Return the Procrustes mean of each owner's shapes, at their mean size. Owners are numbered from 0."""
         if not self.is_symmetric(symmetric) and np.array_equal(owners, np.arange(len(owners))):
             return sample.shapes
 
@@ -194,7 +198,7 @@ class Anatomy:
         ).lstrip()
 
     def measures(self) -> dict[str, np.ndarray]:
-        """Each measure that these points allow, for every input."""
+        """Compute each measure that these points allow, for every input."""
         if self.sample.collection.own_template:
             return Anatomy(self.sample.named).measures()
         sample, widths = self.sample, self._widths()
@@ -217,7 +221,7 @@ class Anatomy:
         return gpa(self.sample.shapes)
 
     def averageness(self) -> np.ndarray:
-        """Give minus each shape's distance from the mean, in which every subject has the same weight."""
+        """Compute minus each shape's distance from the mean, in which every subject has the same weight."""
         # A turned face has lost its asymmetry, and would seem more average than a frontal one that has it.
         is_symmetrised = self.sample.is_standardised and self.mirror is not None
         fit = gpa(self._symmetric(self.sample)) if is_symmetrised else self._fit
@@ -236,12 +240,12 @@ class Anatomy:
         return {"asymmetry": whole, "fluctuating_asymmetry": fluctuating}
 
     def _widths(self) -> dict[str, np.ndarray]:
-        """Those that were taken from the scans themselves, with NaN where a scan lacks one."""
+        """Return the widths that were measured on the scans themselves, with NaN where a scan lacks one."""
         each = [entry.facts.get("widths", {}) for entry in self.sample.entries]
         return {name: np.array([own.get(name, np.nan) for own in each]) for name in set().union(*each)}
 
 
 def equal_weights(subjects: list[str]) -> np.ndarray:
-    """For each input, a weight. They sum to 1, and each subject's sum to the same."""
+    """Return a weight for each input, so that the weights sum to 1 and every subject has the same total."""
     _, owners, counts = np.unique(subjects, return_inverse=True, return_counts=True)
     return 1 / (counts[owners] * len(counts))

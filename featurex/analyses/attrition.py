@@ -1,4 +1,4 @@
-"""How many faces an analysis left out, why, and whether they differ from the rest.
+"""The report on attrition: how many faces an analysis left out, why, and whether they differ from the rest.
 
 This is worked out whenever a section is shown, and is not stored. A new photo with no face, or a corrected value
 of a subject who was left out, then changes these sentences and outdates no result.
@@ -31,15 +31,15 @@ from featurex.tracking.results import ResultTracker
 
 # The key of a stored section that says which parts and variables its analysis used.
 DESIGN = "design"
-# With fewer subjects than the first, a comparison would describe a person. A level with fewer than the second is
-# pooled with the other rare ones, and is never named.
+# With fewer subjects than FEWEST_COMPARED, a comparison would describe a person. A level with fewer subjects than
+# FEWEST_IN_LEVEL is pooled with the other rare levels, and is never named.
 FEWEST_COMPARED, FEWEST_IN_LEVEL = 3, 5
-_FEW = 10  # subjects, among whom only a large difference can show
+_FEW = 10  # with fewer subjects than this, only a large difference can be detected
 
 
 @dataclass(frozen=True)
 class _Losses:
-    """For each subject, how many of their inputs an analysis could have used, and how many it left out."""
+    """The number of each subject's inputs that an analysis could have used, and the number that it left out."""
 
     subjects: np.ndarray
     inputs: np.ndarray
@@ -93,7 +93,7 @@ def with_attrition(section: dict[str, Any], tracker: ResultTracker, result: str)
 
 
 def attrition_digest(snapshot: Snapshot) -> str:
-    """Return a digest that changes with the table's values for the subjects who have an unused input."""
+    """Return a checksum that changes with the table's values for the subjects who have an unused input."""
     subjects = {row["subject"] for each in snapshot.rosters.values() for row in each.rows if not row["used"]}
     table = snapshot.joined.table_of(sorted(subjects), "subjects") if snapshot.joined.table else None
     return json_digest(table and (table.columns, table.labels, table.missing))
@@ -102,7 +102,7 @@ def attrition_digest(snapshot: Snapshot) -> str:
 def _losses(
     tracker: ResultTracker, result: str, kind: str, parts: Sequence[str] | None, is_standardised: bool
 ) -> tuple[Counter[str], _Losses]:
-    """Count the inputs that were left out. Duplicates and those that a condition passes over are no loss."""
+    """Count the inputs that were left out, apart from duplicates and inputs that the condition did not choose."""
     snapshot = tracker.snapshot
     rows, settings = snapshot.rosters[kind].rows, snapshot.folder.state.runs[result].settings
     usable = np.array([is_usable(row, parts) for row in rows])
@@ -110,7 +110,7 @@ def _losses(
     usable &= ~too_turned
     counts = np.array([not row["copy_of"] for row in rows])
     if settings.get("where") and (counts & ~usable).any():
-        with suppress(InputError):  # A table may have gained a slip in the row of a subject who is not used.
+        with suppress(InputError):  # An unused subject's row may have gained a typing error.
             choice = Choice(Variables.of_result(tracker, settings, result), settings["where"])
             counts &= np.where(usable, choice.outcomes(kind) == TRUE, choice.outcomes(kind) != FALSE)
     entries = {entry.id: entry for entry in snapshot.indexes[kind].entries}
@@ -122,7 +122,7 @@ def _losses(
 
 
 def _reason(row: Row, entry: Entry) -> str:
-    """Return why an input was left out, in words that cannot hold a file's name, as its own reason may."""
+    """Return a general reason why an input was left out. The input's own reason may contain a file's name."""
     if row["review"] in KEPT_OUT:
         return "excluded by the user"
     if entry.failure:
@@ -208,27 +208,38 @@ def _between_levels(
 def _verdict(found: Sequence[_Difference], losses: _Losses, has_variables: bool) -> tuple[str, list[str]]:
     """Return the sentences on what the tests found, and the variables that differ."""
     if not has_variables:
-        return "This analysis has no group or trait in which to compare them with the rest.", []
+        return (
+            "This analysis has no group or trait in which to compare the subjects who were left out with the rest.",
+            [],
+        )
     if not losses.can_be_compared:
         return f"Fewer than {FEWEST_COMPARED} subjects are too few to compare with the rest.", []
     if not found:
-        return "They lack the values that are needed to compare them with the rest.", []
+        return (
+            "The subjects who were left out lack the values that are needed to compare them with the rest.",
+            [],
+        )
     adjusted = holm(np.array([each.p for each in found]))
     if differing := [(each, p) for each, p in zip(found, adjusted, strict=True) if p <= LEVEL]:
         details = "; ".join(f"{each.description} (adjusted {p_is(p)})" for each, p in differing)
         return (
-            f"They differ from the rest, so the analysed sample may be biased: {details}.",
+            f"The subjects who were left out differ from the rest, so the analysed sample may be biased: {details}.",
             [each.name for each, _ in differing],
         )
     names = with_and([each.name for each in found]) if len(found) <= 6 else f"any of {len(found)} variables"
-    caution = " With so few, only a large difference would show." * bool((losses.lost > 0).sum() < _FEW)
+    caution = " With so few subjects, only a large difference would show." * bool(
+        (losses.lost > 0).sum() < _FEW
+    )
     least = f"{'smallest adjusted ' * (len(found) > 1)}{p_is(adjusted.min())}"
-    return f"They were not found to differ from the rest in {names} ({least}).{caution}", []
+    return (
+        f"The subjects who were left out were not found to differ from the rest in {names} ({least}).{caution}",
+        [],
+    )
 
 
 def _test_methods(count: int) -> str:
     correction = f", with Holm’s correction for {count} variables" if count > 1 else ""
     return (
-        " That comparison was a permutation test over subjects, of ranks for a number and of χ² for categories, "
-        f"with up to {DRAWS:,} permutations{correction}."
+        " That comparison was a permutation test over subjects, of ranks for a continuous variable and of χ² "
+        f"for a categorical one, with up to {DRAWS:,} permutations{correction}."
     )

@@ -1,4 +1,4 @@
-"""The inputs of a study that meet a condition."""
+"""The choice of the inputs of a study that meet a condition."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -16,13 +16,13 @@ from featurex.inputs.roster import Row, is_usable
 from featurex.inputs.snapshot import Snapshot
 from featurex.inputs.subjects.matching import loose
 
-# The columns of photos.csv that a condition can name, though they are no variables.
+# The columns of photos.csv that a condition can name, although they are not variables.
 ROSTER_COLUMNS = ("id", "subject", STATUS)
 _STATUSES = ("ok", "flagged", "failed")
 
 
 class Choice:
-    """Judges each input of a study by a condition. An input that lacks a value which decides it is not chosen."""
+    """The inputs that a condition chooses. An input is not chosen if it lacks a value that decides the condition."""
 
     def __init__(self, variables: Variables, where: str) -> None:
         self.condition, self._variables = Condition.parse(where), variables
@@ -92,12 +92,12 @@ class Choice:
             noun = self._snapshot.rosters[kind].kind.noun
             raise InputError(
                 f"`where` chooses none of the {counted(usable, f'usable {noun}')}: {self.condition.text}. "
-                f"{f'A value that it needs is missing for {lacking:,} of them. ' if lacking else ''}"
+                f"{f'A needed value is missing for {lacking:,} of them. ' if lacking else ''}"
                 "`featurex table` shows the values."
             )
 
     def methods(self, kind: str, parts: Sequence[str] | None = None) -> str:
-        """Return the sentence that states the condition and what it chose. It names nobody."""
+        """Return the sentence that states the condition and what it chose, without naming any participant."""
         noun = self._snapshot.rosters[kind].kind.noun
         usable, chosen, lacking = (
             [row for row in rows if is_usable(row, parts)]
@@ -109,7 +109,9 @@ class Choice:
             f"{counted(len(usable), f'usable {noun}')}, from {len(subjects):,} of the "
             f"{counted(len(everybody), 'subject')}."
         )
-        missing = f" Of the {noun}s that were not chosen, {len(lacking):,} lacked a value that it needs."
+        missing = (
+            f" Of the {noun}s that were not chosen, {len(lacking):,} lacked a value that the condition needs."
+        )
         return sentence + missing * bool(lacking)
 
     def without_erased(self, is_theirs: Callable[[str], bool]) -> str:
@@ -133,11 +135,11 @@ class Choice:
             return False
         owners = {(level, row["subject"]) for level, row in zip(column.levels, self._rows(kind), strict=True)}
         levels = [level for level, _ in owners if level]
-        # A number is kept, unless the column gives each subject another one.
+        # A number is kept, unless the column gives each subject a different number.
         return bool(column.names) or not column.is_numeric or len(set(levels)) == len(levels)
 
     def _shareable_text(self, kind: str) -> str:
-        """Return the condition without its ids, and without the levels that are one subject's."""
+        """Return the condition without its ids, and without the levels that belong to only one subject."""
         aliases, hidden = Aliases(self._snapshot.ids), {}
         subjects = np.array([row["subject"] for row in self._rows(kind)])
         for comparison in self.condition.comparisons:
@@ -187,8 +189,8 @@ class Choice:
             table = snapshot.joined.table_of(subjects, "where").about(title)
             pairs = [pair for pair in zip(table.columns[title], subjects, strict=True) if pair[0]]
             if pairs and all(loose(cell) == loose(subject) for cell, subject in pairs):
-                return self._naming(table, title, [ids, subjects] if fold(name) == "id" else [subjects])
-            # A level may be that of subjects who have no file yet.
+                return self._id_column(table, title, [ids, subjects] if fold(name) == "id" else [subjects])
+            # A level may belong to subjects who have no file yet.
             tables = [(each.table, each.table.find(name)) for each in snapshot.subjects.tables]
             others = {cell for each, own in tables if own for cell in each.values(own)} - {""}
             return Column(title, table, is_typed=True, other_levels=others)
@@ -196,18 +198,18 @@ class Choice:
             table = _table_of(title, [row[title] for row in rows])
             if title == STATUS:
                 return Column(title, table, other_levels=_STATUSES)
-            return self._naming(table, title, [ids, subjects] if title == "id" else [subjects])
+            return self._id_column(table, title, [ids, subjects] if title == "id" else [subjects])
         if (variable := self._variables.find(name)) is None:
             return None
         if variable.kind != kind:
             values = list(map(self._variables.of_subjects(variable).get, subjects))
         elif variable.name in snapshot.rosters[kind].kind.checks:
-            values = [row.get(variable.name) for row in rows]  # A face with a hidden part has them too.
+            values = [row.get(variable.name) for row in rows]  # A face with a hidden part has checks too.
         else:
             values = list(map(variable.values().get, ids))
         return Column(variable.name, _table_of(variable.name, list(map(as_cell, values))))
 
-    def _naming(self, table: Table, title: str, names: list[list[str]]) -> Column:
+    def _id_column(self, table: Table, title: str, names: list[list[str]]) -> Column:
         joined, rosters = self._snapshot.joined, self._snapshot.rosters.values()
         subjects = {*joined.without_file, *(row["subject"] for each in rosters for row in each.rows)}
         others = self._snapshot.ids if fold(title) == "id" else subjects

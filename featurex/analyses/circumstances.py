@@ -1,7 +1,7 @@
 """The check of a finding against the circumstances in which the faces were recorded.
 
 An analysis gives `Circumstances.check` a trait, its p, and a function that repeats its test with more covariates.
-`with_checks` then gives its table the verdicts, and `report.verdicts` puts those into words.
+`with_checks` then gives its table the verdicts, and `report.verdicts` puts the verdicts into words.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -23,11 +23,13 @@ if TYPE_CHECKING:
     from featurex.analyses.context import Context
     from featurex.inputs.sample import Sample
 
-# A photo cannot tell these measures from a circumstance, so a user who studies one studies the circumstance too.
+# A photo cannot separate these measures from a circumstance, so a user who studies such a measure studies its
+# circumstance too.
 _SAME_MEASUREMENT = {"skin_l": "exposure", "centroid_size": "size"}
-# The standard deviation of each fact among the neutral sitters of one studio, where it tells of the person more than of
-# the photo. These are rounded from the London set. That of the pupil distance is of its logarithm.
-_IN_A_STUDIO = {
+# The standard deviation of each fact among neutral faces in one studio, where the fact depends more on the person
+# than on the photo. The values are rounded from the London set. For the pupil distance, the value is the standard
+# deviation of its logarithm.
+_STUDIO_SD = {
     "pupil_distance": 0.07,
     "yaw": 3,
     "turn": 2,
@@ -43,7 +45,10 @@ _IN_A_STUDIO = {
 
 @dataclass(frozen=True)
 class Check:
-    """The circumstances that go with a trait, and the p of its test without them. Most traits have neither."""
+    """The circumstances that are related to a trait, and the trait's p after adjusting for them.
+
+    Most traits have no related circumstance, and so no such p.
+    """
 
     names: tuple[str, ...] = ()
     p: float = np.nan
@@ -51,11 +56,11 @@ class Check:
 
 @dataclass(frozen=True)
 class Circumstances:
-    """What is known of how some subjects were recorded."""
+    """The known circumstances in which some subjects were recorded."""
 
     batches: Sequence[tuple[str, np.ndarray]] = ()  # each has a number for each subject
     measurements: Mapping[str, np.ndarray] = field(default_factory=dict)  # each is (subjects, variables)
-    studied: Sequence[str] = ()  # those that the user took out
+    studied: Sequence[str] = ()  # the circumstances that the user named as part of what is studied
 
     @property
     def names(self) -> list[str]:
@@ -92,7 +97,7 @@ class Circumstances:
     def adjustment(
         self, values: np.ndarray, covariates: np.ndarray, p: float = LEVEL, other: np.ndarray | None = None
     ) -> Adjustment | None:
-        """Return what a second test of this trait must remove, or None if no circumstance goes with it."""
+        """Return what a second test of this trait must remove, or None if no circumstance is related to it."""
         crossing = self._crossing(values) if other is None else self._crossing(values)._crossing(other)
         return find_adjustment(values, covariates, crossing.batches, self.measurements, p, other)
 
@@ -104,7 +109,7 @@ class Circumstances:
         retest: Callable[[Adjustment], float],
         other: np.ndarray | None = None,
     ) -> Check:
-        """Test a finding again without the circumstances that go with its trait.
+        """Test a finding again, adjusted for the circumstances that are related to its trait.
 
         `other` is the second variable of a correlation.
         Where too little is left to test, or `retest` gives NaN, the finding does not survive.
@@ -117,19 +122,19 @@ class Circumstances:
         return Check(adjustment.names, 1.0 if np.isnan(checked) else checked)
 
     def methods(self) -> str:
-        """Return the methods' sentences on the check."""
+        """Return the sentences on this check for the methods."""
         studied = with_and([CIRCUMSTANCE_WORDS[name] for name in self.studied])
         exempt = f" The user named {studied} as part of what is studied." if studied else ""
         if not self.names:
             return f"No circumstance of the recording was available to check the findings against.{exempt}"
         known = with_and([CIRCUMSTANCE_WORDS[name] for name in self.names])
         return (
-            f"Each result with p < {LEVEL} was checked against {known}. "
-            "Those that went with the trait’s mean or spread were chosen by forward selection: a folder or block at "
-            f"p < {LENIENT}, and a measurement at the result’s own p or, if it varied no more than in one studio, at "
-            f"p < {STRICT}. The test was repeated with them as covariates, and the larger of "
-            "the two p values was corrected. A circumstance did not count where it was itself the trait, nor a "
-            f"folder or block within which the trait was constant.{exempt}"
+            f"Each result with p < {LEVEL} was checked against {known}. The circumstances that were related "
+            "to the trait’s mean or spread were chosen by forward selection: a folder or block at p < "
+            f"{LENIENT}, and a measurement at the result’s own p or, if the measurement varied no more than "
+            f"in one studio, at p < {STRICT}. The test was repeated with these circumstances as covariates, "
+            "and the larger of the two p values was corrected. A circumstance did not count where it was "
+            f"itself the trait, nor did a folder or block within which the trait was constant.{exempt}"
         )
 
 
@@ -140,7 +145,7 @@ def read_circumstances(context: "Context", subjects: Sequence[str], studied: Seq
     if "photos" in context.sampled:
         measurements = measure_photos(context.sample("photos", context.sampled["photos"]), subjects)
     batches = batches_of(context.snapshot, context.sampled, subjects)
-    # A user who studies two studios' folders also studies all in which those studios differ.
+    # A user who studies the folders of two studios also studies everything in which those studios differ.
     for labels in (labels for name, labels in batches if name == FOLDER and name in studied):
         measurements = {name: _centred_within(values, labels) for name, values in measurements.items()}
     known = Circumstances(batches, measurements)
@@ -153,9 +158,9 @@ def _centred_within(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def measure_photos(photos: "Sample", subjects: Sequence[str]) -> dict[str, np.ndarray]:
     """Return each circumstance as (subjects, facts) means of the photos, in a studio's standard deviations."""
-    facts = pd.DataFrame({name: photos.facts(name) for name in _IN_A_STUDIO}, photos.subjects)
+    facts = pd.DataFrame({name: photos.facts(name) for name in _STUDIO_SD}, photos.subjects)
     facts["pupil_distance"] = np.log(facts.pupil_distance)
-    means = (facts / pd.Series(_IN_A_STUDIO)).groupby(level=0).mean().reindex(subjects)
+    means = (facts / pd.Series(_STUDIO_SD)).groupby(level=0).mean().reindex(subjects)
     return {name: means[list(own)].to_numpy(float) for name, own in CIRCUMSTANCES.items() if own}
 
 
@@ -175,7 +180,7 @@ def check_trait(
 def with_checks(table: pd.DataFrame, checks: Sequence[Check], prefix: str = "") -> pd.DataFrame:
     """Return a table of p values with q, the verdict and the check of each row.
 
-    A finding must pass both of its tests, so q is that of the larger p.
+    A finding must pass both of its tests, so q is computed from the larger p.
     """
     p, checked = table[f"{prefix}p"].to_numpy(float), np.array([check.p for check in checks], float)
     q = benjamini_hochberg(np.where(checked > p, checked, p))

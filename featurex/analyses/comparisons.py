@@ -17,7 +17,7 @@ from featurex.inputs.subjects.matching import loose
 
 # The three outcomes of a condition. `and` is then the minimum, `or` the maximum, and `not` is one minus.
 FALSE, UNKNOWN, TRUE = 0.0, 0.5, 1.0
-# It takes the place of an erased subject's name in a stored condition, and matches nobody.
+# This word replaces an erased subject's name in a stored condition, and matches nobody.
 ERASED = "(erased)"
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _ANSWERS = dict.fromkeys(("1", "yes", "y", "true"), "yes") | dict.fromkeys(("0", "no", "n", "false"), "no")
@@ -30,8 +30,9 @@ class Column:
 
     name: str
     table: Table
-    is_typed: bool = False  # by the user, so that a number such as -99 may be a code for a missing value
-    other_levels: Collection[str] = ()  # that are possible, though no input has them
+    # Whether the user typed the values, so that a number such as -99 may be a code for a missing value.
+    is_typed: bool = False
+    other_levels: Collection[str] = ()  # levels that are possible, although no input has them
     # If the variable names subjects or inputs: one or more lists, each with a name for each input.
     names: Sequence[Sequence[str]] = ()
 
@@ -52,7 +53,7 @@ class Column:
         return np.array([not (cell or self.names) for cell in self.table.values(self.name)], bool)
 
     def outcomes(self, comparison: Comparison, other: "Column | None" = None) -> np.ndarray:
-        """Return TRUE, FALSE or UNKNOWN for each input. `other` is the variable that it is compared with, if any."""
+        """Return TRUE, FALSE or UNKNOWN for each input. `other` is the variable to compare with, if there is one."""
         if comparison.operator == "missing":
             return np.where(self.is_missing, TRUE, FALSE)
         unknown = self.is_missing | other.is_missing if other else self.is_missing
@@ -71,7 +72,7 @@ class Column:
         return np.where(unknown, UNKNOWN, np.where(met, TRUE, FALSE))
 
     def matches(self, value: Term, is_absolute: bool = False) -> np.ndarray:
-        """Return which inputs have a value."""
+        """Return a mask of the inputs that have this value."""
         if self.names:
             exact = (self._names == value.text).any(axis=0)
             return exact if exact.any() else (self._loose_names == loose(value.text)).any(axis=0)
@@ -94,7 +95,7 @@ class Column:
 
     @cached_property
     def holds_answers(self) -> bool:
-        """Whether its values are yes and no, in any spelling."""
+        """Whether the variable's values are yes and no, in any spelling."""
         return not self.names and set(self._distinct[0].tolist()) - {""} <= _ANSWERS.keys()
 
     @cached_property
@@ -114,7 +115,10 @@ class Column:
         return set(map(loose, self.other_levels))
 
     def _checked_matches(self, value: Term, is_absolute: bool) -> np.ndarray:
-        """Return which inputs have a value. A level that nobody has is a slip, which `!=` would hide."""
+        """Return a mask of the inputs that have this value.
+
+        A level that nobody has is refused, since it is probably a typing error that `!=` would hide.
+        """
         if value.text == ERASED:
             return np.zeros(len(self.is_missing), bool)
         is_number = self.is_numeric and value.number is not None and not self.names

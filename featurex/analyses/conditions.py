@@ -105,7 +105,7 @@ def _compared(name: Term, operator: str, *values: Term) -> Node:
 
 
 class _Parser:
-    """Parses by recursive descent. `not` binds more tightly than `and`, and `and` more tightly than `or`."""
+    """A recursive descent parser. `not` binds more tightly than `and`, and `and` more tightly than `or`."""
 
     def __init__(self, text: str) -> None:
         self._text, self._tokens = text, list(_TOKEN.finditer(text))
@@ -117,8 +117,8 @@ class _Parser:
         tree = self._alternatives()
         if self._next == ",":
             raise self._error(
-                "A comma only parts the values of a list, as in: site in (north, south). Join comparisons with "
-                "'and' or 'or', and write decimals with a point."
+                "A comma only separates the values of a list, as in: site in (north, south). Join "
+                "comparisons with 'and' or 'or', and write decimals with a point."
             )
         if self._next:
             raise self._expected("'and' or 'or'")
@@ -136,7 +136,7 @@ class _Parser:
     def _factor(self) -> Node:
         self._depth += 1
         if self._depth > _DEEPEST:
-            raise self._error(f"It is nested more than {_DEEPEST} levels deep.")
+            raise self._error(f"The condition is nested more than {_DEEPEST} levels deep.")
         if self._take("not"):
             node = _negated(self._factor())
         elif self._take("("):
@@ -233,9 +233,9 @@ class _Parser:
 
     def _expected(self, wanted: str) -> InputError:
         if not self._next:
-            return self._error(f"It ends where {wanted} should follow.")
+            return self._error(f"The condition ends where {wanted} should follow.")
         rest = self._text[self._tokens[self._place].start() :]
-        return self._error(f"It needs {wanted} before {rest[:40]!r}.")
+        return self._error(f"The condition needs {wanted} before {rest[:40]!r}.")
 
     def _error(self, cause: str) -> InputError:
         return InputError(

@@ -1,4 +1,4 @@
-"""What an analysis sees of a study. It notes what was read, so that outdated results can be told."""
+"""An analysis's view of a study, which records what was read so that outdated results can be found."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -27,9 +27,10 @@ _MANY_COORDINATES = 100_000_000
 
 
 class Context:
-    """`source` is the kind of input whose shapes were asked for, and `result` the folder of the analysis.
+    """The view of a study that one run of an analysis has.
 
-    Under the condition `where`, its `snapshot` and `variables` hold only the inputs that were chosen.
+    `source` is the kind of input whose shapes were asked for, and `result` is the folder of the analysis. With the
+    condition `where`, `snapshot` and `variables` hold only the inputs that were chosen.
     """
 
     def __init__(
@@ -51,7 +52,8 @@ class Context:
         self.aliases = Aliases(snapshot.ids)
         self.left_out: list[tuple[str, str, str]] = []  # subject, scope, reason
         self.notes: list[str] = []  # for the report, on how variables were read
-        self.former_members: list[Member] = []  # inputs that the result rests on, though it read none of them
+        # Inputs that the result depends on, although it read none of them.
+        self.former_members: list[Member] = []
         self._kinds: set[str] = set()
         self.sampled: dict[str, Sequence[str] | None] = {}  # by kind, the parts of the face that are needed
         self._columns: set[str] = set()
@@ -64,13 +66,13 @@ class Context:
         self.note_columns(self.choice.names if self.choice else (), are_compared=False)
 
     def sample(self, kind: str, parts: Sequence[str] | None = None) -> Sample:
-        """The inputs that show these parts of the face, or by default all of it."""
+        """Return the inputs that show these parts of the face, or by default the whole face."""
         if self.choice:
             self.choice.check_some(kind, parts)
         sample = self.snapshot.sample(kind, parts)
         if kind not in self.sampled:
             unseen = {member.subject for member in self.snapshot.members[kind]} - set(sample.subjects)
-            self.leave_out(sorted(unseen), UNUSABLE, "a part that it needs is hidden or cut off")
+            self.leave_out(sorted(unseen), UNUSABLE, "a needed part of the face is hidden or cut off")
         self.sampled.setdefault(kind, parts)
         self._kinds.add(kind)
         return sample
@@ -90,7 +92,7 @@ class Context:
         return " ".join(choice.methods(kind, parts) for kind, parts in self.sampled.items())
 
     def shapes(self) -> Sample:
-        """Give the sample for an analysis of shape. Photos' shapes are standardised, unless the user declined."""
+        """Return the sample for an analysis of shape. Photos' shapes are standardised, unless the user declined."""
         return self.standardised(self.shapes_as_they_are())
 
     def standardised(self, whole: Sample) -> Sample:
@@ -104,27 +106,31 @@ class Context:
         return sample
 
     def shapes_as_they_are(self) -> Sample:
-        """Give the sample for pictures, whose points must lie on their photos."""
+        """Return the sample for pictures, whose points must lie on their photos."""
         sample = self.sample(self.snapshot.shape_kind(self._source))
         if (size := sample.index.arrays["landmarks"].size) > _MANY_COORDINATES:
             log.info("Working through %s coordinates, which may take a minute.", f"{size:,}")
         return with_slid_points(sample)
 
     def result(self, folder: str) -> Manifest | None:
-        """Another analysis's, if it holds."""
+        """Return the manifest of another analysis's result, or None if that result is not current."""
         self._results.add(folder)
         return self._tracker.current(folder)
 
     def note_file(self, path: str) -> None:
-        """A file or folder that was read, by its whole path or by its path in the study."""
+        """Record that a file or folder was read, by its absolute path or by its path in the study."""
         self._files.add(path)
 
     def note_stand_ins(self) -> None:
-        """Aligned faces were read in place of originals, so the result holds only until those are back."""
+        """Record that aligned faces replaced unavailable originals, so the result is outdated once those return."""
         self._sources_missed = self._tracker.sources_out_of_reach()
 
     def note_columns(self, names: Iterable[str], are_compared: bool = True) -> None:
-        """Note variables that were read. The report compares the faces that were left out with the rest in them."""
+        """Record the variables that were read.
+
+        With `are_compared`, the report tests whether the faces that were left out differ from the rest in these
+        variables.
+        """
         for name in names:
             self._columns.add(name)
             if are_compared:
@@ -142,25 +148,25 @@ class Context:
             log.info("%s", sentence)
 
     def no_value(self, name: str) -> str:
-        """Give the reason for leaving out a subject who lacks this variable."""
+        """Return the reason for leaving out a subject who lacks this variable."""
         variable = self.variables.find(name.partition(":")[0])
         return f"no value, as {variable.why_missing}" if variable and variable.missing_note() else "no value"
 
     def table(self, subjects: Sequence[str], setting: str, names: Sequence[str]) -> Table:
-        """The subject table, one row for each of these, with the other variables that `names` asks for."""
+        """Return the subject table with one row for each of these subjects, and the other variables in `names`."""
         return self.variables.table(subjects, setting, names)
 
     def column(self, subjects: Sequence[str], name: str, setting: str) -> tuple[Table, str]:
-        """A table of one variable, and that variable's own spelling."""
+        """Return a table of one variable, and the study's spelling of that variable."""
         self.variables.check_known(name, setting)
         table = self.table(subjects, setting, [name])
         self.note_columns([column := table.require(name, setting)], setting not in ("family", "features"))
         return table.about(column), column
 
     def groups(self, subjects: Sequence[str], names: Sequence[str]) -> dict[str, list[str]]:
-        """The subjects, sorted, of each combination of these columns' levels. Those that lack one are left out.
+        """Return the sorted subjects in each combination of these columns' levels.
 
-        A group that would tell who a subject is goes by an alias.
+        Subjects who lack a level are left out. A group that would identify a participant gets an alias.
         """
         subjects = sorted(set(subjects))
         if not names:
@@ -190,8 +196,8 @@ class Context:
         factor = Factor(name) if joined and joined.find(name) else parse_covariate(name)
         table, column = self.column(subjects, factor.variable, "covariates")
         note = (
-            f"The covariate {column} holds a few whole values, so it is removed as categories, not as a line. For a "
-            f"line, write I({column})."
+            f"The covariate '{column}' is treated as categorical, not continuous, because its values look "
+            f"like codes for categories. To treat it as continuous, write I({column})."
         )
         if not factor.function and is_coded(table, column):
             self.note(note)
@@ -236,7 +242,7 @@ class Context:
         )
 
     def members(self) -> list[Member]:
-        """Return the inputs that the result rests on. Those that a condition passed over are among them."""
+        """Return the inputs that the result depends on, including the inputs that a condition did not choose."""
         return [
             *self.former_members,
             *(m for kind in sorted(self._kinds) for m in self._tracker.snapshot.members[kind]),
@@ -244,5 +250,5 @@ class Context:
 
 
 def group_label(levels: Sequence[str]) -> str:
-    """`female white`. Commas part the names in a list, so a label has none of its own."""
+    """Join levels into a label such as `female white`. It has no commas, since commas separate names in a list."""
     return " ".join(levels)

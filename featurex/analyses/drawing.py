@@ -1,4 +1,4 @@
-"""From a study's inputs to what draws their mean and its morphs."""
+"""The choice of an artist that draws the mean shape of a study's inputs, and its morphs."""
 
 from contextlib import suppress
 
@@ -14,14 +14,14 @@ from featurex.parallel import Workers
 from featurex.report.artists import Artist, MeshArtist, PhotoArtist
 from featurex.shape.measures import face_axes
 
-# More faces than these would not change the colours on which morphs are drawn.
+# Using more faces than this would not change the colours on which morphs are drawn.
 _ENOUGH_FOR_A_TEXTURE = 150
 
 
 def artist_for(
     anatomy: Anatomy, subjects: list[str], mean: np.ndarray, workers: Workers, textured: bool = True
 ) -> Artist:
-    """`mean` is these subjects' mean shape, in any pose."""
+    """Return the artist that draws these subjects' shapes. `mean` is their mean shape, in any pose."""
     sample, scheme = anatomy.sample, anatomy.sample.scheme
     if sample.kind == "photos" and scheme:
         whole, some = sample.of(subjects), subjects[:: 1 + len(subjects) // _ENOUGH_FOR_A_TEXTURE]
@@ -43,7 +43,7 @@ def artist_for(
 
 
 def upright_points(artist: Artist, shapes: np.ndarray) -> np.ndarray:
-    """(..., points, dims) shapes or changes in the pose of the artist's mean, turned to face the viewer with y up."""
+    """Turn (..., points, dims) shapes or changes from the pose of the artist's mean to face the viewer, with y up."""
     if isinstance(artist, PhotoArtist):
         # The average photo has level pupils, whether or not the shapes' points have names.
         average = artist.average
@@ -54,7 +54,10 @@ def upright_points(artist: Artist, shapes: np.ndarray) -> np.ndarray:
 
 
 def _upright(anatomy: Anatomy, mean: np.ndarray) -> np.ndarray:
-    """By the points' names, else by finding the face on the surface, else along the principal axes."""
+    """Return the rotation that makes a mean shape upright.
+
+    It uses the named points if there are any, or else the face found on the surface, or else the principal axes.
+    """
     named, flat = anatomy.named(mean[None]), mean.shape[1] == 2
     if {"right_pupil", "left_pupil", "chin"} <= named.keys():
         across, up = (np.append(axis[0] * [1, -1], 0) if flat else axis[0] for axis in face_axes(named))

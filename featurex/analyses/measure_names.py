@@ -1,10 +1,11 @@
-"""What each measure is, in the words of the report and the codebook."""
+"""The label and the meaning of each measure, for the report and the codebook."""
 
 from featurex.colour.skin import COLOURS
 from featurex.shape.measures import ANGLES, DISTANCES, FEATURE_SIZES, MEASURES
 
 LABELS = MEASURES | DISTANCES | ANGLES | FEATURE_SIZES | COLOURS
-# The measures of scans in the abbreviations of Farkas (1994). Sellion (se) stands in for his nasion, which is felt.
+# The measures of scans in the abbreviations of Farkas (1994). Sellion (se) replaces his nasion, which can only be
+# found by touch.
 FARKAS = {
     "outer_eye_width": "ex–ex",
     "inner_eye_width": "en–en",
@@ -23,18 +24,19 @@ FARKAS = {
 }
 _CONTRASTS = {
     "l": "Michelson’s ratio of the L* of the skin around the {0} and of the {0}; above 0, the {0} are darker",
-    "a": "the a* of the {0} less that of the skin around them; above 0, the {0} are redder",
-    "b": "the b* of the {0} less that of the skin around them; above 0, the {0} are yellower",
+    "a": f"the a* of the {0} minus the a* of the skin around them; above 0, the {0} are redder",
+    "b": f"the b* of the {0} minus the b* of the skin around them; above 0, the {0} are yellower",
 }
 MEANINGS = {
-    "fwhr": "the face’s greatest width over the height from the upper eyelids to the top of the upper lip",
-    "lower_face_ratio": "the height from subnasale to chin over that from the nose’s root to the chin",
+    "fwhr": "the face’s greatest width divided by the height from the upper eyelids to the top of the upper lip",
+    "lower_face_ratio": "the height from subnasale to chin divided by the height from the nose’s root to the chin",
     "eye_mouth_eye_angle": "the angle at the middle of the mouth, between the pupils",
-    "cheekbone_prominence": "the face’s greatest width over the jaw’s width",
-    "asymmetry": "the Procrustes distance between a face and its mirror image, less any turn of the head in a photo",
+    "cheekbone_prominence": "the face’s greatest width divided by the jaw’s width",
+    "asymmetry": "the Procrustes distance between a face and its mirror image, without the effect of any turn of the "
+    "head in a photo",
     "fluctuating_asymmetry": "asymmetry without the part that all subjects share",
     "averageness": "minus the Procrustes distance from the mean of all subjects",
-    "centroid_size": "the root of the summed squared distances of the points from their centre",
+    "centroid_size": "the square root of the summed squared distances of the points from their centre",
     "outer_eye_width": "the distance between the outer corners of the eyes",
     "inner_eye_width": "the distance between the inner corners of the eyes",
     "nose_width": "the distance between the outermost points of the nose’s wings",
@@ -52,7 +54,7 @@ MEANINGS = {
     "eye_size": "the geometric mean of an eye’s length and its opening, averaged over the two eyes",
     "brow_height": "the height of the middle of the brows above the corners of the eyes",
     "nose_length": "the height from subnasale to the nose’s root",
-    "lip_fullness": "the height of the upper lip plus that of the lower lip",
+    "lip_fullness": "the height of the upper lip plus the height of the lower lip",
     "jaw_width": "the width of the jaw just below the mouth",
     "chin_height": "the height from the chin to the lower lip",
     "skin_l": "the CIELab lightness of the cheeks and forehead",
@@ -67,7 +69,7 @@ MEANINGS = {
 
 
 def unit_of(name: str, kind: str) -> str:
-    """Give the unit of a measure of length for this kind of input, or an empty string for any other measure."""
+    """Return the unit of a measure of length for this kind of input, or an empty string for any other measure."""
     if kind == "scans":
         return "mm" if name in DISTANCES else ""
     return "pupil distances" if name in FEATURE_SIZES else ""

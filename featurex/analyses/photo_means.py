@@ -22,7 +22,7 @@ Stored = Original | SavedFace
 
 @dataclass(frozen=True)
 class Mean:
-    weights: np.ndarray  # of the photos, none negative
+    weights: np.ndarray  # one for each photo, none negative
     texture: bool = True
 
 
@@ -33,7 +33,7 @@ def photo_means(
     size: tuple[int, int],
     workers: Workers,
 ) -> list[Portrait]:
-    """Several means at one shape, for which each photo is read and warped once."""
+    """Compute several weighted means at one shape, reading and warping each photo only once."""
     weights = np.transpose([mean.weights / mean.weights.sum() for mean in means])
     members = [(photo, own) for photo, own in zip(photos, weights, strict=True) if own.any()]
     batches = [members[start : start + _BATCH] for start in range(0, len(members), _BATCH)]
@@ -50,7 +50,7 @@ def photo_means(
 def aligned_mean(
     faces: Sequence[SavedFace], weights: np.ndarray, shape: np.ndarray, workers: Workers
 ) -> Portrait:
-    """In 8 bits, for the reports. It needs no original photo."""
+    """Compute the 8-bit mean of aligned faces for the reports, without the original photos."""
     mean = photo_means(faces, [Mean(weights)], shape, frame_size(faces[0].pupil_distance), workers)[0]
     return Portrait(Finish().pixels(mean), shape, mean.scheme)
 

@@ -21,19 +21,19 @@ log = logging.getLogger("featurex")
 
 @dataclass(frozen=True)
 class Families:
-    """A family is the subjects that a column or their faces join. A subject with no relative is one alone."""
+    """The families of subjects, joined by a column or by their faces. A subject with no relative is a family of one."""
 
     numbers: dict[str, int]  # by subject
     column: str | None
     same_person: pd.DataFrame  # subject, other_subject, gap
 
     def of(self, subjects: Sequence[str]) -> np.ndarray | None:
-        """Each subject's family, or None if no two of them share one."""
+        """Return each subject's family, or None if no two of these subjects share a family."""
         numbers = [self.numbers[subject] for subject in subjects]
         return np.array(numbers) if len(set(numbers)) < len(numbers) else None
 
     def added_to(self, output: Output, analysis: str, treatment: str) -> Output:
-        """With what was found. `treatment` is the methods' sentence on how the analysis dealt with it."""
+        """Add the findings on families to an output. `treatment` is the methods' sentence on how they were handled."""
         sizes = np.bincount(list(self.numbers.values()))
         findings, sources, tables = [], [], dict(output.tables)
         if len(self.same_person):
@@ -43,14 +43,15 @@ class Families:
                 f"see {analysis}/same_person.csv."
             )
             sources.append(
-                "whose photos showed one face (their HOG and Gabor descriptors stood clear of all others)"
+                "whose photos showed one face (their HOG and Gabor descriptors were much closer than those "
+                "of other subjects)"
             )
         if self.column:
             sources.append(f"with the same {self.column}")
         if sizes.max() > 1:
             findings.append(
                 f"The {sizes.sum():,} subjects count as {len(sizes):,} independent people or families, of up to "
-                f"{sizes.max():,} subjects. Each was kept together in folds and tests."
+                f"{sizes.max():,} subjects. Each family was kept together in folds and tests."
             )
             methods = (
                 f"Subjects {', or '.join(sources)} formed a family, which left {len(sizes):,}. {treatment}"
@@ -69,7 +70,7 @@ class Families:
 
 
 def find_families(context: Context, subjects: Sequence[str], column: str | None) -> Families:
-    """Subjects with one level of the `column` are relatives. An empty cell means no relative."""
+    """Group the subjects into families, by their faces and by the `column`. An empty cell means no relative."""
     pairs = _same_person(context, subjects)
     places = {subject: place for place, subject in enumerate(subjects)}
     links = [(places[pair.subject], places[pair.other_subject]) for pair in pairs.itertuples()]
@@ -83,15 +84,18 @@ def find_families(context: Context, subjects: Sequence[str], column: str | None)
     numbers = linked(len(subjects), links)
     if column is None and may_be_split(numbers):
         raise InputError(
-            "Many people seem to be here under three ids or more. Then the photos do not show all who are one "
-            "person, and those that are missed would give false discoveries. Give each person one id with "
-            "`id_pattern`, or give `family` a column that names the person."
+            "Many people seem to be here under three ids or more. featurex cannot find all such cases from "
+            "the photos, and the cases that it misses would give false discoveries. Give each person one id "
+            "with `id_pattern`, or give `family` a column that names the person."
         )
     return Families(dict(zip(subjects, numbers.tolist(), strict=True)), column, pairs)
 
 
 def _same_person(context: Context, subjects: Sequence[str]) -> pd.DataFrame:
-    """All the study's photos are compared, so that every analysis finds the same pairs."""
+    """Find the pairs of subjects whose photos show the same person.
+
+    All the study's photos are compared, so that every analysis finds the same pairs.
+    """
     found = []
     if photos := context.whole_sample("photos"):
         owners = sorted(set(photos.subjects))

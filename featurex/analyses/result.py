@@ -1,4 +1,4 @@
-"""A result as Python sees it."""
+"""The result objects that the Python API returns."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 
 
 class Result:
-    """A result as it was saved, whatever runs later.
+    """A result as it was saved. Later runs do not change it.
 
     Attributes
     ----------
     findings : list of str
         What was found, in sentences.
     tables : dict of str to pandas.DataFrame
-        Each is also an attribute, as in ``result.members``.
+        Each table is also an attribute, as in ``result.members``.
     figures : dict of str to pathlib.Path
     folder : pathlib.Path
     """
@@ -45,7 +45,7 @@ class Result:
 
     @property
     def figures(self) -> dict[str, Path]:
-        """Their files in the study, which move to `earlier` when the result is replaced or outdated."""
+        """The figures' files in the study. They move to `earlier` when the result is replaced or outdated."""
         blocks = self.section["blocks"] if self.section else []
         return {Path(block["file"]).stem: self.folder / block["file"] for block in blocks if "file" in block}
 

@@ -1,4 +1,4 @@
-"""Running an analysis, saving its result, and moving results that no longer hold to `earlier`."""
+"""The running of an analysis, the saving of its result, and the moving of outdated results to `earlier`."""
 
 import json
 import logging
@@ -31,14 +31,18 @@ log = logging.getLogger("featurex")
 
 
 def track_results(snapshot: Snapshot) -> ResultTracker:
-    """Return the judge of which of this study's results are current."""
+    """Return the tracker that decides which of this study's results are current."""
     return ResultTracker(snapshot, ANALYSES, Variables)
 
 
 def run_analysis(
     snapshot: Snapshot, analysis: Analysis, settings: AnalysisSettings, workers: Workers
 ) -> Result:
-    """Unless the study holds a whole result for the same inputs and settings, in its place or waiting for it."""
+    """Run an analysis and save its result.
+
+    The analysis does not run if the study already holds a complete result for the same inputs and settings, either
+    in its folder or pending.
+    """
     folder, tracker, wanted = snapshot.folder, track_results(snapshot), settings.to_json()
     name = result_folder(analysis.name, settings.name)
     manifest = tracker.current(name)
@@ -56,7 +60,7 @@ def run_analysis(
             with context.aliases.restored_in_messages():
                 output = analysis.run(context, settings)
             manifest = _stage(context, analysis, settings, output)
-        _put_in_place(tracker, name, manifest)
+        _install(tracker, name, manifest)
     section = shown_sections(track_results(snapshot), analysis.name)[name]
     return Result(folder / name, section["findings"], manifest.tables, section)
 
@@ -117,7 +121,7 @@ def _stage(context: Context, analysis: Analysis, settings: AnalysisSettings, out
 
 
 def _labelled(section: dict[str, Any], analysis: str, label: str) -> dict[str, Any]:
-    """A named run's section, whose sentences point to its own folder."""
+    """Label the section of a named run, and make its sentences point to that run's folder."""
     folder = re.compile(rf"(?<= ){analysis}(?=/)")
     sentences = {
         part: [folder.sub(result_folder(analysis, label), line) for line in section[part]]
@@ -126,7 +130,7 @@ def _labelled(section: dict[str, Any], analysis: str, label: str) -> dict[str, A
     return section | sentences | {"title": f"{section['title']}: {label}"}
 
 
-def _put_in_place(tracker: ResultTracker, name: str, manifest: Manifest) -> None:
+def _install(tracker: ResultTracker, name: str, manifest: Manifest) -> None:
     folder = tracker.snapshot.folder
     folder.state.runs[name] = Run(
         manifest.analysis, manifest.name, manifest.settings, list(manifest.reads.results)
@@ -147,12 +151,12 @@ def retire(tracker: ResultTracker, name: str, manifest: Manifest, reasons: list[
 
 
 def tidy_results(snapshot: Snapshot) -> None:
-    """Put waiting results in their places, and retire those that no longer hold, as far as open files allow."""
+    """Install pending results, and move outdated results to `earlier`, as far as open files allow."""
     folder = snapshot.folder
     for staged in list((folder / PENDING).glob("*")):
         try:
             if manifest := Manifest.load(staged):
-                _put_in_place(track_results(snapshot), staged.name, manifest)
+                _install(track_results(snapshot), staged.name, manifest)
             else:
                 results.discard_pending(folder.path, staged.name)
         except PermissionError as error:
@@ -160,7 +164,7 @@ def tidy_results(snapshot: Snapshot) -> None:
                 "A new result of %s is waiting. Close %s, and run any command.", staged.name, error.filename
             )
     tracker = track_results(snapshot)
-    # All are judged before any moves, since one may rest on another.
+    # All results are checked before any is moved, since one may depend on another.
     outdated = [name for name in folder.state.runs if not tracker.current(name)]
     for name in outdated:
         if (old := Manifest.load(folder / name)) and not results.pending(folder.path, name):
@@ -170,5 +174,7 @@ def tidy_results(snapshot: Snapshot) -> None:
                 )
             except PermissionError as error:
                 log.warning(
-                    "The result in %s is out of date. Close %s, so that it can move.", name, error.filename
+                    "The result in %s is out of date. Close %s, so that the result can be moved.",
+                    name,
+                    error.filename,
                 )

@@ -17,21 +17,24 @@ def complete_subjects(
     covariates: Sequence[str],
     more: Mapping[str, set[str]] | None = None,
 ) -> list[str]:
-    """Those with every kind of input that is needed, a row in the table, and every covariate.
+    """Return the subjects who have every needed kind of input, a row in the table, and every covariate.
 
-    `more` holds other demands: those who meet each, by the reason for leaving out the rest.
+    `more` holds further requirements. It maps the reason for leaving subjects out to the subjects who meet the
+    requirement.
     """
     subjects = sorted({subject for sample in samples for subject in sample.subjects})
     joined = context.snapshot.joined
-    demands: dict[str, set[str]] = {}
+    requirements: dict[str, set[str]] = {}
     for sample in samples:
-        demands.setdefault(f"no usable {sample.kind}", set(subjects)).intersection_update(sample.subjects)
-    demands["no row in the table"] = set(joined.rows if joined.table else subjects)
+        requirements.setdefault(f"no usable {sample.kind}", set(subjects)).intersection_update(
+            sample.subjects
+        )
+    requirements["no row in the table"] = set(joined.rows if joined.table else subjects)
     complete = ~np.isnan(context.covariates(subjects, covariates)).any(axis=1)
-    demands["a covariate is missing"] = {
+    requirements["a covariate is missing"] = {
         subject for subject, known in zip(subjects, complete, strict=True) if known
     }
-    for reason, met in (demands | dict(more or {})).items():
+    for reason, met in (requirements | dict(more or {})).items():
         context.leave_out([subject for subject in subjects if subject not in met], "every trait", reason)
         subjects = [subject for subject in subjects if subject in met]
     if len(subjects) < FEWEST_SUBJECTS:

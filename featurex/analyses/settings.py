@@ -9,7 +9,7 @@ from featurex.inputs.subjects.settings import Linking
 from featurex.settings import Names, Option, choice, integer, names, path, switch, text
 
 PERMUTATIONS = 1000
-# Raise it when a measure's definition changes. That outdates every result that read a measure.
+# Raise this number when a measure's definition changes. That outdates every result that read a measure.
 MEASURES_REVISION = 3
 # The circumstances that findings are checked against, each with the facts of a photo that measure it.
 CIRCUMSTANCES = {
@@ -25,7 +25,7 @@ CIRCUMSTANCES = {
 
 def run_name(help: str) -> Option[str | None]:
     def convert(name: str, value: Any) -> str | None:
-        # It becomes part of a folder's name, on systems that ignore letter case too.
+        # The label becomes part of a folder's name, also on systems that ignore letter case.
         if not re.fullmatch(r"[\w-]{0,40}", label := str(value).strip().lower()):
             raise InputError(f"`{name}` cannot be {value!r}. Give up to 40 letters, digits, _ and -.")
         return label or None
@@ -49,12 +49,12 @@ def condition(
     return Option(None, help, "str", convert, metavar="CONDITION", held=held)
 
 
-def group_columns(help: str = "Analyse each level of these columns apart.") -> Option[Names]:
+def group_columns(help: str = "Analyse each level of these columns separately.") -> Option[Names]:
     return names((), help, metavar="COLUMNS")
 
 
 def covariate_columns(help: str = "Columns whose effect is removed.") -> Option[Names]:
-    return names((), f"{help} I(age) takes a column as a line, and factor(site) as categories.")
+    return names((), f"{help} I(age) treats a column as continuous, and factor(site) as categorical.")
 
 
 def circumstance_of(variable: str) -> str | None:
@@ -79,7 +79,9 @@ def studied_circumstances() -> Option[Names]:
 
 def family_column() -> Option[str | None]:
     return text(
-        None, "A column that is equal for twins or relatives, to keep them together.", metavar="COLUMN"
+        None,
+        "A column that has the same value for twins or relatives, so that they are kept together.",
+        metavar="COLUMN",
     )
 
 
@@ -97,24 +99,28 @@ def random_seed() -> Option[int]:
 
 
 def permutation_count() -> Option[int]:
-    return integer(PERMUTATIONS, "Permutations for each test.", (1, 20_000))
+    return integer(PERMUTATIONS, "The number of permutations for each test.", (1, 20_000))
 
 
 def shape_source() -> Option[str | None]:
     return choice(
         None,
-        "In a study with several kinds of input, which to take shapes from: photos, scans or shapes.",
+        "The kind of input to take shapes from, in a study that has several: photos, scans or shapes.",
         ("photos", "scans", "shapes", "prints"),
         metavar="KIND",
     )
 
 
 def photographed_shape() -> Option[bool]:
-    return switch(False, "Take each photo's shape as it is, with its pose and smile, and not standardised.")
+    return switch(
+        False, "Use each photo's shape as it is, with its pose and smile, in place of the standardised shape."
+    )
 
 
 class AnalysisSettings(Linking, kw_only=True):
-    name: Option[str | None] = run_name("Keep this run beside the analysis's others, under a label.")
+    name: Option[str | None] = run_name(
+        "A label for this run, so that it is kept beside the other runs of the same analysis."
+    )
     where: Option[str | None] = condition()
 
 

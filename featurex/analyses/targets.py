@@ -1,4 +1,4 @@
-"""From a list such as `16pf,iq:75,age` and a table, to the traits' values and classes."""
+"""The values and classes of traits, read from a table by a list such as `16pf,iq:75,age`."""
 
 import re
 import zlib
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 FEWEST_SUBJECTS, SMALLEST_CLASS = 10, 5
 STEN_CUT = 5.5
-BY_CONSTRUCTION = "It was made from the faces’ shape, so they predict it by construction."
+BY_CONSTRUCTION = "This trait was made from the faces’ shape, so the faces predict it by construction."
 # fmt: off
 FACTORS = {
     "A": ("warmth",), "B": ("reasoning",), "C": ("emotional stability", "stability"), "E": ("dominance",),
@@ -26,7 +26,7 @@ FACTORS = {
     "Q1": ("openness to change", "openness"), "Q2": ("self reliance",), "Q3": ("perfectionism",),
     "Q4": ("tension",),
 }
-# Each is (constant + Σ weight × sten) / 10.
+# Each second-order factor is (constant + Σ weight × sten) / 10.
 SECOND_ORDER = {
     "adaptation_anxiety": (38, {"L": 2, "O": 3, "Q4": 4, "C": -2, "H": -2, "Q3": -2}),
     "introversion_extroversion": (-11, {"A": 2, "E": 3, "F": 4, "H": 5, "Q2": -2}),
@@ -43,7 +43,10 @@ _OTHER_SPELLINGS = {
 
 @dataclass(frozen=True)
 class Trait:
-    """One value a subject, NaN where it is missing. Above `cut` (None: the median) is the high class."""
+    """A trait with one value for each subject, and NaN where the value is missing.
+
+    The high class is the subjects above `cut`, or above the median if `cut` is None.
+    """
 
     name: str
     values: np.ndarray
@@ -52,19 +55,19 @@ class Trait:
     inventory: str = ""  # such as 16pf, whose traits share each learner's number of dimensions
     columns: tuple[str, ...] = ()
     computed_from: tuple[str, ...] = ()  # other traits
-    from_shape: bool = False  # made from the faces, which then predict it by construction
+    from_shape: bool = False  # whether it was made from the faces, which then predict it by construction
     fault: str = ""  # why its values cannot be used, in words that can be shared
-    detail: str = ""  # the cells at fault, which may name people
-    families: np.ndarray | None = None  # (subjects,) numbers, equal for those who are not independent
-    circumstances: "Circumstances | None" = None  # those that its findings are checked against
+    detail: str = ""  # the faulty cells, which may name people
+    families: np.ndarray | None = None  # (subjects,) numbers, equal for subjects who are not independent
+    circumstances: "Circumstances | None" = None  # the circumstances that its findings are checked against
 
     def take(self, subjects: np.ndarray, families: np.ndarray | None = None) -> "Trait":
-        """The trait of some subjects, who are in these `families`."""
+        """Return the trait for some of the subjects, who are in these `families`."""
         circumstances = self.circumstances and self.circumstances.take(subjects)
         return replace(self, values=self.values[subjects], families=families, circumstances=circumstances)
 
     def rng(self, seed: int) -> np.random.Generator:
-        """Its own, so that its test does not depend on the other traits."""
+        """Return this trait's own random generator, so that its test does not depend on the other traits."""
         return np.random.default_rng([seed, zlib.crc32(self.name.casefold().encode())])
 
     @property
@@ -80,7 +83,7 @@ class Trait:
         if self.cut is not None:
             return self.cut
         median = np.nanmedian(self.values)
-        # Where most subjects have the top value, none is above the median, and they are the high class.
+        # If most subjects have the top value, nobody is above the median. Those subjects are then the high class.
         below = self.values[self.values < median]
         return float(below.max() if len(below) and median == np.nanmax(self.values) else median)
 
@@ -94,12 +97,12 @@ class Trait:
 
     @property
     def derivation(self) -> str:
-        """For a finding: that it is no evidence beyond that for the traits which it was computed from."""
+        """A sentence that names the traits from which this one was computed, or an empty string."""
         parts = listing(self.computed_from)
         return f"{self.name} was computed from {parts}, so it shares their effects." if parts else ""
 
     def problem(self, as_classes: bool = False) -> str:
-        """Why this trait cannot be analysed, or nothing."""
+        """Return the reason why this trait cannot be analysed, or an empty string."""
         values = self.values[self.known]
         if self.fault:
             return self.fault
@@ -111,7 +114,7 @@ class Trait:
                 f"{FEWEST_SUBJECTS} are needed."
             )
         if np.ptp(values) == 0:
-            return "It is constant: every subject has the same value."
+            return "The trait is constant: every subject has the same value."
         high = values > self.threshold
         families = self.known_families
         smaller = min(count_units(high, families), count_units(~high, families))
@@ -125,9 +128,10 @@ class Trait:
 
 
 def read_traits(table: Table, names: Sequence[str]) -> list[Trait]:
-    """An unknown column raises InputError.
+    """Read the named traits from a table.
 
-    Unusable values set that trait's `fault`, so that the others run.
+    An unknown column raises InputError. Unusable values only set that trait's `fault`, so that the other traits can
+    run.
     """
     traits: dict[str, Trait] = {}
     for name in dict.fromkeys(names):
@@ -162,8 +166,8 @@ def _named(table: Table, name: str) -> Trait:
         and not table.is_labelled(column)
         and not any(is_number(level.replace(",", ".")) for level in levels)
     ):
-        fault = f"It needs numbers or two categories, but has {len(levels)}."
-        return _faulty(table, column, fault, f"They are: {listing(levels, 5)}.")
+        fault = f"The column needs numbers or two categories, but has {len(levels)}."
+        return _faulty(table, column, fault, f"The categories are: {listing(levels, 5)}.")
     return _numeric(table, column, None)
 
 
@@ -180,7 +184,7 @@ def _numeric(table: Table, column: str, cut: float | None) -> Trait:
         if not rows:  # Codes for missing values name nobody, so the whole message can be shared.
             return _faulty(table, column, str(error))
         return _faulty(
-            table, column, f"It needs numbers, but has text in row {listing(rows, 4)}.", str(error)
+            table, column, f"The column needs numbers, but has text in row {listing(rows, 4)}.", str(error)
         )
 
 
@@ -193,7 +197,7 @@ def _plain(name: str) -> str:
 
 
 def _factor_columns(table: Table) -> dict[str, str]:
-    """Each factor's column. Other questionnaires have an A and an openness too, so none is guessed."""
+    """Find each 16PF factor's column. Other questionnaires also have an A and an openness, so none is guessed."""
     found = {}
     for letter, names in FACTORS.items():
         both = [letter + name for name in names] + [name + letter for name in names]
@@ -241,7 +245,7 @@ def _sixteen_factors(table: Table) -> list[Trait]:
             constant + np.sum([weight * stens[letter].values for letter, weight in weights.items()], axis=0)
         ) / 10
         broken = [stens[letter].name for letter in weights if stens[letter].fault]
-        fault = f"It is computed from {listing(broken)}, which cannot be used." if broken else ""
+        fault = f"This trait is computed from {listing(broken)}, which cannot be used." if broken else ""
         parts = tuple(stens[letter].name for letter in weights)
         traits.append(Trait(name, values, STEN_CUT, computed_from=parts, fault=fault))
     return [replace(trait, inventory="16pf") for trait in traits]

@@ -29,7 +29,7 @@ from featurex.store.documents import json_digest
 from featurex.tracking.results import ResultTracker
 
 Values = Mapping[str, float | str | None]
-# Any few whole values may be codes, and so may more that count from 0 or 1.
+# Up to _FEW_CODES different whole numbers may be codes, and up to _COUNTED_CODES if they count from 0 or 1.
 _FEW_CODES, _COUNTED_CODES = 7, 20
 _TITLE_OF_CODES = re.compile(
     r"\b(site|centre|center|clinic|school|cohort|lab|batch|camera|session|wave|group|ethnicity|race|country|region|id|code)\b"
@@ -40,17 +40,18 @@ _LATER_PC = re.compile(r"pc([4-9]|\d\d+)(_.*)?")
 
 @dataclass(frozen=True)
 class Variable:
-    """One that featurex made. Its values are worked out when they are first needed."""
+    """A variable that featurex made. Its values are computed when they are first needed."""
 
     name: str
     meaning: str
     values: Callable[[], Values]  # by subject or, if it has a `kind`, by the id of that kind's inputs
     kind: str | None = None
     unit: str = ""
-    from_shape: bool = False  # so that shape predicts it by construction
+    from_shape: bool = False  # whether it was made from the shape, which then predicts it by construction
     result: str | None = None  # the folder of the result that holds it
-    method: str | None = None  # stands for values that take long to work out, and that its kind determines
-    why_missing: str = ""  # what is true of a photo that has no value
+    # A checksum that represents values which are slow to compute and which the inputs determine.
+    method: str | None = None
+    why_missing: str = ""  # the reason why a photo may have no value
 
     def missing_note(self) -> str:
         """Say how many photos lack a value and why, or nothing if none does."""
@@ -60,21 +61,20 @@ class Variable:
 
 @dataclass(frozen=True)
 class Variables:
-    """A table's column comes before any other variable of its name."""
+    """All the variables of a study. A table's column takes priority over any other variable of the same name."""
 
     tracker: ResultTracker
     source: str | None  # the kind of input whose shapes are measured
-    reader: str | None = None  # the folder of the result that reads them, and so cannot give any
-    chosen: Snapshot | None = (
-        None  # the study under a condition, whose subjects' means are of the chosen inputs
-    )
+    reader: str | None = None  # the folder of the result that reads the variables, and so cannot supply any
+    # The study under a condition. A subject's mean then covers only the chosen inputs.
+    chosen: Snapshot | None = None
     as_photographed: bool = False  # whether photos are measured with their pose and smile
 
     @classmethod
     def of_result(
         cls, tracker: ResultTracker, settings: Mapping[str, Any], reader: str | None = None
     ) -> "Variables":
-        """Give the variables as a result with these stored settings read them."""
+        """Return the variables as a result with these stored settings reads them."""
         as_photographed = bool(settings.get("as_photographed"))
         return cls(tracker, settings.get("source"), reader, as_photographed=as_photographed)
 
@@ -83,24 +83,24 @@ class Variables:
         return self.chosen or self.tracker.snapshot
 
     def made(self) -> Iterator[Variable]:
-        """All but the tables' columns, quickest first. A name may come again, and then counts once."""
+        """Yield the variables that featurex made, the quickest first. If a name repeats, the first one counts."""
         yield from self._checks()
         yield from self._folders()
         yield from self._measures()
         yield from self._of_results()
 
     def find(self, name: str) -> Variable | None:
-        """None for a table's column too."""
+        """Return the variable that featurex made with this name, or None if there is none or a table has the name."""
         if (table := self.snapshot.joined.table) and table.find(name):
             return None
         return next((each for each in self.made() if fold(each.name) == fold(name)), None)
 
     def asked(self, names: Iterable[str]) -> list[Variable]:
-        """Among names such as `fwhr` or `fwhr:2`."""
+        """Return the variables that featurex made among names such as `fwhr` or `fwhr:2`."""
         return [found for name in names if (found := self.find(name.partition(":")[0]))]
 
     def table(self, subjects: Sequence[str], setting: str, names: Sequence[str]) -> Table:
-        """One row for each of these subjects, with the tables' columns and the other variables that are named."""
+        """Return a table with one row for each subject, the tables' columns and the other named variables."""
         joined, asked = self.snapshot.joined, self.asked(names)
         if joined.table is None and asked and len(asked) == len(names):
             table = Table("The study", {}, [0] * len(subjects))
@@ -110,7 +110,7 @@ class Variables:
             cells = self.cells(variable)
             if not cells:
                 raise InputError(
-                    f"{self.snapshot.folder.path} lacks what {variable.name} needs. Give `{setting}` another."
+                    f"{self.snapshot.folder.path} lacks what {variable.name} needs. Give `{setting}` another variable."
                 )
             if not any(cells.values()) and (note := variable.missing_note()):
                 raise InputError(f"{note} No subject is left, so give `{setting}` another variable.")
@@ -130,7 +130,7 @@ class Variables:
         near = _nearest(name, [*(table.columns if table else ()), *made])
         guess = f" Did you mean {near!r}?" if near else ""
         shown = listing([each for each in made if not _LATER_PC.fullmatch(each)], 60)
-        later = "An analysis's scores and types count once it has run, and while it is up to date."
+        later = "An analysis's scores and types can be used once it has run, and while it is up to date."
         if not table:
             return InputError(
                 f"The study has no variable {name!r}, and no table of subjects.{guess} Give a table with "
@@ -143,7 +143,7 @@ class Variables:
         )
 
     def of_subjects(self, variable: Variable) -> Values:
-        """The mean of each subject's inputs, or their commonest type."""
+        """Return each subject's value: the mean of their inputs, or their most common type."""
         values = variable.values()
         if variable.kind is None:
             return values
@@ -154,11 +154,11 @@ class Variables:
         return {subject: _typical(each) for subject, each in own.items()}
 
     def cells(self, variable: Variable) -> dict[str, str]:
-        """Each subject's value as a table would hold it."""
+        """Return each subject's value as a table would hold it."""
         return {subject: as_cell(value) for subject, value in self.of_subjects(variable).items()}
 
     def digest(self, name: str, kinds: Iterable[str]) -> str:
-        """Changes with a variable's values for the subjects of these kinds of input."""
+        """Return a checksum of a variable's values for the subjects of these kinds of input."""
         members, joined = self.snapshot.members, self.snapshot.joined
         subjects = sorted({member.subject for kind in kinds for member in members.get(kind, ())})
         if joined.table and fold(name) in joined.table.disputes:
@@ -197,7 +197,7 @@ class Variables:
                 yield Variable(name, check.meaning, values, kind, check.unit, check.from_shape)
 
     def _folders(self) -> Iterator[Variable]:
-        """Labs keep each site's or population's files in a folder, often with no column that says so."""
+        """Yield the variable `folder`, since labs often keep each site's files in a folder, with no column for it."""
         for kind, names in self._folder_names.items():
             if len(set(names.values())) > 1:
                 yield Variable("folder", "The folder that holds the file", names.copy, kind)
@@ -209,7 +209,7 @@ class Variables:
         return {kind: folder_names(indexes[kind].made, collections[kind]) for kind in kinds}
 
     def _measures(self) -> Iterator[Variable]:
-        """They are worked out afresh, so `measure` need not have run."""
+        """Yield the measures. They are computed on demand, so `measure` need not have run."""
         kinds = self.snapshot.shape_kinds
         kind = self.source if self.source in kinds else next(iter(kinds), None)
         if kind is None:
@@ -224,7 +224,7 @@ class Variables:
             values, unit = partial(self._measure, name), unit_of(name, kind)
             meaning = meanings[name] + (", of the standardised shape" if is_standardised else "")
             why = standardising.why_missing(name) if is_standardised else ""
-            # Shape is what is left without size, so a tie between the two is a finding: allometry.
+            # Shape is what is left without size, so a relation between the two is a real finding: allometry.
             from_shape = name != "centroid_size"
             yield Variable(name, meaning, values, kind, unit, from_shape, method=method, why_missing=why)
         for name in COLOURS if "photos" in kinds else ():
@@ -244,7 +244,7 @@ class Variables:
 
     @cached_property
     def _samples(self) -> tuple[Sample, Sample]:
-        """The usable inputs, and those of them that can be measured."""
+        """The usable inputs, and the usable inputs that can be measured."""
         whole = self.snapshot.sample(self.snapshot.shape_kind(self.source))
         return whole, standardising.for_analysis(with_slid_points(whole).named, self.as_photographed)
 
@@ -258,7 +258,7 @@ class Variables:
 
 
 def _nearest(name: str, known: Sequence[str]) -> str | None:
-    """One that starts with this word, as `Age (years)` does with `age`, or else one that is spelt much like it."""
+    """Find a known name that starts with this word, as `Age (years)` does with `age`, or else a similar spelling."""
     names = {fold(each): each for each in known}
     longer = [each for each in names if re.match(rf"{re.escape(fold(name))}\b", each)]
     return next((names[each] for each in longer or get_close_matches(fold(name), names, 1, 0.75)), None)
@@ -283,7 +283,7 @@ def as_cell(value: float | str | None) -> str:
 
 
 def is_coded(table: Table, column: str) -> bool:
-    """Whether a column's numbers stand for three or more categories, which a straight line would not remove."""
+    """Tell whether a column's numbers are codes for three or more categories, and not a continuous variable."""
     if not table.is_numeric(column):
         return False
     values = table.numbers(column)
@@ -294,7 +294,7 @@ def is_coded(table: Table, column: str) -> bool:
     look_like_codes = len(codes) <= _FEW_CODES or are_counted
     are_named = bool(_TITLE_OF_CODES.search(fold(column)))
     if len(codes) > _most_categories(len(values)):
-        # Numbers that hardly repeat are a quantity, unless all else says that they are codes.
+        # Numbers that hardly repeat are continuous, unless everything else says that they are codes.
         return table.is_labelled(column) or (are_named and look_like_codes)
     return table.is_labelled(column) or are_named or look_like_codes
 
@@ -316,6 +316,6 @@ def design_columns(table: Table, column: str, factor: Factor | None = None) -> n
     levels = sorted(set(cells) - {""})
     if len(levels) > _most_categories(len(cells)):
         raise InputError(
-            f"The covariate {column!r} has {len(levels)} categories for {len(cells)} subjects. Merge some."
+            f"The covariate {column!r} has {len(levels)} categories for {len(cells)} subjects. Merge some categories."
         )
     return np.where((cells == "")[:, None], np.nan, cells[:, None] == (levels[1:] or levels or [""]))

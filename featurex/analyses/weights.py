@@ -1,18 +1,18 @@
-"""Who goes into an average, and the weights of a fitted vector."""
+"""The choice of subjects for an average, and the weights of a fitted vector."""
 
 import numpy as np
 
 from featurex.analyses.targets import Trait
 from featurex.stats.scores import Design
 
-FEWEST_SHOWN = 10  # subjects, in an average that the report may show
+FEWEST_SHOWN = 10  # the fewest subjects in an average that the report may show
 SHARE = 0.25
-MOST_WEIGHT = 0.5  # of one subject, in a transform that the report may show
+MOST_WEIGHT = 0.5  # the largest weight of one subject in a transform that the report may show
 _FEWEST_EFFECTIVE = 3
 
 
 def extremes(trait: Trait, count: int | None, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The indices of a trait's low and of its high scorers.
+    """Return the indices of a trait's low scorers and of its high scorers.
 
     A trait with two values, or a cut, gives its classes unless a count is asked for. Ties are broken at random.
     """
@@ -25,10 +25,10 @@ def extremes(trait: Trait, count: int | None, rng: np.random.Generator) -> tuple
 
 
 def slope_weights(trait: Trait, covariates: np.ndarray) -> np.ndarray | None:
-    """(subjects,) weights that give any feature's change with the trait, given (subjects, columns) covariates.
+    """Return (subjects,) weights that give any feature's change with the trait, given the covariates.
 
-    The change is that of one standard deviation, or from one of two values to the other. None if the
-    covariates determine the trait.
+    `covariates` is (subjects, columns). The change is for one standard deviation of the trait, or from one of two
+    values to the other. Returns None if the covariates determine the trait.
     """
     known = trait.known & ~np.isnan(covariates).any(axis=1)
     values, weights = trait.values[known], np.zeros(len(known))
@@ -42,15 +42,15 @@ def slope_weights(trait: Trait, covariates: np.ndarray) -> np.ndarray | None:
 
 
 def subjects_behind(values: np.ndarray) -> int:
-    """How many subjects a vector fitted to these values stands for: if most share a value, only the others."""
+    """Count the subjects that a vector fitted to these values represents, without those who share the modal value."""
     counts = np.unique(values, return_counts=True)[1]
     return int(len(values) - (counts.max() if counts.max() > 1 else 0))
 
 
 def is_dominated(weights: np.ndarray, families: np.ndarray | None = None) -> bool:
-    """Whether a direction with these (subjects,) weights is in effect the face of one or two of them.
+    """Tell whether a direction with these (subjects,) weights is in effect the face of one or two subjects.
 
-    A subject's share of it is their squared weight, which in a regression is their leverage. k equal shares
+    A subject's share of the direction is their squared weight, which in a regression is their leverage. k equal shares
     count as k subjects, and a normal trait as a third of its subjects or more. A family counts as one.
     """
     squares = weights**2 if families is None else np.bincount(families, weights**2)

@@ -42,7 +42,8 @@ def main(arguments: list[str] | None = None) -> None:
     log.addHandler(handler)
     for stream in filter(None, (sys.stdout, sys.stderr)):
         # Windows' code page for a redirected log has no minus sign, and cannot spell every name.
-        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+        # The code page that Windows uses for a redirected log has no minus sign, and cannot spell every name.
+        stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         sys.exit(_status(arguments))
     finally:
@@ -62,8 +63,8 @@ def _status(arguments: list[str] | None) -> int:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         click.echo(
-            f"Error: {place}{with_flags_named(error.strerror or str(error))}. Finished work is kept; put this "
-            "right and run the command again.",
+            f"Error: {place}{with_flags_named(error.strerror or str(error))}. Finished work is kept. Fix the "
+            "problem and run the command again.",
             err=True,
         )
     return _REFUSED

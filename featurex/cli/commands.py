@@ -1,4 +1,4 @@
-"""A command's flags, from its settings."""
+"""The flags of each command, made from its settings."""
 
 from functools import partial
 from typing import Any
@@ -39,7 +39,10 @@ def click_command(command: Command) -> click.Command:
 
 
 def _parameter(option: Option[Any]) -> click.Parameter:
-    """Values stay text, and None where they are not given: the settings convert them, and hold the defaults."""
+    """Make the click argument or option for a setting.
+
+    Values stay text, and are None if they are not given, because the settings convert them and hold the defaults.
+    """
     if option.argument:
         return click.Argument(
             [option.name], nargs=-1 if option.repeated else 1, required=option.default is REQUIRED

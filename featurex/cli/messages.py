@@ -1,4 +1,4 @@
-"""What the command line prints."""
+"""The output of the command line."""
 
 import logging
 import re
@@ -13,7 +13,7 @@ from featurex.study.settings import Computing
 
 
 def flag_of(option: Option[Any]) -> str:
-    """A name that is a keyword of Python ends in an underscore, and its flag does not."""
+    """Return a setting's flag, without the underscore that follows a Python keyword such as `with_`."""
     return "--" + option.name.rstrip("_").replace("_", "-")
 
 
@@ -25,7 +25,7 @@ _FLAGS = {option.name: flag_of(option) for option in _OPTIONS if not option.argu
 
 
 def with_flags_named(message: str) -> str:
-    """With --id-column for `id_column`."""
+    """Replace each setting's name in a message with its flag, such as `id_column` with --id-column."""
     return re.sub(r"`(\w+)`", lambda match: _FLAGS.get(match[1], match[0]), message)
 
 
@@ -35,7 +35,7 @@ class Echo(logging.Handler):
 
 
 def show(outcome: Any, study: Path | None) -> None:
-    """The findings of a result, or of several. Other outcomes have been told through the log."""
+    """Print the findings of a command's outcome. An outcome without findings was already reported in the log."""
     from featurex.analyses.result import Result, Results
 
     if not isinstance(outcome, Result | Results):

@@ -1,1 +1,1 @@
-"""The body of each command that is no analysis."""
+"""The code of the commands that are not analyses."""

@@ -1,4 +1,4 @@
-"""`featurex accept`."""
+"""The `accept` command, which clears the flags of inputs."""
 
 import logging
 

@@ -26,7 +26,7 @@ from featurex.workspace.opening import Workspace, announce
 log = logging.getLogger("featurex")
 _TEXT_COLUMNS = ["id", "subject", "file", "status", "reason", "review", "copy_of"]
 _FAILURES_SHOWN = 5
-# What can be refused before the long work, given the study and its tables.
+# A check that can refuse the command before the slow work starts, given the study and its tables.
 Precheck = Callable[[Folder, Subjects], None]
 
 
@@ -37,7 +37,10 @@ def add_photos(workspace: Workspace, settings: ExtractSettings, precheck: Preche
         earlier, collection.settings = collection.settings, now.to_json()
         newest = refiner_checksum()
         if "detector" in vars(settings) and collection.models.pop(NEWEST, newest) != newest:
-            log.warning("`detector` was given anew, so all the study's photos take this release's weights.")
+            log.warning(
+                "`detector` was given again, so all the study's photos are now processed with this release's "
+                "weights."
+            )
         if changed := [name for name, value in now.front_end.items() if earlier.get(name, value) != value]:
             was = listing(f"`{name}` (was {earlier[name] or 'not given'})" for name in changed)
             log.warning("New settings apply to all the study's photos: %s.", was)
@@ -49,17 +52,17 @@ def add_photos(workspace: Workspace, settings: ExtractSettings, precheck: Preche
 def add_scans(workspace: Workspace, settings: RegisterSettings) -> Result:
     def configure(collection: Collection) -> None:
         held = collection.settings
-        lapsing = {
+        cleared = {
             "atlas": settings.rebuild_atlas,
             "rebuild": settings.atlas,
             "atlas_landmarks": settings.clears("atlas_landmarks"),
             "scales": settings.clears("unit") or settings.clears("scale"),
         }
-        for name in filter(lapsing.get, lapsing):
+        for name in filter(cleared.get, cleared):
             held.pop(name, None)
         for name, file in (("atlas", settings.atlas), ("atlas_landmarks", settings.atlas_landmarks)):
             if file and not file.is_file():
-                raise InputError(f"{file} is not a file. Give `{name}` one.")
+                raise InputError(f"{file} is not a file. Give `{name}` the path of a file.")
             if file:
                 held[name] = str(file.resolve())
         if settings.corrections:
@@ -99,7 +102,11 @@ def add(
     configure: Callable[[Collection], None] | None = None,
     precheck: Precheck | None = None,
 ) -> Result:
-    """`points` are any landmark files or guide points, and whether earlier ones lapse. A refusal changes nothing."""
+    """Add sources of one kind to the study, and process their files.
+
+    `points` holds the path of any landmark files or guide points, and whether to stop using the earlier ones. If the
+    input is refused, the study does not change.
+    """
     workers = workspace.workers
     with workspace.locked(create=True) as (folder, stored):
         subjects = workspace.tables(stored, linking)

@@ -1,4 +1,4 @@
-"""The inputs or subjects that `accept` and `exclude` are about, when a condition chooses them."""
+"""The choice of inputs or subjects for `accept` and `exclude`, by name or by a condition."""
 
 import logging
 from typing import NamedTuple
@@ -21,7 +21,7 @@ class Chosen(NamedTuple):
 
 
 def chosen_names(snapshot: Snapshot, settings: AcceptSettings | ExcludeSettings) -> Chosen:
-    """Return the names that were given, or those of the inputs or subjects that meet the condition.
+    """Return the names that were given, or the names of the inputs or subjects that meet the condition.
 
     A condition that reads only variables of subjects excludes whole subjects. Inputs to which the command does
     not apply are passed over, such as a failed photo for `accept`.
@@ -34,12 +34,14 @@ def chosen_names(snapshot: Snapshot, settings: AcceptSettings | ExcludeSettings)
     kinds = choice.kinds or list(snapshot.rosters)
     if isinstance(settings, ExcludeSettings) and settings.erase and choice.kinds and not as_subjects:
         raise InputError(
-            f"`where` chooses single {kinds[0]}, but `erase` removes all that the study has of their subjects. "
-            "Give `subject` too if you mean that."
+            f"`where` chooses single {kinds[0]}, but `erase` removes all that the study has of their "
+            "subjects. Give `subject` too if you want to erase those subjects completely."
         )
     rows = [row for kind in kinds for row in choice.rows(kind)]
     if lacking := [row["id"] for kind in kinds for row in choice.rows(kind, UNKNOWN)]:
-        log.warning("Not chosen, since a value that `where` needs is missing: %s.", listing(lacking))
+        log.warning(
+            "These inputs were not chosen, since a value that `where` needs is missing: %s.", listing(lacking)
+        )
     if settings.undo:
         rows = [row for row in rows if row["review"] in (KEPT_OUT if is_excluding else ("accepted",))]
     elif not is_excluding:
@@ -47,5 +49,5 @@ def chosen_names(snapshot: Snapshot, settings: AcceptSettings | ExcludeSettings)
     log.info("`where` chose %s.", counted(len(rows), "input"))
     if is_excluding and (as_subjects or not choice.kinds):
         return Chosen(sorted({row["subject"] for row in rows}), True)
-    # A photo and a scan may have one id.
+    # A photo and a scan may have the same id.
     return Chosen([row["id" if len(snapshot.named(row["id"])) == 1 else "file"] for row in rows], False)

@@ -1,4 +1,4 @@
-"""`featurex exclude`."""
+"""The `exclude` command, which excludes or erases inputs and subjects."""
 
 import logging
 from collections.abc import Sequence
@@ -28,19 +28,20 @@ def exclude(workspace: Workspace, settings: ExcludeSettings) -> None:
         former = [member for result in results for member in members_of(result)]
         for name in names:
             if settings.undo:
-                _let_in(before, name)
+                _undo_exclusion(before, name)
             elif settings.erase:
                 _erase(before, former, name, are_subjects)
             else:
                 _exclude(before, name, are_subjects)
-        # Making the rosters extends the exclusions to copies, while the study still holds those.
+        # Making the rosters extends the exclusions to copies. This must happen while the study still holds the
+        # copies.
         for index in Snapshot.of(folder, subjects).indexes.values():
             note_covered(folder, index)
         if settings.undo:
             # An erased subject's rows must be read again.
             subjects = replace(subjects, tables=[replace(each, digest=None) for each in subjects.tables])
         after = workspace.refresh(folder, subjects)
-        _say_changes(
+        _log_changes(
             before, after, "let in again" if settings.undo else "erased" if settings.erase else "excluded"
         )
         if settings.erase and names:
@@ -50,7 +51,7 @@ def exclude(workspace: Workspace, settings: ExcludeSettings) -> None:
                 log.warning("%s", line)
 
 
-def _say_changes(before: Snapshot, after: Snapshot, verb: str) -> None:
+def _log_changes(before: Snapshot, after: Snapshot, verb: str) -> None:
     was_used, is_used = (
         {(m.kind, m.id) for each in s.members.values() for m in each} for s in (before, after)
     )
@@ -75,20 +76,24 @@ def _exclude(snapshot: Snapshot, name: str, as_subject: bool) -> None:
             snapshot, Exclusion(subject, []), subject, {d for entry in own for d in entry.digests}
         )
         return
-    # An earlier record tells whose a name is while its file cannot be decoded.
+    # While a file cannot be decoded, an earlier record says which face its name belongs to.
     known = {each.kind for each in named if each.entry.digests}
     for each in (each for each in named if each.entry.digests or each.kind not in known):
         used = snapshot.named(each.row["copy_of"], each.kind)[0] if each.row["copy_of"] else None
-        # A better copy may stand for the very subject who was named, and then the picture is meant.
+        # A better copy may be in use for the subject who was named. Then the user means the picture, with all its
+        # copies.
         original = used.entry if used and used.subject != name else None
         decisions.exclude(each.kind, each.entry, original)
         if original:
             log.warning(
-                "%s is a copy of %s, which stays in use. Exclude that to exclude both.", name, original.id
+                "%s is a copy of %s, which stays in use. To exclude both, exclude the one that is in use.",
+                name,
+                original.id,
             )
         if not each.entry.digests:
             log.warning(
-                "%s cannot be read now, so the file that next has this name stays out.", each.entry.file
+                "%s cannot be read now, so the next file that has this name will be excluded.",
+                each.entry.file,
             )
     ids = {each.entry.id for each in named}
     if others := [each.entry.id for each in snapshot.of_subject(name) if each.entry.id not in ids]:
@@ -96,7 +101,10 @@ def _exclude(snapshot: Snapshot, name: str, as_subject: bool) -> None:
 
 
 def _exclude_subject(snapshot: Snapshot, exclusion: Exclusion, subject: str, digests: set[str]) -> None:
-    """Add a subject's exclusion. It takes the place of an earlier one, and an erasure also that of their inputs'."""
+    """Add the exclusion of a subject, in place of any earlier one.
+
+    An erasure also replaces the exclusions of the subject's single inputs.
+    """
     decisions = snapshot.folder.decisions
     exclusion.of_subject = True
     exclusion.extend(digests)
@@ -116,9 +124,9 @@ def _exclude_subject(snapshot: Snapshot, exclusion: Exclusion, subject: str, dig
     decisions.exclusions.append(exclusion)
 
 
-def _let_in(snapshot: Snapshot, name: str) -> None:
+def _undo_exclusion(snapshot: Snapshot, name: str) -> None:
     decisions, named = snapshot.folder.decisions, snapshot.named(name)
-    # For a file that is in question, this is the answer. The exclusion that raised the question stays.
+    # For a file that awaits the user's decision, this is the decision. The exclusion that raised the question stays.
     if undecided := [each.entry for each in named if each.row["review"] == "undecided"]:
         for entry in undecided:
             decisions.let_in(entry)
@@ -149,7 +157,10 @@ def _let_in(snapshot: Snapshot, name: str) -> None:
 
 
 def _erase(snapshot: Snapshot, former: Sequence[Member], name: str, as_subject: bool) -> None:
-    """Decide an erasure. Whichever command opens the study next carries it out, so a kill cannot leave it half done."""
+    """Record the decision to erase a subject.
+
+    The next command that opens the study carries out the erasure, so a killed process cannot leave it half done.
+    """
     decisions, named = snapshot.folder.decisions, [] if as_subject else snapshot.named(name)
     if not (named or snapshot.of_subject(name)) and any(
         e.name == anonymous(name) for e in decisions.erasures
@@ -165,7 +176,7 @@ def _erase(snapshot: Snapshot, former: Sequence[Member], name: str, as_subject: 
             {subject, *(each.entry.id for each in own)},
             {d for e in own for d in e.entry.digests},
         )
-        # Photos that the study has dropped go too, unless they have turned out to be another subject's.
+        # Photos that the study has dropped are erased too, unless they turned out to belong to another subject.
         others = {
             digest for each in snapshot.inputs if each.subject != subject for digest in each.entry.digests
         }

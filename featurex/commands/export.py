@@ -1,4 +1,4 @@
-"""`featurex export`: landmarks for other programs."""
+"""The `export` command, which writes landmarks for other programs."""
 
 import logging
 import os
@@ -34,9 +34,10 @@ def landmarks_of(
     apart: bool = False,
     standardised: bool = False,
 ) -> Shapes:
-    """Of the inputs that have not failed, in their own coordinates.
+    """Return the landmarks of the inputs that have not failed, in each input's own coordinates.
 
-    Scans of several units are given in millimetres, so that their sizes compare, unless each is to stand `apart`.
+    Scans in different units are all given in millimetres, so that their sizes can be compared. With `apart`, each
+    scan keeps its own unit.
     """
     sample = snapshot.sample(snapshot.shape_kind(source), parts=())
     kept = _ids_to_give(snapshot.rosters[sample.kind].rows, with_hidden)
@@ -64,7 +65,7 @@ def landmarks_of(
 
 
 def _units_mm(entries: Sequence[Entry], apart: bool) -> np.ndarray:
-    """Return the millimetres in the unit in which each input is given."""
+    """Return, for each input, the length in millimetres of the unit in which its points are given."""
     units = np.array([entry.facts.get("unit_mm", 1) for entry in entries])
     return units if apart or len(set(units)) <= 1 else np.ones(len(units))
 
@@ -86,7 +87,10 @@ def _standardised(sample: Sample) -> Sample:
 
 
 def _ids_to_give(rows: Sequence[Mapping], with_hidden: bool) -> set[str]:
-    """Another program could not tell a hidden part's points, or another photo's, from real ones."""
+    """Return the ids of the faces to export, and report the faces whose points are unreliable.
+
+    Another program could not tell guessed points, or the points of another photo, from real ones.
+    """
     ids = {row["id"] for row in rows if row["status"] != "failed"}
     hidden = [row["id"] for row in rows if row["id"] in ids and (row.get("hidden") or row.get("withheld"))]
     if not hidden:
@@ -129,7 +133,7 @@ def _by_name(snapshot: Snapshot, kind: str, shapes: Shapes, format: str) -> Shap
 
 
 def _photo_links(snapshot: Snapshot, kind: str, entries: Sequence[Entry]) -> dict[str, PhotoLink]:
-    """By id, the photo that each input's points lie on."""
+    """Return the photo that each input's points lie on, by the input's id."""
     collection = snapshot.folder.state.inputs[kind]
     if kind == "photos":
         return {

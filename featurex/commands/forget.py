@@ -1,4 +1,4 @@
-"""`featurex forget`."""
+"""The `forget` command, which drops sources, tables and results."""
 
 import logging
 from collections.abc import Collection, Sequence
@@ -20,7 +20,10 @@ log = logging.getLogger("featurex")
 
 
 def forget(workspace: Workspace, settings: ForgetSettings) -> None:
-    """Stop following sources, tables or results. It reads none of them, since one may be what stops every command."""
+    """Stop following sources, tables or results.
+
+    None of them is read, since a damaged one may be the reason why every command fails.
+    """
     with workspace.locked() as (folder, subjects):
         sources = [source.path for each in folder.state.inputs.values() for source in each.sources]
         known = [*sources, *subjects.table_names]
@@ -32,7 +35,7 @@ def forget(workspace: Workspace, settings: ForgetSettings) -> None:
         ]
         if not settings.keep:
             known += [*folder.state.runs, *missing]
-        wanted = {_meant(item, known, folder) for item in settings.items}
+        wanted = {_resolve_item(item, known, folder) for item in settings.items}
         for kind in list(folder.state.inputs):
             (_keep_records if settings.keep else _delete_records)(folder, kind, wanted)
         tables = [
@@ -54,7 +57,7 @@ def forget(workspace: Workspace, settings: ForgetSettings) -> None:
 
 
 def _names_of(folder: Folder, kind: str, entry: Entry) -> list[str]:
-    """Return what a missing input may be called: its name, or the path that its file had."""
+    """Return the names by which a user may give a missing input: its name, or the path that its file had."""
     sources = folder.state.inputs[kind].sources
     paths = [str(Path(source.path, entry.file)) for source in sources if source.key == entry.source]
     return [entry.name, *(paths if entry.gone == DELETED and KINDS[kind].has_records else ())]
@@ -97,8 +100,8 @@ def _keep_records(folder: Folder, kind: str, wanted: Collection[str]) -> None:
         source.followed = False
 
 
-def _meant(item: Path, known: Sequence[str], folder: Folder) -> str:
-    """Return which of the study's sources, tables and results this is. A result may be given by its folder."""
+def _resolve_item(item: Path, known: Sequence[str], folder: Folder) -> str:
+    """Return the source, table or result that the user's path means. A result may be given by its folder."""
     whole = item.resolve()
     spellings = [
         item.as_posix(),

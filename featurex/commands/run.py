@@ -1,4 +1,4 @@
-"""`featurex run`."""
+"""The `run` command, which runs `extract`, `taxonomy` and `traits` in turn."""
 
 from functools import partial
 
@@ -42,12 +42,12 @@ def run(workspace: Workspace, settings: RunSettings) -> Results:
 
 
 def _check_ahead(settings: RunSettings, folder: Folder, subjects: Subjects) -> None:
-    """Raises InputError for a column or a feature set that the analyses would not find."""
+    """Raise InputError for a column or a feature set that the analyses would not find."""
     for name in feature_names(settings.features):
         if FEATURE_SETS[name].inputs == "prints" and "prints" not in folder.state.inputs:
             raise InputError(f"`features` {name} needs prints. Add them first with `featurex fingerprints`.")
     if folder.state.runs:
-        return  # Its results may hold more variables, and its photos are extracted already.
+        return  # The study's results may hold more variables, and its photos are already extracted.
     made = set(
         map(
             fold,

@@ -28,13 +28,18 @@ def _check_named(ids: Names, where: str | None) -> None:
 
 class ExcludeSettings(Settings):
     ids: Option[Names] = names((), "Ids, as in photos.csv, or subjects.", argument=True, repeated=True)
-    undo: Option[bool] = switch(False, "Let them in again.")
+    undo: Option[bool] = switch(
+        False, "Undo the exclusion, so that analyses use these inputs or subjects again."
+    )
     _: KW_ONLY
     where: Option[str | None] = condition("In place of names, a condition that chooses photos or subjects.")
-    subject: Option[bool] = switch(False, "Take each name as a subject, even if an input has it as its id.")
+    subject: Option[bool] = switch(
+        False, "Treat each name as a subject, even if an input has the same name as its id."
+    )
     erase: Option[bool] = switch(
         False,
-        "For a withdrawn consent: also remove every picture, array and row of their subjects from the study.",
+        "Use this when a participant withdraws consent. It also removes every picture, array and table row "
+        "of the subject from the study.",
     )
 
     def __post_init__(self) -> None:
@@ -45,7 +50,7 @@ class ExcludeSettings(Settings):
 
 class AcceptSettings(Settings):
     ids: Option[Names] = names((), "Ids, as in photos.csv, or subjects.", argument=True, repeated=True)
-    undo: Option[bool] = switch(False, "Bring their flags back.")
+    undo: Option[bool] = switch(False, "Undo the acceptance, so that these inputs are flagged again.")
     _: KW_ONLY
     where: Option[str | None] = condition("In place of names, a condition that chooses photos or subjects.")
 
@@ -62,7 +67,7 @@ class ForgetSettings(Settings):
     )
     _: KW_ONLY
     keep: Option[bool] = switch(
-        False, "Stop following a source or table, but go on using all that came from it."
+        False, "Stop following a source or table, but keep using the data that came from it."
     )
 
 
@@ -73,7 +78,9 @@ def _with_hidden() -> Option[bool]:
 
 
 def _standardised() -> Option[bool]:
-    return switch(False, "Give the points that each photo's face would have facing the camera, not smiling.")
+    return switch(
+        False, "Give the points that each face would have if it faced the camera and did not smile."
+    )
 
 
 class LandmarkSettings(Settings):
@@ -87,13 +94,16 @@ class ExportSettings(Settings):
     path: Option[Path] = output_file("The folder or file to write.", "PATH", REQUIRED)
     format: Option[str] = choice(
         REQUIRED,
-        "tem, pts, obj, ply, or Slicer's fcsv or mrk.json (a folder); tps, csv or npz (one file).",
+        "The file format. tps, csv and npz write one file. tem, pts, obj, ply, and Slicer's fcsv and "
+        "mrk.json write a folder.",
         ("tem", "pts", "obj", "ply", "fcsv", "mrk.json", "tps", "csv", "npz"),
     )
     source: Option[str | None] = shape_source()
     _: KW_ONLY
     with_hidden: Option[bool] = _with_hidden()
     points: Option[str] = choice(
-        "all", "all, or named: only the anatomical points, by name.", ("all", "named")
+        "all",
+        "Which points to write: all, or named for only the anatomical points with their names.",
+        ("all", "named"),
     )
     standardised: Option[bool] = _standardised()

@@ -1,4 +1,4 @@
-"""`featurex status`: what a study follows and holds, with nothing taken in."""
+"""The `status` command, which lists a study's sources and results and changes nothing."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -30,11 +30,11 @@ class Status:
     Attributes
     ----------
     sources : dict of str to str
-        By path: ``unchanged``, ``out of reach``, ``no longer followed``, or ``changed`` with what has.
+        Each source's state: ``unchanged``, ``out of reach``, ``no longer followed``, or ``changed`` with details.
     results : dict of str to str
-        By folder: ``current``, or why not.
+        Each result's state, by folder: ``current``, or the reason why the result is not current.
     findings : list of str
-        The same in sentences, with any decisions that fit no input.
+        The same states in sentences, with any decisions that fit no input.
     """
 
     sources: dict[str, str]
@@ -62,7 +62,8 @@ def status_of(path: Path) -> Status:
         lines.append(f"  {counted(earlier, 'earlier result')} in {EARLIER}")
     if any(state.startswith(CHANGED) for _, _, state in sources):
         notices.append(
-            "The results are judged without these changes. `featurex update` takes them in, as any analysis does."
+            "The states of the results do not reflect these changes yet. `featurex update`, or any analysis, "
+            "reads the changes."
         )
     return Status({place: state for _, place, state in sources}, results, [*lines, *notices])
 

@@ -1,4 +1,4 @@
-"""`featurex update`."""
+"""The `update` command, which runs the outdated analyses again."""
 
 import logging
 from graphlib import TopologicalSorter
@@ -14,7 +14,7 @@ log = logging.getLogger("featurex")
 
 
 def update(workspace: Workspace, linking: Linking | None = None) -> Results:
-    """Remake all that can be remade. Then raise InputError if anything could not."""
+    """Make every outdated result again, then raise InputError if any of them could not be made."""
     results, failures = Results(), []
     with workspace.opened(linking, thorough=True) as snapshot:
         folder = snapshot.folder
@@ -37,7 +37,7 @@ def update(workspace: Workspace, linking: Linking | None = None) -> Results:
     if failures:
         done = f"Made again: {', '.join(results)}. " if results else ""
         raise InputError(
-            f"{done}These results could not be made again. Put the cause right, or drop one with `featurex forget`.\n"
+            f"{done}These results could not be made again. Fix the cause, or drop a result with `featurex forget`.\n"
             + "\n".join(failures)
         )
     if not results:

@@ -1,1 +1,1 @@
-"""From the files that a study follows to records, rosters and subjects. One folder for each kind of input."""
+"""The kinds of input, one in each folder, and the records, rosters and subjects that are made from their files."""

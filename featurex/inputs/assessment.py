@@ -7,22 +7,23 @@ import numpy as np
 
 from featurex.shape import gpa
 
-# A shape is unusual this many robust standard deviations above the median distance, and at twice the median.
+# A shape is unusual if its distance is this many robust standard deviations above the median, and also twice the
+# median.
 _UNUSUAL_DEVIATIONS, _FEWEST_SHAPES = 4.5, 8
 
 
 @dataclass
 class Assessment:
-    """The checks of one input. A severity of 1 is a check's limit."""
+    """The results of one input's quality checks. A severity above 1 means that a check's limit is exceeded."""
 
     columns: dict[str, Any] = field(default_factory=dict)
     reasons: list[str] = field(default_factory=list)
     severity: float = 0
     fails: bool = False
-    withheld: bool = False  # its points are not believed, so nothing uses it until it is accepted
+    withheld: bool = False  # whether the points are so doubtful that the input is unused until accepted
     hidden: list[str] = field(default_factory=list)  # parts of the face whose points are guesses
     copy_of: int | None = None  # an earlier row with the same picture
-    merit: tuple[float, ...] = ()  # of several copies, the highest is used
+    merit: tuple[float, ...] = ()  # among copies, the one with the highest merit is used
 
     def check(self, severity: float, reason: str, fails: bool = False) -> None:
         self.severity = max(self.severity, float(severity))

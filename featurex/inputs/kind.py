@@ -1,4 +1,4 @@
-"""What every kind of input provides."""
+"""The interface that every kind of input provides."""
 
 import hashlib
 from abc import ABC, abstractmethod
@@ -16,16 +16,17 @@ from featurex.store.folder import Folder
 from featurex.store.index import Entry, Index
 from featurex.store.state import Collection, Source
 
-# It gives some files current records, starting from an index, and returns their index and the number processed.
+# A function that brings the records of some files up to date, starting from an index. It returns the new index and
+# the number of files that were processed.
 UpdateRecords = Callable[[Recipe, Sequence[InputFile], Index | None], tuple[Index, int]]
 
 
 class Found(NamedTuple):
-    """What a kind's sources hold now."""
+    """The files that the sources of one kind hold now."""
 
     listings: Listings
     changed: set[str]  # the keys of the sources that differ from when they were last taken in
-    files: list[InputFile]  # of a kind that has records
+    files: list[InputFile]  # only for a kind that has records
 
 
 class Plan(Protocol):
@@ -50,14 +51,14 @@ class Check(NamedTuple):
 class Kind(ABC):
     name: ClassVar[str]
     noun: ClassVar[str]
-    suffixes: ClassVar[tuple[str, ...]]  # of its files
-    companions: ClassVar[tuple[str, ...]] = ()  # the suffixes of files beside them that they depend on
-    columns: ClassVar[tuple[str, ...]]  # of its roster, after those that all kinds have
+    suffixes: ClassVar[tuple[str, ...]]  # the suffixes of the input files
+    companions: ClassVar[tuple[str, ...]] = ()  # the suffixes of other files that the inputs depend on
+    columns: ClassVar[tuple[str, ...]]  # the roster's columns, after the columns that all kinds have
     checks: ClassVar[dict[str, Check]] = {}
     has_records: ClassVar[bool] = True  # whether each input is a file, with a record of its own
 
     def described_in(self, collection: Collection) -> list[str]:
-        """The paths of the user's files that say what its points mean."""
+        """Return the paths of the user's files that describe the meaning of the points."""
         return []
 
     def listings(self, collection: Collection) -> Listings:
@@ -66,29 +67,29 @@ class Kind(ABC):
         }
 
     def other_files(self, folder: Folder, collection: Collection) -> list[str | Path]:
-        """Return the files and folders that its records depend on, besides the sources and the points."""
+        """Return the files and folders that the records depend on, besides the sources and the points."""
         return []
 
     def revision(self) -> Any:
-        """Return, as JSON, the revisions of the code and the networks that make its records."""
+        """Return, as JSON, the revisions of the code and the networks that make the records."""
         return None
 
     def basis(self, collection: Collection) -> str:
-        """Return a digest of the settings that all its records must share to be analysed together."""
+        """Return a checksum of the settings that all records must share to be analysed together."""
         return ""
 
     @abstractmethod
     def plan(
         self, folder: Folder, collection: Collection, found: Found, subjects: Subjects, workers: Workers
     ) -> Plan:
-        """It writes nothing, and raises InputError for input that cannot be used."""
+        """Find and check the inputs without writing anything. Raise InputError for input that cannot be used."""
 
     def may_be_misnamed(self, index: Index, collection: Collection, subjects: Subjects) -> bool:
-        """Whether these tables could give its inputs other ids than the tables did with which they were read."""
+        """Tell whether these tables could give the inputs different ids from the ids that they were read with."""
         return False
 
     def digests_in(self, source: Source, entries: Sequence[Entry], workers: Workers) -> set[str]:
-        """Of a source's inputs, at least those that are among these entries."""
+        """Return checksums of a source's inputs, including at least every input that is among these entries."""
         sizes = {entry.stats[0] for entry in entries if entry.stats}
         files = (listing_of(source, self.suffixes) or {}).values()
         return {
@@ -96,16 +97,16 @@ class Kind(ABC):
         }
 
     def look_alike(self, one: Path, other: Path) -> bool:
-        """Whether two different files of one name may be versions of one input."""
+        """Tell whether two different files with the same name may be versions of one input."""
         return False
 
     @abstractmethod
     def assess(self, index: Index, collection: Collection) -> list[Assessment]:
-        """For each entry that has not failed."""
+        """Run the quality checks on each entry that has not failed."""
 
     @abstractmethod
     def picture(self, index: Index, collection: Collection, row: int, entry: Entry) -> Picture:
-        """Its card in quality.html."""
+        """Return the picture for an input's card in quality.html."""
 
     @abstractmethod
     def methods(self, index: Index, collection: Collection) -> str: ...

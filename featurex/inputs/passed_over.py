@@ -1,4 +1,4 @@
-"""The files in a study's sources that it does not take in, each with the reason."""
+"""Notices about the files in a study's sources that are skipped, each with the reason."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".sav", ".dta", ".t
 _TEMPLATES = (".tem", ".tps", ".pts", ".fcsv", ".mrk.json", ".nts")
 _ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".gz", ".tgz")
 _VIDEOS = (".mp4", ".mov", ".avi", ".mkv", ".m4v", ".mts", ".wmv")
-# What lies beside each kind of input as a matter of course.
+# The files that normally lie beside each kind of input, and need no notice.
 _EXPECTED = {
     "shapes": (*PHOTO_SUFFIXES, *_RAW, ".mtl"),
     "photos": _TABLES,
@@ -38,11 +38,14 @@ _REMEDIES = {
 
 
 def passed_over(kind: Kind, source: Path, points: Iterable[str] = ()) -> list[str]:
-    """A sentence for each reason. `points` are the landmark files or guide points that are in use."""
+    """Return one sentence for each reason why files in a source are skipped.
+
+    `points` are the paths of the landmark files or guide points that are in use.
+    """
     in_use = [Path(path) for path in points]
     known = (*kind.suffixes, *kind.companions, *_EXPECTED[kind.name])
     by_reason = defaultdict(list)
-    with suppress(InputError):  # It is a file, or is out of reach.
+    with suppress(InputError):  # The source is a file, or is unavailable.
         for name, file in scan_folder(source, [""]).items():
             is_template = name.lower().endswith(_TEMPLATES) and kind.has_records
             if (name.lower().endswith(known) and not is_template) or is_plainly_no_input(file.name):
@@ -61,11 +64,11 @@ def _reason(kind: Kind, name: str) -> str:
     if name.endswith(_TEMPLATES) and kind.name == "scans":
         return "To use these as guide points, give their file or folder as `guides`."
     if name.endswith(MESH_SUFFIXES):
-        return "Such meshes are raw scans, which `featurex register` takes."
+        return "These meshes are raw scans. Add them with `featurex register`."
     if name.endswith(_ARCHIVES):
         return "Archives are not opened. Unpack them."
     if name.endswith(_RAW):
-        return f"Camera raw files are not developed. {_REMEDIES[kind.name]}"
+        return f"Camera raw files cannot be read. {_REMEDIES[kind.name]}"
     if name.endswith(_VIDEOS):
         return "Videos are not read. Save a frame as a photo."
     return f"featurex reads no {kind.name} of that type. {_REMEDIES[kind.name]}"

@@ -1,4 +1,4 @@
-"""Where a study's inputs lie."""
+"""The folders that hold a study's inputs."""
 
 from collections.abc import Iterable
 from pathlib import PurePath
@@ -18,7 +18,7 @@ def folder_paths(entries: Iterable[Entry], collection: Collection) -> dict[str, 
 
 
 def folder_names(entries: Iterable[Entry], collection: Collection) -> dict[str, str]:
-    """By id, the name of each input's folder, with as many folders around it as tell them all apart."""
+    """Return the name of each input's folder by id, with as many parent folders as are needed to tell them apart."""
     folders = folder_paths(entries, collection)
     distinct, depth = set(folders.values()), 1
     while len({parts[-depth:] for parts in distinct}) < len(distinct):

@@ -1,4 +1,4 @@
-"""Landmark files and guide points, matched to the photos or scans that they are named like."""
+"""The matching of landmark files and guide points to photos or scans by name."""
 
 import logging
 from collections import Counter
@@ -20,13 +20,13 @@ POINT_SUFFIXES = READERS.keys() - set(MESH_SUFFIXES)
 
 
 def point_files(collection: Collection) -> dict[str, Listing | None]:
-    """By each path of points that is in force. None for one that is out of reach."""
+    """List the files under each path of points that is in use. An unavailable path gives None."""
     paths = {path for source in collection.sources for path in collection.points_for(source)}
     return {path: files_at(path, POINT_SUFFIXES) for path in sorted(paths)}
 
 
 def points_by_id(path: str, files: Sequence[InputFile], noun: str) -> dict[str, Any]:
-    """Read a file or folder of points, and return those that are named like these files."""
+    """Read a file or folder of points, and return the points whose names match these files, by the files' ids."""
     specimens = read_photo_landmarks(Path(path), is_known(files))
     matched = named_like(files, specimens)
     _report_spare(path, specimens, matched, noun)
@@ -34,7 +34,7 @@ def points_by_id(path: str, files: Sequence[InputFile], noun: str) -> dict[str, 
 
 
 def check_points(path: Path, files: Sequence[InputFile], noun: str) -> None:
-    """Raises InputError unless the points that a user has just given fit some of these files."""
+    """Raise InputError unless the points that a user has just given match some of these files by name."""
     specimens = read_photo_landmarks(path, is_known(files), say=log.debug)
     if not named_like(files, specimens):
         raise InputError(
@@ -44,7 +44,10 @@ def check_points(path: Path, files: Sequence[InputFile], noun: str) -> None:
 
 
 def named_like(files: Sequence[InputFile], named: Mapping[str, Points]) -> dict[str, Points]:
-    """By id, what is named like each file: by its id, or by its file's name alone where no other shares it."""
+    """Match items to files by name, and return the items by file id.
+
+    An item matches a file's id, or the file's name alone if no other file has that name.
+    """
     ids = {file.id for file in files}
     by_case = {name.casefold(): name for name in named if name not in ids}
     found = {}
@@ -58,7 +61,7 @@ def named_like(files: Sequence[InputFile], named: Mapping[str, Points]) -> dict[
 
 
 def _names(files: Sequence[InputFile]) -> dict[str, list[str]]:
-    """By id, what each file may be called, the likeliest first."""
+    """List the names by which each file may be called, by id and with the most likely name first."""
     plain = {file.id: without_suffix(file.id) for file in files}
     times = Counter(name.rpartition("/")[2] for name in set(plain.values()))
     names = {}

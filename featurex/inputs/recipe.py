@@ -1,4 +1,4 @@
-"""How a kind of input turns one file into a record."""
+"""The interface by which a kind of input turns one file into a record."""
 
 import hashlib
 from collections.abc import Callable, Mapping
@@ -16,12 +16,12 @@ MAX_INPUT_MEGABYTES = 500
 @dataclass(frozen=True)
 class InputFile:
     id: str
-    file: str  # under its source
-    source: str  # its key
+    file: str  # the path under its source
+    source: str  # the source's key
     path: Path
-    stem: str = ""  # of the files that are made from it
-    namesake: str = ""  # the id that it would have, had another source's file not taken it
-    kept: Entry | None = None  # its entry, if it stays as it was since something is out of reach
+    stem: str = ""  # the base name of the files that are made from this one
+    namesake: str = ""  # the id that it would have if a file of another source did not have that id
+    kept: Entry | None = None  # its existing entry, if that is kept because a file is unavailable
     points: Any = None  # its landmarks or guide points from a file, or the InputError that the file gave
     textures: tuple[tuple[str, int], ...] = ()  # the names and sizes of a scan's texture files
     scale: float | None = None  # the millimetres in a scan's unit, if the user has stated them
@@ -33,9 +33,9 @@ class InputFile:
 
 @dataclass
 class Record:
-    """What a recipe makes of a file: arrays, JSON facts, and pictures by their path in the study.
+    """The arrays, JSON facts and pictures (by their path in the study) that a recipe makes from a file.
 
-    The digests of its decoded `contents` come first, so that a file that then fails is still known by them.
+    The checksums of the decoded `contents` are filled in first, so that they identify a file even if it then fails.
     """
 
     contents: list[str] = field(default_factory=list)
@@ -47,9 +47,9 @@ class Record:
 
 class Recipe(Protocol):
     kind: ClassVar[str]
-    label: ClassVar[str]  # of its progress bar
+    label: ClassVar[str]  # the label of the progress bar
     indexed: ClassVar[tuple[str, ...]]  # the arrays that are also stacked in the index
-    # Fewer files than this do not repay starting processes.
+    # For fewer files than this, starting processes takes more time than it saves.
     least_parallel: ClassVar[int]
 
     def dependencies(self, file: InputFile, entry: Entry) -> Any:

@@ -18,13 +18,13 @@ Row = dict[str, Any]
 _LEADING = ("id", "subject", "file", "status", "reason", "used", "review", "copy_of", "severity")
 KEPT_OUT = ("excluded", "undecided")  # the values of `review` that keep an input out
 _UNDECIDED = (
-    "It has the name or the look of an input that you excluded, but other content. It stays out until you exclude "
-    "it or let it in."
+    "This file has the name or the look of an input that you excluded, but its content is different. It "
+    "stays out until you exclude it or let it in."
 )
 
 
 def is_usable(row: Row, parts: Iterable[str] | None = None) -> bool:
-    """Whether an analysis of these parts of the face can use an input. None is the whole face."""
+    """Tell whether an analysis of these parts of the face can use an input. None means the whole face."""
     if parts is None or row["status"] == "failed" or row["copy_of"] or row.get("withheld"):
         return row["used"]
     return set(parts).isdisjoint(row.get("hidden", "").split())
@@ -40,7 +40,7 @@ class _Input:
 
     @property
     def merit(self) -> tuple[float, ...]:
-        """Copies gain a suffix, and lose bytes when they are compressed again."""
+        """The rank among copies. Copies tend to have a longer name, and fewer bytes if they were compressed again."""
         size = round(math.log(self.entry.stats[0] or 1, 1.25)) if self.entry.stats else 0
         return *self.assessment.merit, size, -len(self.entry.id)
 
@@ -52,7 +52,7 @@ class _Input:
         elif self.review == "undecided":
             reasons = [_UNDECIDED, *reasons]
         elif self.original is self:
-            reasons = ["The study holds a duplicate of it; analyses use this copy.", *reasons]
+            reasons = ["The study holds a duplicate of this file; analyses use this copy.", *reasons]
         elif self.original:
             reasons = [
                 f"It is a duplicate of {self.original.entry.id}, which analyses use instead.",
@@ -91,7 +91,10 @@ class Roster:
         listed: Container[str],
         decisions: Decisions,
     ) -> "Roster":
-        """`listed` are the subjects who have a row. Exclusions are extended to the copies that this finds."""
+        """Make the roster of one kind of input, and extend exclusions to the copies that are found.
+
+        `listed` holds the subjects who have a row in a table.
+        """
         assessments = iter(kind.assess(index, collection) if index.made else [])
         inputs = [
             _Input(e, owner, Assessment(reasons=[e.failure], fails=True) if e.failure else next(assessments))
@@ -111,7 +114,7 @@ class Roster:
             elif decisions.is_accepted(each.entry, index.points_of(each.entry)):
                 each.review = "accepted"
         for copies in sets:
-            _refuse_namesakes(copies)
+            _fail_name_clashes(copies)
             _choose([each for each in copies if not each.assessment.fails], listed)
         return cls(kind, [each.row() for each in inputs])
 
@@ -121,7 +124,7 @@ class Roster:
 
     @property
     def worst_first(self) -> list[Row]:
-        """Failures, then by severity. What the user has decided on comes last."""
+        """The rows, with failures first and then by severity. Inputs that the user has decided on come last."""
         return sorted(
             self.rows,
             key=lambda row: (
@@ -150,7 +153,7 @@ class Roster:
 
 
 def _copies(inputs: Sequence[_Input]) -> list[list[_Input]]:
-    """The inputs in sets that show the same thing. Most sets have one."""
+    """Group the inputs into sets of copies. Most sets have one member."""
     first_with: dict[str, int] = {}
     sets: dict[int, list[_Input]] = {}
     heads: list[int] = []
@@ -163,7 +166,7 @@ def _copies(inputs: Sequence[_Input]) -> list[list[_Input]]:
 
 
 def _extend_exclusions(decisions: Decisions, sets: Sequence[Sequence[_Input]]) -> None:
-    """Let an exclusion cover the copies of its input, unless it is that of one copy alone."""
+    """Extend each exclusion to the copies of its input, unless the user excluded one copy alone."""
     pairs = [(copies, each) for copies in sets if len(copies) > 1 for each in copies]
     for (copies, each), found in zip(
         pairs, decisions.covering([each.entry for _, each in pairs]), strict=True
@@ -175,8 +178,8 @@ def _extend_exclusions(decisions: Decisions, sets: Sequence[Sequence[_Input]]) -
                 exclusion.other_rows = sorted({*exclusion.other_rows, *others})
 
 
-def _refuse_namesakes(copies: Sequence[_Input]) -> None:
-    """Nothing tells whether two sources' different files of one name are of one person."""
+def _fail_name_clashes(copies: Sequence[_Input]) -> None:
+    """Fail a file if another source has a different file of the same name, since it may show another person."""
     ids = {each.entry.id for each in copies}
     for each in copies:
         if each.entry.namesake and each.entry.namesake not in ids:
@@ -192,7 +195,7 @@ def _choose(copies: Sequence[_Input], listed: Container[str]) -> None:
     if len(copies) < 2 or not usable:
         return
     best = max(usable, key=lambda each: each.merit)
-    # The camera's file may be the better one, and the small copy the one that was named for its subject.
+    # The camera's file may be the better one, while only the small copy was named after its subject.
     best.subject = min(copies, key=lambda each: (each.subject not in listed, each is not best)).subject
     for each in usable if len(usable) > 1 else ():
         each.original = best

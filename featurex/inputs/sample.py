@@ -25,7 +25,7 @@ class Sample:
     kind: str
     collection: Collection
     index: Index
-    rows: np.ndarray  # in the index's arrays
+    rows: np.ndarray  # the inputs' rows in the index's arrays
     ids: list[str]
     subjects: list[str]
     is_standardised: bool = False  # whether `points` and `shapes` are without the photos' pose and smile
@@ -36,7 +36,7 @@ class Sample:
 
     @property
     def named(self) -> "Sample":
-        """Without any template of the lab's own, so that its shapes are of the points that have names."""
+        """The same sample with only the named points, without the points of a lab's own template."""
         if not self.collection.own_template:
             return self
         arrays, scheme = self.index.arrays, self.collection.point_scheme
@@ -49,7 +49,7 @@ class Sample:
 
     @property
     def standardised(self) -> "Sample":
-        """The same inputs, whose `points` face the camera, level and not smiling. Only photos can have such."""
+        """The same inputs, with `points` that face the camera, level and not smiling. Only photos are changed."""
         if self.kind != "photos":
             return self
         if lacking := [entry.id for entry in self.entries if "turn" not in entry.facts]:
@@ -60,7 +60,7 @@ class Sample:
         if self.collection.own_template and not (turns_of(self.index) <= FRONTAL_TURN).any():
             raise InputError(
                 f"Your own template can be standardised only if some photos are turned by under {FRONTAL_TURN}°. "
-                "Add some, or give `as_photographed`."
+                "Add such photos, or give `as_photographed`."
             )
         arrays = {
             **self.index.arrays,
@@ -74,7 +74,7 @@ class Sample:
         return self.array("standardised" if self.is_standardised else "landmarks")
 
     def facts(self, name: str) -> np.ndarray:
-        """Give one numeric fact of every input, such as `turn`, with NaN where it has none."""
+        """Return one numeric fact of every input, such as `turn`, with NaN where an input lacks it."""
         return np.array([entry.facts.get(name) for entry in self.entries], float)
 
     @property
@@ -83,11 +83,11 @@ class Sample:
 
     @property
     def shapes(self) -> np.ndarray:
-        """(inputs, points, dims) landmarks without the points that are off the face."""
+        """The (inputs, points, dims) landmarks, without the points that are off the face."""
         return self.points[:, self.scheme.on_face] if self.scheme else self.points
 
     def of(self, subjects: Sequence[str]) -> "Sample":
-        """The inputs of these subjects."""
+        """Return the sample of these subjects' inputs."""
         wanted = set(subjects)
         return self.take([place for place, subject in enumerate(self.subjects) if subject in wanted])
 
@@ -100,15 +100,15 @@ class Sample:
         )
 
     def subject_numbers(self, subjects: Sequence[str]) -> np.ndarray:
-        """For each input, its subject's place in a list."""
+        """Return, for each input, the index of its subject in `subjects`."""
         places = {subject: place for place, subject in enumerate(subjects)}
         return np.array([places[subject] for subject in self.subjects])
 
     def array(self, name: str) -> np.ndarray:
-        """One named array of every input, stacked. It may be read-only."""
+        """Stack one named array of every input. The result may be read-only."""
         if name in self.index.arrays:
             whole = self.index.arrays[name]
-            # A sample of dense meshes is too large to copy for nothing.
+            # A sample of dense meshes is too large to copy without need.
             if np.array_equal(self.rows, np.arange(len(whole))):
                 return np.broadcast_to(whole, whole.shape)
             return whole[self.rows]
@@ -121,7 +121,7 @@ class Sample:
         return [self.index.made[row] for row in self.rows]
 
     def _descriptor(self, row: int, name: str) -> np.ndarray:
-        """One that `extract` skipped is computed from the photo's crop."""
+        """Read a photo's descriptor, or compute it from the stored crop if `extract` skipped it."""
         entry = self.index.made[row]
         if name in stored_descriptors(entry):
             return self._read(entry, name)

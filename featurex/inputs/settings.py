@@ -1,4 +1,4 @@
-"""What the commands that add inputs share."""
+"""The settings that all commands which add inputs share."""
 
 from featurex.errors import check_choice
 from featurex.inputs.subjects.settings import Linking
@@ -10,10 +10,10 @@ def _as_settings(spellings: list[str]) -> list[str]:
 
 
 class HeldSettings(Linking, kw_only=True):
-    """Some of them hold until they are given anew."""
+    """Settings of which some keep their value until they are given again."""
 
     reset: Option[Names] = names(
-        (), "Settings of earlier runs to put back to their defaults, or all.", _as_settings, stored=False
+        (), "The settings of earlier runs to reset to their defaults, or all.", _as_settings, stored=False
     )
 
     def __post_init__(self) -> None:
@@ -21,5 +21,5 @@ class HeldSettings(Linking, kw_only=True):
             check_choice("reset", name, [*(each.name for each in self.options() if each.held), "all"])
 
     def clears(self, name: str) -> bool:
-        """By `reset`, or by an empty string."""
+        """Tell whether a setting is cleared, either by `reset` or by an empty string."""
         return name in self.reset or "all" in self.reset or vars(self).get(name, True) is None

@@ -25,7 +25,7 @@ ROSTERS = "arrays/rosters.json"
 
 @dataclass
 class SavedRosters:
-    """They take a second to make for a large study, and seldom change."""
+    """A cache of the rosters, which take a second to make for a large study and seldom change."""
 
     digest: str
     rows: dict[str, list[Row]]
@@ -47,14 +47,14 @@ class Input(NamedTuple):
 class Snapshot:
     folder: Folder
     subjects: Subjects
-    indexes: dict[str, Index]  # this and the next by kind
+    indexes: dict[str, Index]  # by kind, as are the rosters
     rosters: dict[str, Roster]
     joined: Joined
-    digest: str  # changes with the rosters
+    digest: str  # a checksum that changes with the rosters
 
     @classmethod
     def of(cls, folder: Folder, subjects: Subjects) -> "Snapshot":
-        """The study as it is with these subject tables. It writes nothing."""
+        """Take a snapshot of the study with these subject tables, without writing anything."""
         indexes = {kind: _index(folder, kind) for kind in KINDS if kind in folder.state.inputs}
         owners = {kind: subjects.of([entry.id for entry in index.entries]) for kind, index in indexes.items()}
         everybody = {subject for each in owners.values() for subject in each}
@@ -84,7 +84,7 @@ class Snapshot:
         return cls(folder, subjects, indexes, rosters, joined, json_digest(inputs, asdict(folder.decisions)))
 
     def sample(self, kind: str, parts: Sequence[str] | None = None) -> Sample:
-        """The inputs of a kind that an analysis of these parts can use. None is the whole face."""
+        """Return the inputs of a kind that an analysis of these parts can use. None means the whole face."""
         study = self.folder.path
         if kind not in self.indexes:
             raise InputError(
@@ -104,7 +104,7 @@ class Snapshot:
         return [kind for kind, index in self.indexes.items() if "landmarks" in index.arrays]
 
     def shape_kind(self, source: str | None) -> str:
-        """The kind that an analysis of shape takes."""
+        """Return the kind of input that an analysis of shape uses."""
         study, kinds = self.folder.path, self.shape_kinds
         if not kinds:
             raise InputError(
@@ -117,7 +117,7 @@ class Snapshot:
 
     @cached_property
     def members(self) -> dict[str, list[Member]]:
-        """By kind, the inputs that some analysis can use. Accepting a hidden part changes an outcome."""
+        """The inputs that some analysis can use, by kind. Accepting a hidden part changes an input's outcome."""
         return {
             kind: [
                 Member(kind, entry.id, row["subject"], entry.digests, entry.outcome + row.get("hidden", ""))
@@ -129,7 +129,7 @@ class Snapshot:
 
     @cached_property
     def ids(self) -> set[str]:
-        """Of every input and every subject, used or not."""
+        """The names of every input and every subject, whether used or not."""
         names = (name for each in self.inputs for name in (each.entry.name, each.subject))
         return {*names, *self.joined.without_file}
 
@@ -153,7 +153,7 @@ class Snapshot:
         ]
 
     def named(self, name: str, kind: str | None = None) -> list[Input]:
-        """Return the inputs that have this id or file. One that was replaced goes by the name of its record."""
+        """Return the inputs that have this id or file. An input that was replaced is found by its record's name."""
         return [each for each in self._by_name.get(name, ()) if kind in (None, each.kind)]
 
     @cached_property
@@ -179,7 +179,7 @@ class Snapshot:
     def subject_called(self, name: str, former: Sequence[str] = ()) -> str:
         """Return the study's spelling of a subject, who may have a row and no file, or be among the `former`."""
         known = {*self._by_subject, *self.joined.without_file, *former}
-        # macOS spells an accent otherwise than a keyboard does, and Excel drops leading zeros.
+        # macOS encodes accents differently from a keyboard, and Excel drops leading zeros.
         found = [name] if name in known else [each for each in known if loose(each) == loose(name)]
         if len(found) != 1:
             example = f" Give ids such as {self.inputs[0].entry.name!r}, or subjects." if self.inputs else ""
@@ -188,7 +188,7 @@ class Snapshot:
 
     @cached_property
     def input_digests(self) -> dict[str, str]:
-        """By kind. Each changes with anything that an analysis could read of those inputs."""
+        """A checksum for each kind, which changes with anything that an analysis could read from those inputs."""
         digests = {}
         for kind, members in self.members.items():
             digests[kind] = json_digest([(each.id, each.subject, each.outcome) for each in members])

@@ -1,4 +1,4 @@
-"""What a study's sources hold now, as far as sizes and times tell."""
+"""Listings of the files in a study's sources, with their sizes and times."""
 
 import os
 from collections.abc import Collection, Mapping
@@ -18,11 +18,11 @@ class Listed(NamedTuple):
 
 
 Listing = dict[str, Listed]  # by path under the source
-Listings = Mapping[str, Listing | None]  # by the source's key. None for one that is out of reach
+Listings = Mapping[str, Listing | None]  # by the source's key, with None for an unavailable source
 
 
 def list_files(path: Path, suffixes: Collection[str]) -> Listing:
-    """Of a folder, or of one file whatever its suffix. Raises InputError if it cannot be listed."""
+    """List a folder's files, or one file whatever its suffix. Raise InputError if the path cannot be listed."""
     files: Mapping[str, Path | os.DirEntry[str]] = (
         {path.name: path} if path.is_file() else scan_folder(path, suffixes)
     )
@@ -33,15 +33,15 @@ def _listed(file: Path | os.DirEntry[str]) -> Listed:
     try:
         status = file.stat()
     except OSError:
-        return Listed(os.fspath(file), 0, 0, 0)  # A broken link, whose own row will say so.
+        return Listed(os.fspath(file), 0, 0, 0)  # This is a broken link, which its own row will report.
     return Listed(os.fspath(file), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def files_at(path: str | Path, suffixes: Collection[str], companions: Collection[str] = ()) -> Listing | None:
-    """List a file or folder, with the `companions` that lie beside its files. None means out of reach.
+    """List a file or folder, with the `companions` that lie beside its files. Return None if it is unavailable.
 
-    A folder with no file left is out of reach too, since that is how an unplugged drive may look. An empty file
-    does not count, since a cloud drive leaves those in the place of the files that it has taken away.
+    A folder with no file left counts as unavailable too, since an unplugged drive may look like that. Empty files do
+    not count, since a cloud drive leaves empty files in place of the files that it has taken away.
     """
     try:
         files = list_files(Path(path), (*suffixes, *companions))

@@ -1,1 +1,1 @@
-"""Figures and pages, from result objects."""
+"""The figures and pages that are made from results."""

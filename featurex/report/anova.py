@@ -1,4 +1,4 @@
-"""A Procrustes ANOVA as a table's cells."""
+"""The formatting of a Procrustes ANOVA as the cells of a table."""
 
 from functools import partial
 
@@ -17,7 +17,7 @@ _COLUMNS = {
 
 
 def anova_cells(table: pd.DataFrame) -> pd.DataFrame:
-    """Return the cells of an ANOVA. One whose terms have verdicts gains its p values with those."""
+    """Return the cells of an ANOVA table. If its terms have verdicts, the p values are added with the verdicts."""
     shown = {
         name: each for name, each in _COLUMNS.items() if name in table and (name != "p" or "q" not in table)
     }

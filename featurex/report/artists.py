@@ -21,13 +21,13 @@ from featurex.scans.surface import vertex_normals
 _VIEWS = {"Front": 0, "45°": 45, "Side": 90}
 _INK, _FAINT = (40, 40, 40), (190, 190, 190)
 _SUBPIXEL = 4
-# An exaggerated change exaggerates each point's noise too, so a photo follows its points loosely.
+# Exaggerating a change also exaggerates each point's noise, so a photo is warped to follow its points only loosely.
 _SLACK = 20
 
 
 @dataclass(frozen=True, kw_only=True)
 class Artist:
-    """Draws points, joined by `edges`. `mean @ rotation` is upright and faces the viewer."""
+    """An artist that draws points, joined by `edges`. `mean @ rotation` is upright and faces the viewer."""
 
     mean: np.ndarray
     rotation: np.ndarray
@@ -44,7 +44,7 @@ class Artist:
         return replace(self, extent=np.array(shapes))
 
     def lengths(self, change: np.ndarray) -> np.ndarray:
-        """How far each point moves, in `unit`."""
+        """Return how far each point moves, in `unit`."""
         return np.linalg.norm(change, axis=1)
 
     def picture(self, shape: np.ndarray, view: str = "Front") -> np.ndarray:
@@ -56,14 +56,16 @@ class Artist:
     def painted(
         self, colours: np.ndarray, view: str = "Front", change: np.ndarray | None = None
     ) -> np.ndarray:
-        """The mean, with a (points, 3) colour at each point and, unless it is a surface, any change as lines."""
+        """Draw the mean with a (points, 3) colour at each point. Except on a surface, any change is drawn as lines."""
         image, start = self._blank(view), self._project(self.mean, view)
         self._outline(image, start, _FAINT)
-        _pins(image, start, start if change is None else self._project(self.mean + change, view), colours)
+        _draw_dots_and_lines(
+            image, start, start if change is None else self._project(self.mean + change, view), colours
+        )
         return image
 
     def file(self, shape: np.ndarray) -> tuple[str, bytes]:
-        """A suffix and the content."""
+        """Encode a shape as a file, and return the file's suffix and content."""
         rows = [
             ",".join("xyz"[: shape.shape[1]]),
             *(",".join(f"{value:.9g}" for value in row) for row in shape),
@@ -72,8 +74,8 @@ class Artist:
 
     @cached_property
     def _cameras(self) -> dict[str, Camera]:
-        """All at one scale and size, which suit the shape's proportions."""
-        points = _solid(self.mean if self.extent is None else self.extent).reshape(-1, 3)
+        """A camera for each view, all with one scale and a size that suits the shape's proportions."""
+        points = _as_3d(self.mean if self.extent is None else self.extent).reshape(-1, 3)
         turns = {view: self.rotation @ turn(-_VIEWS[view]) for view in self.views}
         spans = np.max([np.ptp(points @ each, axis=0) for each in turns.values()], axis=0)
         size = round(self.height * np.clip(spans[0] / max(spans[1], 1e-30), 0.6, 2)), self.height
@@ -85,12 +87,16 @@ class Artist:
         return np.full((*self._cameras[view].size[::-1], 3), 255, np.uint8)
 
     def _project(self, shape: np.ndarray, view: str) -> np.ndarray:
-        return self._cameras[view].project(_solid(shape))[:, :2]
+        return self._cameras[view].project(_as_3d(shape))[:, :2]
 
     def _outline(self, image: np.ndarray, points: np.ndarray, colour: tuple[int, int, int]) -> None:
         if self.edges is not None:
-            cv2.polylines(image, list(_fine(points)[self.edges]), False, colour, 2, cv2.LINE_AA, _SUBPIXEL)
-        _pins(image, points, points, np.tile(colour, (len(points), 1)), 0.4 if len(points) > 60 else 0.8)
+            cv2.polylines(
+                image, list(_subpixel(points)[self.edges]), False, colour, 2, cv2.LINE_AA, _SUBPIXEL
+            )
+        _draw_dots_and_lines(
+            image, points, points, np.tile(colour, (len(points), 1)), 0.4 if len(points) > 60 else 0.8
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,7 +105,7 @@ class MeshArtist(Artist):
     texture: np.ndarray | None = None  # (points, 3)
 
     def outward(self, change: np.ndarray) -> np.ndarray:
-        """How far each point moves out of the surface."""
+        """Return how far each point moves outward from the surface."""
         normals = vertex_normals(self.mean, self.triangles)
         return (change * normals).sum(axis=1) * np.sign(np.vdot(normals, self.mean - self.mean.mean(axis=0)))
 
@@ -142,13 +148,15 @@ class PhotoArtist(Artist):
         image, start = np.dstack([grey] * 3), (self._points + 0.5) * zoom - 0.5
         if change is None:
             image = as_bytes(110 + 0.57 * image)
-            _pins(image, start, start, colours, 1.2)
+            _draw_dots_and_lines(image, start, start, colours, 1.2)
             return image
         size = grey.shape[1], grey.shape[0]
-        camera = Camera(np.eye(3), _solid(np.subtract(size, 1) / 2), 1, size)
-        heat = render(_solid(start), Triangulation(*start.T).triangles, camera, colours, 0, oversample=1)
+        camera = Camera(np.eye(3), _as_3d(np.subtract(size, 1) / 2), 1, size)
+        heat = render(_as_3d(start), Triangulation(*start.T).triangles, camera, colours, 0, oversample=1)
         image = as_bytes(heat * (0.3 + 0.7 * np.minimum(image / np.quantile(grey, 0.55), 1)))
-        _pins(image, start, start + change @ self._to_pixels * zoom, np.tile(_INK, (len(start), 1)), 0.35)
+        _draw_dots_and_lines(
+            image, start, start + change @ self._to_pixels * zoom, np.tile(_INK, (len(start), 1)), 0.35
+        )
         return image
 
     def file(self, shape: np.ndarray) -> tuple[str, bytes]:
@@ -156,7 +164,7 @@ class PhotoArtist(Artist):
 
     @property
     def _points(self) -> np.ndarray:
-        """Those of the average that the shapes have."""
+        """The points of the average photo that the analysed shapes also have."""
         return self.average.points[self.average.scheme.on_face]
 
     @property
@@ -164,22 +172,22 @@ class PhotoArtist(Artist):
         return similarity(self.mean, self._points)[:, :2].T
 
 
-def _solid(points: np.ndarray) -> np.ndarray:
-    """2D points, whose y is down, as 3D ones, whose y is up."""
+def _as_3d(points: np.ndarray) -> np.ndarray:
+    """Convert 2D points, whose y points down, to 3D points, whose y points up."""
     return points if points.shape[-1] == 3 else points @ np.array([[1, 0, 0], [0, -1, 0]])
 
 
-def _fine(points: np.ndarray) -> np.ndarray:
+def _subpixel(points: np.ndarray) -> np.ndarray:
     return np.rint(points * 2**_SUBPIXEL).astype(np.int32)
 
 
-def _pins(
+def _draw_dots_and_lines(
     image: np.ndarray, starts: np.ndarray, ends: np.ndarray, colours: np.ndarray, size: float = 1
 ) -> None:
-    """A dot at each start, and a line from it to its end."""
+    """Draw a dot at each start, and a line from each start to its end."""
     radius = size * max(image.shape) * np.clip(0.13 / len(starts) ** 0.5, 0.002, 0.018)
     for start, end, colour in zip(
-        _fine(starts).tolist(), _fine(ends).tolist(), colours.tolist(), strict=True
+        _subpixel(starts).tolist(), _subpixel(ends).tolist(), colours.tolist(), strict=True
     ):
         cv2.line(image, start, end, colour, max(round(radius / 2), 1), cv2.LINE_AA, _SUBPIXEL)
         cv2.circle(image, start, round(radius * 2**_SUBPIXEL), colour, -1, cv2.LINE_AA, _SUBPIXEL)

@@ -46,7 +46,7 @@ def chart_svg(figure: Figure) -> bytes:
 
 
 def _recorded(figure: Figure) -> Figure:
-    """Draw a chart, and return a page that replays its strokes."""
+    """Draw a chart once, and return a figure that replays its strokes."""
     figure.set_dpi(_POINTS)
     figure.set_frameon(False)
     recorder = _Canvas(figure).get_renderer()
@@ -82,20 +82,20 @@ class _Stroke:
 
 
 class _Recorder(RendererBase):
-    """It measures in points, with y up."""
+    """A renderer that records strokes in place of drawing them. It measures in points, with y pointing up."""
 
     def __init__(self) -> None:
         super().__init__()
         self.strokes: list[_Stroke] = []
 
-    def _note(self, gc: GraphicsContextBase, draw: Callable[..., None], dots: int = 0) -> None:
+    def _record(self, gc: GraphicsContextBase, draw: Callable[..., None], dots: int = 0) -> None:
         style = GraphicsContextBase()
         style.copy_properties(gc)
         self.strokes.append(_Stroke(style, draw, dots))
 
     def draw_path(self, gc: GraphicsContextBase, path: Path, transform: Transform, face: Any = None) -> None:
         place = transform.frozen()
-        self._note(gc, lambda on, style, zoom: on.draw_path(style, path, place + zoom, face))
+        self._record(gc, lambda on, style, zoom: on.draw_path(style, path, place + zoom, face))
 
     def draw_markers(
         self,
@@ -107,7 +107,7 @@ class _Recorder(RendererBase):
         face: Any = None,
     ) -> None:
         size, place = marker_trans.frozen(), trans.frozen()
-        self._note(
+        self._record(
             gc,
             lambda on, style, zoom: on.draw_markers(style, marker, size + zoom, path, place + zoom, face),
             len(path),
@@ -132,16 +132,16 @@ class _Recorder(RendererBase):
                 style, size + zoom, paths, transforms, offsets, place + zoom, *looks, **more_looks
             )
 
-        self._note(gc, draw, len(offsets))
+        self._record(gc, draw, len(offsets))
 
     def draw_quad_mesh(self, gc: GraphicsContextBase, *mesh: Any) -> None:
-        """Each cell is outlined in its own colour, or a colour bar would show seams."""
+        """Draw a mesh with each cell outlined in its own colour, so that a colour bar shows no seams."""
         gc.set_linewidth(0.3)
         *cells, _edge_colours = mesh
         super().draw_quad_mesh(gc, *cells, edgecolors=None)  # type: ignore[misc]
 
     def draw_image(self, gc: GraphicsContextBase, x: float, y: float, im: Any, transform: Any = None) -> None:
-        self._note(gc, lambda on, style, zoom: on.draw_image(style, *zoom.transform((x, y)), im))
+        self._record(gc, lambda on, style, zoom: on.draw_image(style, *zoom.transform((x, y)), im))
 
     def draw_text(
         self,
@@ -159,7 +159,7 @@ class _Recorder(RendererBase):
             place = on.get_canvas_width_height()[1] - up if on.flipy() else up
             on.draw_text(style, left, place, s, prop, angle, ismath, mtext)
 
-        self._note(gc, draw)
+        self._record(gc, draw)
 
     def get_text_width_height_descent(self, s: str, prop: FontProperties, ismath: Any) -> Any:
         return _text_size(s, prop.copy(), ismath)
@@ -175,7 +175,7 @@ _text_size = lru_cache(4096)(text_to_path.get_text_width_height_descent)
 
 
 class _Canvas(FigureCanvasBase):
-    """The layout asks a figure's canvas for the renderer that measures its text."""
+    """A canvas that gives the recorder to Matplotlib's layout, which uses it to measure text."""
 
     def __init__(self, figure: Figure) -> None:
         super().__init__(figure)
@@ -203,7 +203,10 @@ class _Replay(Artist):
 
 
 def _with_resolution(png: bytes) -> bytes:
-    """OpenCV encodes in a third of Pillow's time, but does not note the dots an inch that journals check."""
+    """Add the resolution, which journals check, to a PNG file.
+
+    OpenCV encodes a PNG in a third of Pillow's time, but does not record the dots per inch.
+    """
     from PIL.PngImagePlugin import putchunk
 
     header, file = 33, io.BytesIO()  # bytes, of the signature and the first chunk
@@ -213,11 +216,11 @@ def _with_resolution(png: bytes) -> bytes:
 
 
 def _compact(svg: str) -> str:
-    """With places to a hundredth of a point, and a font as wide as ours for readers who lack that."""
+    """Cut an SVG's coordinates to two decimals, and name a fallback font that is as wide as the figure's font."""
 
     def tag(match: re.Match[str]) -> str:
         short = re.sub(r"(\d\.\d\d)\d{3,}", r"\1", " ".join(match[1].split()))
         return short.replace(last := f"'{families()[-1]}'", f"{last}, Verdana, sans-serif")
 
-    # A label's own < is escaped, so this meets only tags. XML allows no control character.
+    # A < inside a label is escaped, so this pattern matches only tags. XML allows no control characters.
     return re.sub(r"[\x00-\x08\x0b-\x1f]", "", re.sub(r"\s*(<(?:path|use|text) [^>]*>)", tag, svg))

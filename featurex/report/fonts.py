@@ -13,7 +13,7 @@ _FALLBACKS = (
     "Noto Sans CJK JP", "Noto Sans Devanagari", "Noto Sans Thai", "WenQuanYi Micro Hei", "Droid Sans Fallback",
 )
 # fmt: on
-# A fallback with no bold serves for titles all the same.
+# A fallback font that has no bold weight is still good enough for titles.
 logging.getLogger(font_manager.__name__).addFilter(lambda record: "font weight" not in str(record.msg))
 
 
@@ -24,13 +24,13 @@ def families() -> list[str]:
 
 
 def file_for(text: str, bold: bool = False) -> str:
-    """The font that has most of this text, for drawing with no fallback."""
+    """Return the file of the font that covers most of this text, for drawing without fallback fonts."""
     needed = families() if set(text) - _characters(_OWN) else [_OWN]
     return _file(min(needed, key=lambda family: len(set(text) - _characters(family))), bold)
 
 
 def lacking(text: str) -> set[str]:
-    """The letters that no font has."""
+    """Return the letters of a text that no installed font has."""
     letters = set(filter(str.isalpha, text))
     for family in families():
         if letters:

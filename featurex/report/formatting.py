@@ -1,4 +1,4 @@
-"""Numbers and stock phrases as a manuscript prints them. A missing number is a dash."""
+"""The formatting of numbers and standard phrases as a manuscript prints them. A missing number is a dash."""
 
 import math
 from collections.abc import Sequence
@@ -16,17 +16,17 @@ def fixed(value: float, digits: int = 2) -> str:
 
 
 def interval(low: float, high: float) -> str:
-    """With a word between the ends, since either may be negative."""
+    """Format an interval with "to" between its ends, since either end may be negative."""
     return MISSING if math.isnan(low) else f"{fixed(low)} to {fixed(high)}"
 
 
 def percent(value: float, digits: int = 1) -> str:
-    """A fraction as a percentage, without its sign."""
+    """Format a fraction as a percentage, without the % sign."""
     return fixed(100 * value, digits)
 
 
 def significant(value: float) -> str:
-    """At least three significant digits, and no exponent."""
+    """Format a number with at least three significant digits and no exponent."""
     if not value or not math.isfinite(value):
         return fixed(value, 0)
     return fixed(value, max(0, 2 - math.floor(math.log10(abs(value)))))
@@ -44,12 +44,12 @@ def p_is(p: float) -> str:
 
 
 def with_and(words: Sequence[str]) -> str:
-    """`a, b and c`."""
+    """Join words as in `a, b and c`."""
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
 def reduction(groups: Sequence[str]) -> str:
-    """The methods' sentence on groups whose space of shapes was reduced."""
+    """Return the methods' sentence on the groups whose shape space was reduced."""
     return (
         f"With over {MOST_ROWS:,} subjects ({listing(groups, 50)}), the shapes were first reduced to "
         f"{PRINCIPAL} randomised principal components and a {SKETCH_COLUMNS}-column random sketch of the "

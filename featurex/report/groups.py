@@ -1,4 +1,4 @@
-"""How a group is named in the report. A study with no groups has one, which goes unnamed."""
+"""The naming of groups in the report. A study without groups has one group, which is not named."""
 
 ALL = "all"
 

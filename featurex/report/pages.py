@@ -1,4 +1,4 @@
-"""report.html and quality.html."""
+"""The rendering of report.html and quality.html."""
 
 import base64
 import re
@@ -12,7 +12,7 @@ import jinja2
 from markupsafe import Markup, escape
 
 from featurex import __version__
-from featurex.report.privacy import Ids, is_telltale
+from featurex.report.privacy import Ids, is_distinctive
 from featurex.report.quality import Gallery
 from featurex.report.screen import phone_name, screen_copy, screen_name
 
@@ -28,15 +28,18 @@ def render_report(
     ids: Iterable[str],
     labels: Iterable[str] = (),
 ) -> str:
-    """The page holds none of the `ids` that can be told from its own words, nor any that is a run's label."""
+    """Render report.html without the participants' ids.
+
+    An id is removed if it can be told apart from the page's own words, or if it is the label of a run.
+    """
     named = {label for label in labels if not label.isdigit()}
-    hidden = Ids(id for id in ids if is_telltale(id) or (len(id) > 2 and id.lower() in named))
+    hidden = Ids(id for id in ids if is_distinctive(id) or (len(id) > 2 and id.lower() in named))
     words = hidden.struck_from({"inputs": list(inputs), "methods": list(methods), "outdated": list(outdated)})
     return render("report.html", sections=_prepared(sections, hidden), **words)
 
 
 def render_sections(sections: Sequence[Saved]) -> str:
-    """A fragment, for a notebook."""
+    """Render sections as an HTML fragment, for a notebook."""
     return render("fragment.html", sections=_prepared(sections, Ids(())))
 
 
@@ -57,7 +60,7 @@ def _environment() -> jinja2.Environment:
 
 
 def _prose(sentence: str) -> Markup:
-    """With the names of commands and settings set as code."""
+    """Escape a sentence for HTML, and mark the names of commands and settings as code."""
     return Markup(re.sub(r"`([a-z_ ]+)`", r"<code>\1</code>", str(escape(sentence))))
 
 
@@ -84,10 +87,10 @@ def _embedded(kind: str, content: bytes) -> str:
 
 
 def _shown(folder: Path, file: str, hidden: Ids) -> tuple[str, bytes]:
-    """A figure's type and content. A result of featurex 0.1 has neither SVG files nor small copies."""
+    """Return a figure's image type and content. A result of featurex 0.1 has neither SVG files nor small copies."""
     chart, copy = (folder / file).with_suffix(".svg"), folder / screen_name(file)
     kind = "webp" if copy.suffix == ".webp" else "jpeg"
-    # A file that is lost or damaged leaves its caption.
+    # If a figure's file is lost or damaged, the page still shows its caption.
     with suppress(OSError, ValueError):
         if chart.exists():
             return "svg+xml", hidden.struck_from_svg(chart.read_text(encoding="utf-8")).encode()

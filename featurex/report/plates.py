@@ -19,15 +19,15 @@ from featurex.report.artists import Artist, MeshArtist
 from featurex.report.section import Figure as Block
 from featurex.report.style import DPI, WIDTH, short, wrapped
 
-CHANGE = "“Change” maps how far each place moves towards the last morph."
+CHANGE = "“Change” shows how far each place on the face moves towards the last morph."
 # In inches.
 _LINE, _GAP, _MARGIN, _TITLE, _BAR = 0.15, 0.04, 0.15, 0.28, 0.55
-_WIDEST = 1.7, 1.4  # of a picture in one row, and in several
+_WIDEST = 1.7, 1.4  # the greatest width of a picture, in a panel of one row and of several rows
 
 
 @dataclass(frozen=True)
 class Panel:
-    """Rows of pictures of one shape, under a title and the names of the columns."""
+    """Rows of pictures of the same size, under a title and the names of the columns."""
 
     title: str
     columns: Sequence[str]
@@ -42,7 +42,7 @@ class Scale:
 
     @classmethod
     def of(cls, values: Iterable[np.ndarray], label: str, signed: bool = False) -> "Scale":
-        """A mesh's few most extreme vertices do not set the range."""
+        """Make a colour scale for these values. The few most extreme vertices of a mesh do not set its range."""
         top = max(np.nanquantile(abs(each), 0.995 if len(each) > 1000 else 1) for each in values) or 1
         return cls(
             ScalarMappable(Normalize(-float(top) * signed, float(top)), "RdBu_r" if signed else "YlOrRd"),
@@ -54,7 +54,7 @@ class Scale:
 
 
 def plate(panels: Sequence[Panel], title: str, across: int = 1, scales: Sequence[Scale] = ()) -> bytes:
-    """A JPEG of panels of one layout, `across` to a row, over any colour bars."""
+    """Draw panels of the same layout as a JPEG, with `across` panels in each row and any colour bars below."""
     first, across = panels[0], min(across, len(panels))
     columns, (high, broad, _) = len(first.columns), first.rows[0][0].shape
     tile = min((WIDTH - _MARGIN * (across + 1)) / (across * columns), _WIDEST[len(first.rows) > 1])
@@ -89,7 +89,10 @@ def plate(panels: Sequence[Panel], title: str, across: int = 1, scales: Sequence
 
 
 def _pasted(figure: Figure, tiles: Iterable[tuple[float, float, np.ndarray]], width: float) -> bytes:
-    """Each picture at its left and top, in inches. Matplotlib takes ten times as long to resample them."""
+    """Paste each picture at its left and top position, in inches, and return a JPEG.
+
+    Matplotlib would take ten times as long to resample the pictures.
+    """
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     page = Image.fromarray(np.asarray(canvas.buffer_rgba())[..., :3])
@@ -105,12 +108,12 @@ def _pasted(figure: Figure, tiles: Iterable[tuple[float, float, np.ndarray]], wi
 
 
 def block(name: str, caption: str, draw: Callable[[], bytes], folded: bool = False) -> Block:
-    """A plate, as a part of a section."""
+    """Wrap a plate as a block of a section."""
     return Block(name, caption, draw, folded, ".jpg")
 
 
 def for_six_columns(artist: Artist) -> Artist:
-    """For six pictures in a row. Drawing more pixels than the plate keeps takes most of its time."""
+    """Return an artist whose pictures are sized for six in a row, since drawing more pixels would waste time."""
     return replace(artist, height=round(WIDTH * DPI / 6))
 
 
@@ -121,16 +124,17 @@ def morphs(
     title: str,
     signed: bool = False,
 ) -> bytes:
-    """The mean plus each named multiple of each change, and its heat map: with `signed`, of a surface's move outward.
+    """Draw the mean plus each named multiple of each change, and a heat map of the change.
 
-    Shapes with several views have room for only the first and last multiples.
+    With `signed`, the heat map of a surface shows its inward or outward movement. Shapes with several views have
+    room for only the first and last multiples.
     """
     flat, multiples = len(artist.views) == 1, list(steps.items())
     artist = artist.around(*(artist.mean + sign * change for change in changes.values() for sign in (-1, 1)))
     if not flat and len(changes) > 1:
         artist = for_six_columns(artist)
     shown = dict(multiples if flat else [multiples[0], multiples[-1]])
-    heats, scale = _heats(artist, changes, signed)
+    heats, scale = _heat_values(artist, changes, signed)
     panels = []
     for name, change in changes.items():
         rows = [
@@ -145,9 +149,9 @@ def morphs(
 
 
 def differences(artist: Artist, changes: Mapping[str, np.ndarray], title: str) -> bytes:
-    """The mean plus each change, over a heat map of that change."""
+    """Draw the mean plus each change, above a heat map of that change."""
     artist = artist.around(*(artist.mean + change for change in changes.values()))
-    heats, scale = _heats(artist, changes, signed=True)
+    heats, scale = _heat_values(artist, changes, signed=True)
     rows = [[artist.picture(artist.mean + change) for change in changes.values()]] + [
         [artist.painted(scale(heats[name]), view, change) for name, change in changes.items()]
         for view in artist.views[::2]
@@ -156,7 +160,7 @@ def differences(artist: Artist, changes: Mapping[str, np.ndarray], title: str) -
 
 
 def gallery(pictures: Mapping[str, Sequence[np.ndarray]], title: str) -> bytes:
-    """Each name's pictures, in a column under it. The views of one or two lie in rows instead."""
+    """Draw each name's pictures in a column under the name. One or two names with several views get rows."""
     if len(pictures) < 3 and len(next(iter(pictures.values()))) > 1:
         return plate([Panel(name, [""] * len(row), [row]) for name, row in pictures.items()], title, 2)
     panels = [Panel("", [name], [[picture] for picture in column]) for name, column in pictures.items()]
@@ -164,7 +168,7 @@ def gallery(pictures: Mapping[str, Sequence[np.ndarray]], title: str) -> bytes:
 
 
 def animation(artist: Artist, changes: Sequence[np.ndarray]) -> bytes:
-    """A GIF of the mean swinging along each change, side by side."""
+    """Draw a GIF of the mean moving back and forth along each change, side by side."""
     artist = replace(
         artist.around(*(artist.mean + sign * each for each in changes for sign in (-1, 1))), height=300
     )
@@ -191,18 +195,19 @@ def animation(artist: Artist, changes: Sequence[np.ndarray]) -> bytes:
 def morph_files(
     artist: Artist, stem: str, change: np.ndarray, ends: Sequence[str] = ("low", "high")
 ) -> dict[str, bytes]:
-    """The mean less and plus a change and, for a mesh, the mean coloured by the length of the change."""
+    """Return files of the mean minus and plus a change. A mesh also gets the mean coloured by the change's length."""
     files = {end: artist.file(artist.mean + sign * change) for end, sign in zip(ends, (-1, 1), strict=True)}
     if isinstance(artist, MeshArtist):
-        heats, scale = _heats(artist, {stem: change}, signed=False)
+        heats, scale = _heat_values(artist, {stem: change}, signed=False)
         files["heat"] = replace(artist, texture=scale(heats[stem])).file(artist.mean)
     return {f"{stem}_{name}{suffix}": content for name, (suffix, content) in files.items()}
 
 
 def stems(labels: Iterable[str], gap: str = "_") -> list[str]:
-    """For each label, a short piece of a file's name that differs from the others' on any system.
+    """Return a short piece of a file name for each label, distinct from the others on any system.
 
-    With another `gap`, it holds no underscore, so it stays distinct when one joins it to a second piece.
+    With a `gap` other than the underscore, a piece contains no underscore, so it stays distinct when an underscore
+    joins it to a second piece.
     """
     found: dict[str, str] = {}
     for label in labels:
@@ -215,7 +220,7 @@ def stems(labels: Iterable[str], gap: str = "_") -> list[str]:
     return list(found.values())
 
 
-def _heats(
+def _heat_values(
     artist: Artist, changes: Mapping[str, np.ndarray], signed: bool
 ) -> tuple[dict[str, np.ndarray], Scale]:
     if signed and isinstance(artist, MeshArtist):

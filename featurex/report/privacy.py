@@ -1,4 +1,4 @@
-"""The last guard of report.html: ids are struck from its words, whoever wrote them."""
+"""The last privacy check of report.html, which removes ids from all of its text."""
 
 import html
 import re
@@ -11,8 +11,8 @@ _WORD = re.compile(r"\d+\.\d+|[1-9]\d{0,2}(?:,\d{3})+(?!\d)|[^\W_]+|[^\w\s/-]")
 _SVG_TEXT = re.compile(r"(?<=>)[^<]+(?=</text>)")
 
 
-def is_telltale(id: str) -> bool:
-    """Whether it can be told from a sentence's own words and numbers, as `f01` and `007` can, and `12` cannot."""
+def is_distinctive(id: str) -> bool:
+    """Tell whether an id differs from ordinary words and numbers, as `f01` and `007` do and `12` does not."""
     if len(id) < 3 or not any(map(str.isdigit, id)):
         return False
     if any(map(str.isalpha, id)):
@@ -21,7 +21,7 @@ def is_telltale(id: str) -> bool:
 
 
 class Ids:
-    """They are found as whole words, in any letter case, and with spaces for underscores."""
+    """A set of ids to remove from text. They match as whole words, in any letter case, with spaces or underscores."""
 
     def __init__(self, ids: Iterable[str]) -> None:
         self._ids = {words for id in ids if (words := tuple(_WORD.findall(id.lower())))}
@@ -41,7 +41,7 @@ class Ids:
         return "".join([*pieces, text[done:]])
 
     def struck_from(self, value: Any) -> Any:
-        """From all the text in a saved section, but for the names of its files, which the page does not hold."""
+        """Remove the ids from all the text of a saved section, except from file names, which the page does not show."""
         if isinstance(value, dict):
             return {key: each if key == "file" else self.struck_from(each) for key, each in value.items()}
         if isinstance(value, list):

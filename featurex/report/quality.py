@@ -20,7 +20,7 @@ class Picture:
     size: tuple[int, int]
     points: np.ndarray | None = None
     scheme: Scheme | None = None
-    patches: Sequence[np.ndarray] = ()  # the corners of each that gave the skin's colour
+    patches: Sequence[np.ndarray] = ()  # the corners of each patch in which the skin's colour was measured
     edge: np.ndarray | None = None  # the photo's corners, where the image may reach past them
 
     @cached_property
@@ -32,7 +32,7 @@ class Picture:
         return layout % tuple(self._tenths[order].ravel().tolist())
 
     def path(self, on_face: bool) -> str:
-        """SVG path data of the lines that are on the face, or of those that are off it."""
+        """Return the SVG path data of the lines that are on the face, or of the lines that are off the face."""
         return self._drawn(*_line_layout(self.scheme, on_face))
 
     @property
@@ -58,7 +58,7 @@ class Picture:
 
 @lru_cache(8)
 def _line_layout(scheme: Scheme | None, on_face: bool) -> tuple[str, np.ndarray]:
-    """Path data with gaps for the coordinates, and the points that fill them. All cards of a kind share it."""
+    """Return path data with gaps for coordinates, and the points that fill the gaps. All cards of a kind share it."""
     lines = [line for line in scheme.lines if scheme.off_face.isdisjoint(line) == on_face] if scheme else []
     layout = "".join("M" + " ".join(["%d %d"] * len(line)) for line in lines)
     return layout, np.array([index for line in lines for index in line], int)

@@ -7,7 +7,7 @@ _WIDEST = 1200  # pixels
 
 
 def screen_name(file: str) -> str:
-    """Where a result keeps the small copy of a picture or an animation."""
+    """Return the path at which a result keeps the small copy of a picture or an animation."""
     path = PurePosixPath(file)
     return f"{path.parent}/screen/{path.stem}{'.webp' if path.suffix == '.gif' else '.jpg'}"
 
@@ -19,7 +19,7 @@ def phone_name(file: str) -> str:
 
 
 def screen_copy(content: bytes) -> bytes:
-    """A JPEG of a picture, or a WebP of a GIF."""
+    """Make a small JPEG of a picture, or a WebP of a GIF."""
     from PIL import Image
 
     image, file = Image.open(io.BytesIO(content)), io.BytesIO()

@@ -22,17 +22,20 @@ log = logging.getLogger("featurex")
 
 @dataclass(frozen=True)
 class Figure:
-    """`draw` may run in another process. It gives a chart, as a Matplotlib figure, or a picture's bytes."""
+    """A figure of a section.
+
+    `draw` returns a chart as a Matplotlib figure, or a picture as bytes. It may run in another process.
+    """
 
     name: str
     caption: str
     draw: Callable[[], "matplotlib.figure.Figure | bytes"]
     folded: bool = False
     suffix: str = ".png"
-    needs: Sequence[
-        str
-    ] = ()  # the keys of the tests whose evidence it shows, and without which it is not shown
-    named_rows: bool = False  # A phone would slide their names out of sight, so it gets a narrow copy.
+    # The keys of the tests whose evidence the figure shows. The figure is hidden if that evidence is lost.
+    needs: Sequence[str] = ()
+    # Such a chart gets a narrow copy, since a phone would scroll the names of its rows out of sight.
+    named_rows: bool = False
 
     @property
     def file(self) -> str:
@@ -46,7 +49,7 @@ class Figure:
 class Listing:
     """A table whose cells are already formatted.
 
-    With the key of each row's test, it gains p, q and the verdict when it is shown. `test_name` heads the verdicts.
+    If `tests` holds each row's key, p, q and the verdict are added when it is shown, headed by `test_name`.
     """
 
     caption: str
@@ -92,7 +95,9 @@ def folded(blocks: list[Block]) -> list[Block]:
 
 @dataclass(frozen=True)
 class Section:
-    """All of it is plain text, and none of it may name a subject or show one person's face or part.
+    """One analysis's section of the report.
+
+    All of it is plain text, and none of it may name a subject or show one person's face or part.
 
     `headlines` are one or two short sentences for the report's summary, which otherwise takes the first findings.
     The sentences of the `verdicts` come before the findings and the headlines.
@@ -113,7 +118,7 @@ class Section:
 
 
 def render_figures(section: Section, workers: Workers) -> dict[str, bytes]:
-    """Each chart's PNG, SVG and PDF files, and each picture's file with its small copy."""
+    """Render each chart's PNG, SVG and PDF files, and each picture's file with its small copy."""
     figures = [block for block in section.blocks if isinstance(block, Figure)]
     if figures:
         _check_letters(section)
@@ -123,7 +128,7 @@ def render_figures(section: Section, workers: Workers) -> dict[str, bytes]:
 
 
 def _check_letters(section: Section) -> None:
-    """The labels in a section's figures are among the words of its text and tables."""
+    """Warn about letters that no font has. The labels of a section's figures are among the words of its text."""
     from featurex.report.fonts import lacking
 
     if letters := lacking(json.dumps(section.to_json(), ensure_ascii=False)):

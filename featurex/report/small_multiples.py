@@ -1,4 +1,4 @@
-"""A grid of small plots. They are drawn straight on the page, as Matplotlib's axes take 30 ms each."""
+"""A grid of small plots, drawn directly on the figure because Matplotlib's axes take 30 ms each."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ _FRAME: dict[str, Any] = {"color": "black", "linewidth": 0.6}
 
 @dataclass(frozen=True)
 class Series:
-    """Points in one of the figure's styles. With no `x`, a level right across the plot."""
+    """A series of points in one of the figure's styles. Without `x`, it is a horizontal line across the plot."""
 
     style: str
     x: ArrayLike | None
@@ -32,7 +32,7 @@ class Series:
 
 @dataclass(frozen=True)
 class Axis:
-    """With `limits`, all plots share them, and only the outer ones have ticks."""
+    """An axis of the plots. With `limits`, all plots share the limits, and only the outer plots have ticks."""
 
     label: str
     limits: tuple[float, float] | None = None
@@ -79,7 +79,11 @@ def small_multiples(
     y: Axis,
     across: int,
 ) -> Figure:
-    """Each plot has a name of one or two lines. `styles` are of `Line2D`; those with a label are in the legend."""
+    """Draw a grid of small plots.
+
+    Each plot has a name of one or two lines. `styles` holds arguments of `Line2D`, and the styles with a label
+    appear in the legend.
+    """
     across = min(across, len(plots))
     down, most_ticks = math.ceil(len(plots) / across), 3 if across > 2 else 6
     x_scales = [x.scale([each.x for each in series], most_ticks) for _, series in plots]

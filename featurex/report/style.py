@@ -55,7 +55,7 @@ def is_for_phone() -> bool:
 
 
 def panels(count: int, title: str, most_across: int = 5, height: float = 1.3) -> tuple[Figure, list[Axes]]:
-    """A grid of small panels; a single row of them is taller."""
+    """Make a figure with a grid of small panels. The panels are taller if there is only one row."""
     across = min(count, most_across)
     down = math.ceil(count / across)
     figure = new_figure((2.0 if down == 1 else height * down) + 0.7, title)
@@ -69,7 +69,7 @@ def panels(count: int, title: str, most_across: int = 5, height: float = 1.3) ->
 
 
 def short(label: str, most: int = 28, among: Iterable[str] = ()) -> str:
-    """Shorten a label in its middle, but never so far that it reads like another of those that it stands `among`."""
+    """Shorten a label in its middle, but never so far that it looks the same as another label in `among`."""
     others = set(among) - {label}
     while len(label) > most and any(_cut(other, most) == _cut(label, most) for other in others):
         most += 1
@@ -91,6 +91,6 @@ def styled(for_phone: bool = False) -> Iterator[None]:
     """Set the style in which a figure is drawn and saved."""
     own = {"font.family": families(), "figure.figsize": (PHONE_WIDTH if for_phone else WIDTH, 4)}
     with matplotlib.rc_context(_STYLE | own), warnings.catch_warnings():  # type: ignore[arg-type]
-        # `render_figures` says it once.
+        # `render_figures` warns about missing letters once.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield

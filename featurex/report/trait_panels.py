@@ -16,7 +16,7 @@ _MOST_PANELS, _MOST_ACROSS = 48, 6
 
 
 def pages(rows: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
-    """The rows in lots that one figure holds, each with what its name and caption add."""
+    """Split the rows into pages that each fit one figure, each with a suffix for its name and caption."""
     if not len(rows):
         return []
     rows = rows.iloc[pd.factorize(rows.trait)[0].argsort(kind="stable")]
@@ -32,7 +32,7 @@ def trait_panels(
     x: Axis,
     y: Axis,
 ) -> Figure:
-    """`series` gives what a panel shows of its rows."""
+    """Draw a panel for each trait and group. `series` returns what a panel shows of its rows."""
     pairs, groups = rows.groupby(["trait", "group"], sort=False), rows.group.nunique()
     across = _MOST_ACROSS // groups * groups if 1 < groups <= _MOST_ACROSS else 5 if groups == 1 else 4
     letters = 100 // min(across, pairs.ngroups)

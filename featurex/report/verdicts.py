@@ -26,15 +26,16 @@ CIRCUMSTANCE_WORDS = {
     "exposure": "the exposure",
     "sharpness": "the sharpness",
 }
-# With more tests than the first, those that found nothing share a sentence. The second limits the other sentences.
+# With more than SPELT_OUT tests, the tests that found nothing share one sentence. _MOST_FINDINGS limits the other
+# sentences.
 SPELT_OUT, _MOST_FINDINGS = 6, 24
 
 
 @dataclass(frozen=True)
 class Test:
-    """One test, with the words that its sentences are made of. One with no `claim` stands only in a table."""
+    """One test, with the words from which its sentences are made. A test with no `claim` appears only in a table."""
 
-    __test__ = False  # It is not one of pytest's.
+    __test__ = False  # This tells pytest that the class is not a test.
 
     family: str  # the tests that are corrected together
     group: str
@@ -49,11 +50,12 @@ class Test:
     finding: str = ""  # what opens the sentence if there is evidence, in place of "There is evidence that"
     numbers: str = ""  # what stands in brackets before q
     caveat: str = ""  # sentences that follow evidence, in the summary too
-    if_found: str = ""  # these three follow in the section alone
+    if_found: str = ""  # this sentence and the next two appear in the section, but not in the summary
     if_not_found: str = ""
     remark: str = ""
-    least_p: float = 0  # that its permutations can give
-    q_alone: float | None = None  # in its own run, where the correction over all runs took its evidence away
+    least_p: float = 0  # the smallest p that the test's permutations can give
+    # The q in the test's own run, if the correction over all runs removed its evidence.
+    q_alone: float | None = None
 
     @classmethod
     def of(cls, row: Any, family: str, label: str, prefix: str = "", **words: Any) -> "Test":
@@ -83,7 +85,7 @@ class Test:
 
     @property
     def is_confounded(self) -> bool:
-        """Whether it was a finding until its circumstances were removed."""
+        """Whether the test found evidence only until its circumstances were removed."""
         was_found = self.q_unchecked is not None and self.q_unchecked < LEVEL
         return was_found and self.larger_p > self.p and not (self.evidence or self.q_alone)
 
@@ -100,9 +102,10 @@ class Test:
         numbers = ", ".join(filter(None, [self.numbers, f"q = {probability(self.q)}"]))
         if self.is_confounded:
             return (
-                f"Cannot be told apart from {self.removed}: with {'those' if self.circumstances[1:] else 'that'} "
-                f"removed, there is no evidence that {self.claim} (q = {probability(self.q)}; before the removal, "
-                f"q = {probability(self.q_unchecked or 0)})."
+                f"Cannot be told apart from {self.removed}: with "
+                f"{'these circumstances' if self.circumstances[1:] else 'this circumstance'} removed, there "
+                f"is no evidence that {self.claim} (q = {probability(self.q)}; before the removal, q = "
+                f"{probability(self.q_unchecked or 0)})."
             )
         if not self.evidence:
             sentence = f"No evidence that {self.claim} ({numbers})."
@@ -113,16 +116,15 @@ class Test:
             return sentence
         sentence = f"{self.finding or f'There is evidence that {self.claim}'} ({numbers})."
         if self.circumstances:
-            sentence += (
-                f" It survives the removal of {self.removed} (p = {probability(self.p_checked or 0)})."
-            )
+            sentence += f" The finding survives the removal of {self.removed} (p = {probability(self.p_checked or 0)})."
         return sentence
 
     def advice(self) -> str:
-        """Return the sentence that says how to keep a circumstance in, for a finding that did not survive it."""
+        """Return advice on `studied` for a finding that did not survive its circumstances, or an empty string."""
         names = ",".join(self.circumstances)
         return (
-            f"If that is part of what you study, run this again with `studied` {names}." * self.is_confounded
+            f"If {self.removed} {'are' if self.circumstances[1:] else 'is'} part of what you study, run this "
+            f"again with `studied` {names}." * self.is_confounded
         )
 
     def cell(self) -> str:
@@ -176,7 +178,9 @@ def with_verdicts(sections: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     pooled = _pooled_q(test for run in runs.values() for test in run.tests)
     shown = list(sections)
     for number, run in runs.items():
-        shown[number] = _worded(sections[number], replace(run, tests=[_raised(t, pooled) for t in run.tests]))
+        shown[number] = _with_sentences(
+            sections[number], replace(run, tests=[_with_pooled_q(t, pooled) for t in run.tests])
+        )
         if run.tests and len(pooled) > len(run.tests):
             together = f"q is corrected over the tests of all {len(runs)} runs of this analysis."
             shown[number]["findings"].append(
@@ -189,7 +193,7 @@ def with_verdicts(sections: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _identity(test: Test) -> tuple[str, float, float | None]:
-    """A run under another name with the same data and settings repeats a test, and is no second chance."""
+    """Identify a test, so that a run which repeats it with the same data and settings does not count twice."""
     return test.key, test.p, test.p_checked
 
 
@@ -204,15 +208,15 @@ def _pooled_q(tests: Iterable[Test]) -> dict[tuple, float]:
     }
 
 
-def _raised(test: Test, pooled: dict[tuple, float]) -> Test:
-    """Other runs can only raise q, so that no finding is borrowed from their strong effects."""
+def _with_pooled_q(test: Test, pooled: dict[tuple, float]) -> Test:
+    """Apply the pooled q to a test. Other runs can only raise q, so that their strong effects create no finding."""
     q = max(test.q, pooled[_identity(test)])
     if test.evidence and q >= LEVEL:
         return replace(test, q=q, evidence=False, q_alone=test.q)
     return replace(test, q=q)
 
 
-def _worded(section: dict[str, Any], run: Verdicts) -> dict[str, Any]:
+def _with_sentences(section: dict[str, Any], run: Verdicts) -> dict[str, Any]:
     tests = {test.key: test for test in run.tests}
     lost = {key for key, test in tests.items() if test.q_alone is not None}
     blocks = [
@@ -246,28 +250,30 @@ def _with_cells(block: dict[str, Any], tests: dict[str, Test]) -> dict[str, Any]
 
 
 def _sentences(run: Verdicts) -> tuple[list[str], list[str]]:
-    """Return the section's findings, and the summary's."""
-    spoken = [test for test in run.tests if test.claim]
-    notable = sorted((t for t in spoken if t.stands_out), key=lambda test: (not test.evidence, test.q))
-    quiet = [test for test in spoken if not test.stands_out]
+    """Return the sentences of the section's findings, and the sentences for the report's summary."""
+    claimed = [test for test in run.tests if test.claim]
+    notable = sorted((t for t in claimed if t.stands_out), key=lambda test: (not test.evidence, test.q))
+    without_finding = [test for test in claimed if not test.stands_out]
     findings = [_in_full(test, run) for test in notable[:_MOST_FINDINGS]]
     headlines = [_in_brief(test) for test in notable[:_MOST_FINDINGS]]
-    if any(test.evidence for test in spoken) and len(spoken) > SPELT_OUT:
+    if any(test.evidence for test in claimed) and len(claimed) > SPELT_OUT:
         headlines.insert(
-            0, f"There is evidence in {sum(test.evidence for test in spoken):,} of {len(spoken):,} tests."
+            0, f"There is evidence in {sum(test.evidence for test in claimed):,} of {len(claimed):,} tests."
         )
     if rest := notable[_MOST_FINDINGS:]:
         found = sum(test.evidence for test in rest)
         more = f"There is evidence in {counted(found, 'more test')}. " * bool(found)
         more += f"{len(rest) - found} more did not survive the checks. " * (found < len(rest))
-        findings, headlines = ([*each, f"{more}The tables name them."] for each in (findings, headlines))
-    if quiet:
-        nothing = _nothing(quiet, notable, run.claim)
-        if len(spoken) <= SPELT_OUT:
-            findings += [_in_full(test, run) for test in quiet]
+        findings, headlines = (
+            [*each, f"{more}The tables name these tests."] for each in (findings, headlines)
+        )
+    if without_finding:
+        nothing = _no_evidence_sentence(without_finding, notable, run.claim)
+        if len(claimed) <= SPELT_OUT:
+            findings += [_in_full(test, run) for test in without_finding]
         else:
             findings.append(f"{nothing} {run.reach}".strip())
-        brief = " ".join(map(_in_brief, quiet)) if len(quiet) <= 2 else nothing
+        brief = " ".join(map(_in_brief, without_finding)) if len(without_finding) <= 2 else nothing
         headlines.append(f"{brief} {run.brief_reach}".strip())
     tallies = [
         _tally([t for t in run.tests if t.family == name], words) for name, words in run.tallies.items()
@@ -306,7 +312,7 @@ def _in_full(test: Test, run: Verdicts) -> str:
         return f"{_in_brief(test)} {test.advice()}"
     if test.evidence:
         is_clear = bool(run.circumstances) and not test.circumstances
-        more = ["None of the circumstances that were checked goes with it." * is_clear, test.if_found]
+        more = ["None of the circumstances that were checked is related to it." * is_clear, test.if_found]
     elif test.q_alone is not None:
         more = ["Its p is the least possible, so give more `permutations`." * (test.larger_p <= test.least_p)]
     else:
@@ -314,9 +320,11 @@ def _in_full(test: Test, run: Verdicts) -> str:
     return " ".join(filter(None, [_in_brief(test), *more, test.remark]))
 
 
-def _nothing(quiet: Sequence[Test], notable: Sequence[Test], claim: str) -> str:
-    """Name what was not found. A label that stands out in one group is named with its other groups."""
+def _no_evidence_sentence(without_finding: Sequence[Test], notable: Sequence[Test], claim: str) -> str:
+    """Name the tests that found nothing. A label with a finding in one group is named with its other groups."""
     elsewhere = {test.label for test in notable}
-    names = list(dict.fromkeys(tagged(t.label, t.group) if t.label in elsewhere else t.label for t in quiet))
-    count = counted(len(quiet), "other test" if notable else "test")
+    names = list(
+        dict.fromkeys(tagged(t.label, t.group) if t.label in elsewhere else t.label for t in without_finding)
+    )
+    count = counted(len(without_finding), "other test" if notable else "test")
     return f"No evidence {claim.format(listing(names, _MOST_FINDINGS))}, in {count}."

@@ -1,1 +1,1 @@
-"""`featurex review`: a local page for checking and correcting landmarks."""
+"""The `review` command, a local page for checking and correcting landmarks."""

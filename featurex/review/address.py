@@ -1,4 +1,7 @@
-"""The page's address. A study's next review has the same one, so that a tab that is still open can save its edits."""
+"""The address of the review page.
+
+A study's next review uses the same address, so that a tab that is still open can save its edits.
+"""
 
 import json
 import secrets
@@ -24,15 +27,17 @@ class Address:
 
 
 def listen(study: Path, port: int) -> tuple[socket.socket, Address]:
-    """Open the page's port. Port 0 means that of the study's last review, or else any that is free."""
+    """Open the page's port. Port 0 means the port of the study's last review, or else any free port."""
     with suppress(OSError):
-        if (earlier := read_json(_note(study), Address, derived=True)) and port in (0, earlier.port):
+        if (earlier := read_json(_address_file(study), Address, derived=True)) and port in (0, earlier.port):
             return socket.create_server((HOST, earlier.port)), earlier
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:
-        raise InputError(f"Port {port} is in use or closed to you. Give another `port`, or none.") from error
-    address, note = Address(listener.getsockname()[1], secrets.token_urlsafe(24)), _note(study)
+        raise InputError(
+            f"Port {port} is in use, or you are not allowed to open it. Give another `port`, or leave it out."
+        ) from error
+    address, note = Address(listener.getsockname()[1], secrets.token_urlsafe(24)), _address_file(study)
     with suppress(OSError):
         note.parent.mkdir(parents=True, exist_ok=True)
         note.touch(mode=0o600)
@@ -40,6 +45,6 @@ def listen(study: Path, port: int) -> tuple[socket.socket, Address]:
     return listener, address
 
 
-def _note(study: Path) -> Path:
-    """In the user's own cache, since others may be able to read the study."""
+def _address_file(study: Path) -> Path:
+    """Return the file that stores the address. It is in the user's cache, since others may read the study."""
     return user_cache() / "reviews" / f"{json_digest(str(study.resolve()))}.json"

@@ -1,4 +1,4 @@
-"""The order of a study's faces on the page, and the one that was last on show."""
+"""The order of a study's faces on the page, and the face that was shown last."""
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
@@ -11,12 +11,12 @@ _FILE = "arrays/bookmark.json"
 
 @dataclass
 class Bookmark:
-    order: list[str]  # of the faces' keys
+    order: list[str]  # the faces' keys
     place: str
 
     @classmethod
     def resume(cls, study: Path, worst_first: Sequence[str], without_points: Container[str]) -> "Bookmark":
-        """Keep the faces' order. New faces join the end, or are shown next if they have no points."""
+        """Load the saved order of the faces. New faces go to the end, or are shown next if they have no points."""
         saved = read_json(study / _FILE, cls, derived=True) or cls([], "")
         known, present = set(saved.order), set(worst_first)
         new = [key for key in worst_first if key not in known]

@@ -1,4 +1,4 @@
-"""Checking one photo or scan again, in a time that does not grow with the study."""
+"""The quality checks of one edited photo or scan, in a time that does not grow with the study."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from featurex.inputs.snapshot import Snapshot
 from featurex.store.decisions import Decisions
 from featurex.store.index import Entry, Index
 
-# So many other photos stand for the sample, against which a shape is unusual or not.
+# About this many other photos represent the sample when a shape is checked for being unusual.
 _PEERS = 100
 
 
@@ -26,7 +26,7 @@ class Checker:
             self._copies.setdefault(self._original(id), []).append(id)
 
     def row(self, entry: Entry, record: Record, failure: str, decisions: Decisions) -> Row:
-        """The photo's row in a study of itself, its copies and its peers."""
+        """Return the input's roster row, computed in a small study of the input, its copies and its peers."""
         others = {*self._peers, *self._copies.get(self._original(entry.id), ())} - {entry.id}
         places = sorted(self._places[id] for id in others)
         entries = [self._index.made[place] for place in places]

@@ -1,4 +1,4 @@
-"""What the reviews of photos and of scans share.
+"""The parts that the reviews of photos and of scans share.
 
 A save writes one correction or decision and checks that one face. The next command takes the changes in.
 """
@@ -21,17 +21,20 @@ from featurex.store.decisions import Decisions
 from featurex.store.folder import Folder
 from featurex.store.index import Entry
 
-# The face on show and the neighbours that the page loads ahead.
+# The number of faces that are kept open: the face that is shown, and the neighbours that the page loads ahead.
 OPEN_FACES = 8
 Json = dict[str, Any]
 
 
 class BusyError(Exception):
-    """The study cannot be written just now."""
+    """An error for a study that cannot be written at the moment."""
 
 
 class Session(ABC):
-    """A face's key is the digest of its pixels or its mesh, so it means the same face in any session."""
+    """One review of a study's faces.
+
+    A face's key is the checksum of its pixels or its mesh, so a key means the same face in every review.
+    """
 
     def __init__(self, snapshot: Snapshot, kind: str, ids: Container[str]) -> None:
         """Start a review of the inputs of one kind that have these `ids`."""
@@ -47,7 +50,7 @@ class Session(ABC):
                 self._entries[entry.contents[0]] = entry
         if not self._entries:
             raise InputError(
-                f"No {kind.removesuffix('s')} in {self.study} is in reach and can be read. {kind}.csv and "
+                f"No {kind.removesuffix('s')} in {self.study} is available and can be read. {kind}.csv and "
                 "`featurex status` give the reasons."
             )
         without_points = {key for key, entry in self._entries.items() if entry.failure}
@@ -75,10 +78,10 @@ class Session(ABC):
             self._bookmark.save(self.study)
 
     def save(self, key: str, edit: Edit) -> Json:
-        """An edit that comes twice, or after a later one of its sender's, is made once."""
+        """Save an edit, unless it was saved before or its sender has already saved a later edit."""
         with self._lock:
             if edit.number > self._last_edits.get(edit.sender, 0):
-                with _held(self.study) as folder:
+                with _locked(self.study) as folder:
                     self._write(folder, key, edit)
                 self._last_edits[edit.sender] = edit.number
             return self.face(key)
@@ -97,27 +100,29 @@ class Session(ABC):
 
     @abstractmethod
     def _layout(self) -> Json:
-        """Return the points' `labels`, the `lines` through them, and those that are `unused`."""
+        """Return the points' `labels`, the `lines` through the points, and the `unused` points."""
 
     @abstractmethod
     def _basis_in(self, folder: Folder) -> Any:
-        """Return what decides the points that the study gives its inputs, apart from files and corrections."""
+        """Return the settings that decide the inputs' points, apart from landmark files and corrections."""
 
     @abstractmethod
     def _write(self, folder: Folder, key: str, edit: Edit) -> None:
         """Save an edit in a study that is locked."""
 
     def _decisions(self, folder: Folder, key: str) -> Decisions:
-        """Raises InputError if another command has taken the face away."""
+        """Return the study's decisions. Raise InputError if another command has changed or erased the face."""
         if self._basis_in(folder) != self._basis:
-            raise InputError("The study's landmarks have changed since this review began. Start it again.")
+            raise InputError(
+                "The study's landmarks have changed since this review began. Start the review again."
+            )
         if not folder.decisions.erased_digests.isdisjoint(self._entries[key].digests):
-            raise InputError("Its subject has been erased from the study.")
+            raise InputError("The subject of this face has been erased from the study.")
         return folder.decisions
 
 
 @contextmanager
-def _held(study: Path) -> Iterator[Folder]:
+def _locked(study: Path) -> Iterator[Folder]:
     with ExitStack() as stack:
         try:
             stack.enter_context((folder := Folder(study)).locked())
@@ -127,7 +132,7 @@ def _held(study: Path) -> Iterator[Folder]:
 
 
 def summary(key: str, row: Row, accepted: bool) -> Json:
-    """The page keeps the summary with the latest `time`, in whatever order they arrive."""
+    """Summarise a face for the page, which keeps the summary with the latest `time` in any order of arrival."""
     return {
         "key": key,
         "time": time.monotonic(),

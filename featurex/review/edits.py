@@ -1,4 +1,4 @@
-"""What the page asks for. static/edits.js is the other side."""
+"""The requests that the page sends. static/edits.js is the page's side of them."""
 
 from dataclasses import dataclass, field
 
@@ -9,18 +9,18 @@ from featurex.store.decisions import Decisions
 from featurex.store.index import Entry
 
 Point = tuple[float, float]
-# By index. A photo in which no face was found has None for each, and a scan's point may have a depth too.
+# Points by index. Each is None in a photo in which no face was found. A scan's point may also have a depth.
 Points = dict[int, tuple[float, ...] | None]
 
 
 class ConflictError(InputError):
-    """The face is no longer as the page saw it."""
+    """An error for a face that has changed since the page loaded it."""
 
 
 @dataclass
 class Change:
     points: Points = field(default_factory=dict)
-    fixed: list[int] = field(default_factory=list)  # those of `points` that the user put in place one by one
+    fixed: list[int] = field(default_factory=list)  # the indices in `points` that the user placed one by one
     accepted: bool | None = None
     excluded: bool | None = None
 
@@ -29,13 +29,14 @@ class Change:
         whole += decisions.of_subjects([subject])
         if self.excluded is False and whole:
             raise InputError(
-                f"It is excluded with its subject, {whole[0]}. `featurex exclude` can let that subject in again."
+                f"This face is excluded with its subject, {whole[0]}. `featurex exclude` can let that subject "
+                "in again."
             )
 
     def decide(
         self, decisions: Decisions, kind: str, entry: Entry, points: np.ndarray, original: Entry | None
     ) -> None:
-        """Note the decisions on a face with these points. `original` is the input of which it is a copy."""
+        """Record the decisions on a face with these points. If the face is a copy, `original` is its original."""
         if self.accepted:
             decisions.accept(entry, points)
         elif self.accepted is not None:
@@ -48,14 +49,14 @@ class Change:
 
 @dataclass
 class Edit:
-    sender: str  # one load of the page
-    number: int  # among its sender's edits
+    sender: str  # identifies one load of the page
+    number: int  # the edit's number among its sender's edits
     change: Change
     expected: Points
 
     def applied_to(self, points: np.ndarray) -> np.ndarray:
-        """Raises ConflictError where a point is neither where the page saw it, nor where it is to go."""
-        changed, seen = _with(points, self.change.points), _with(points, self.expected)
+        """Return the edited points. Raise ConflictError if a point is neither where the page saw it nor at its goal."""
+        changed, seen = _with_moves(points, self.change.points), _with_moves(points, self.expected)
         is_due = np.isin(np.arange(len(points)), list(self.change.points)) & agree(points, changed)
         if moved := np.count_nonzero(~(agree(points, seen) | is_due)):
             raise ConflictError(f"Another tab or window has moved {moved} of the same points meanwhile.")
@@ -64,7 +65,7 @@ class Edit:
 
 @dataclass
 class FitRequest:
-    """Three `clicks`, or all the `points` and which of them are `fixed`."""
+    """A request for a fit, with either three `clicks`, or all the `points` and the indices of the `fixed` ones."""
 
     clicks: tuple[Point, Point, Point] | None = None
     points: list[Point] = field(default_factory=list)
@@ -76,7 +77,7 @@ def agree(points: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.isclose(points, others, rtol=0, atol=1e-6, equal_nan=True).all(axis=1)
 
 
-def _with(points: np.ndarray, moves: Points) -> np.ndarray:
+def _with_moves(points: np.ndarray, moves: Points) -> np.ndarray:
     result = points.copy()
     for index, point in moves.items():
         if not 0 <= index < len(points):

@@ -1,4 +1,4 @@
-"""A face's points from what the user has shown: three clicks, or some points that are right."""
+"""The fitting of a face's points to three clicks, or to some points that the user has placed."""
 
 import numpy as np
 
@@ -9,14 +9,14 @@ from featurex.landmarks.guided import bent
 from featurex.review.template import Template
 
 _LEAST_PIXELS = 4
-# In pupil distances. Fixed points tell a face's size and angle once they span this much.
+# Fixed points determine a face's size and angle if they span at least this many pupil distances.
 _LEAST_SPAN = 0.5
-# A fit that misses the fixed points by more than this is of something else.
+# A fit that misses the fixed points by more than this many pupil distances has found something else.
 _MOST_MISS = 0.5
 
 
 def from_clicks(photo: Photo, template: Template, clicks: np.ndarray) -> np.ndarray:
-    """`clicks` are on the two eyes, in either order, and then on the mouth."""
+    """Fit the points to clicks on the two eyes, in either order, and then on the mouth."""
     across, down = clicks[1] - clicks[0], clicks[2] - clicks[:2].mean(axis=0)
     area = across[0] * down[1] - across[1] * down[0]
     if np.hypot(*across) < _LEAST_PIXELS or abs(area) < 0.3 * across @ across:
@@ -27,16 +27,17 @@ def from_clicks(photo: Photo, template: Template, clicks: np.ndarray) -> np.ndar
 
 
 def around_fixed(photo: Photo, template: Template, points: np.ndarray, fixed: list[int]) -> np.ndarray:
-    """The fixed points stay, and the others are fitted anew.
+    """Keep the fixed points, and fit the other points again.
 
-    The detector tries where the points are, and where the fixed ones alone would put a face. Its better fit is bent
-    through the fixed points. If it sees no face, the template's typical one is.
+    The detector starts from the present points, and also from where the fixed points alone would put a face. The
+    better fit is warped through the fixed points. If the detector sees no face, the template's typical face is
+    warped instead.
     """
     targets, starts = points[fixed], [points]
     if len(fixed) > 1 and _span(template.typical[fixed]) > _LEAST_SPAN * _size(template, template.typical):
         starts.append(transform(similarity(template.typical[fixed], targets), template.typical))
     if min(_size(template, start) for start in starts) < _LEAST_PIXELS:
-        raise InputError("The points lie too close together to make a face. Undo, or mark the face anew.")
+        raise InputError("The points lie too close together to make a face. Undo, or mark the face again.")
 
     def miss(fit: np.ndarray) -> float:
         gaps = np.linalg.norm(fit[fixed] - targets, axis=1)

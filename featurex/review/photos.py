@@ -1,4 +1,4 @@
-"""The photos under review, each read from its own file and known by its content."""
+"""The photos under review, each read from its own file and identified by its content."""
 
 import hashlib
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class OpenPhoto:
         return cls(photo, largest, [marks_of(with_eyes(photo, f.surface, f.gain), MEDIAPIPE) for f in faces])
 
     def picture(self, left: int, top: int, right: int, bottom: int) -> bytes:
-        """A JPEG of this part of the photo, shrunk to fit a screen."""
+        """Return a JPEG of this part of the photo, shrunk to fit a screen."""
         if not (0 <= left < right <= self.photo.size[0] and 0 <= top < bottom <= self.photo.size[1]):
             raise InputError("That part lies off the photo.")
         extent = np.array([right - left, bottom - top])

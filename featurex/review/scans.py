@@ -1,7 +1,8 @@
-"""What the review page can see and change in a study's scans.
+"""The review of a study's scans.
 
 The page edits points in a flat picture of three views, so a named point has a copy in each view that shows it. Each
-copy also carries its depth. Undo and Reset send that back, and a drag, which has none, lands on the surface.
+copy also carries its depth. Undo and Reset send the depth back. A dragged point has no depth, so it lands on the
+surface.
 """
 
 import hashlib
@@ -34,8 +35,8 @@ from featurex.store.folder import Folder
 from featurex.tracking.changes import SourceCheck
 from featurex.workspace.opening import Workspace
 
-# Where a point that a scan lacks waits to be dragged onto it, in the standard frame.
-_WAITING = {
+# The starting places, in the standard frame, of points that a scan lacks. The user drags them onto the scan.
+_STARTING_PLACES = {
     "left_tragion": SIDE.centre,
     "right_tragion": SIDE.centre * [-1, 1, 1],
     "glabella": (0, 20, 18),
@@ -75,7 +76,7 @@ class ScanSession(Session):
             )
             self._summaries[key] = summary(key, self._checker.row(entry, record, "", decisions), is_accepted)
             automatic, corrected = self._automatic(key), self._corrected(key)
-            # A guess is grey, as is a point that the scan lacks.
+            # The page draws a guessed point in grey, and also a point that the scan lacks.
             unsure = {
                 *entry.facts["guessed"],
                 *(name for name in self._names if name not in self._found(key)),
@@ -171,10 +172,11 @@ class ScanSession(Session):
         return points_of(entry, fit, self._index.common, corrected=False)
 
     def _automatic(self, key: str) -> Points:
-        """Return a scan's uncorrected points, with a place to wait for each that it lacks."""
+        """Return a scan's uncorrected points, with a starting place for each point that the scan lacks."""
         frame = self._frame(key)
         waiting = {
-            name: _in_millimetres(np.array(_WAITING.get(name, (0, 0, 0))), frame) for name in self._names
+            name: _in_millimetres(np.array(_STARTING_PLACES.get(name, (0, 0, 0))), frame)
+            for name in self._names
         }
         return waiting | self._found(key)
 
@@ -184,7 +186,7 @@ class ScanSession(Session):
         return corrected_points(corrections, entry.digests, entry.facts["unit_mm"])
 
     def _record(self, key: str, refit: bool = False) -> Record:
-        """Return a scan's record with its present corrections. Only with `refit` is its fit sure to follow them."""
+        """Return a scan's record with its present corrections. The fit is sure to follow them only with `refit`."""
         entry, corrected = self._entries[key], plain_points(self._corrected(key))
         fit = self._index.arrays["landmarks"][self._index.rows[entry.id]]
         stored = Record(facts=entry.facts, arrays={"landmarks": fit})

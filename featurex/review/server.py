@@ -28,7 +28,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _STATIC = {path.name: path for path in Path(__file__).with_name("static").glob("*.*")}
-# Python asks the Windows registry for these, and some say that a script is plain text.
+# Python asks the Windows registry for these types, and some registries say that a script is plain text.
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 # The page gives an edit up on 409 and 422, and tries again on any other failure.
 _STATUSES = {ConflictError: 409, InputError: 422, msgspec.DecodeError: 422, BusyError: 503, OSError: 503}
@@ -36,7 +36,7 @@ Body = TypeVar("Body")
 
 
 def serve(workspace: Workspace, settings: ReviewSettings) -> None:
-    """Blocks until the user presses Finish on the page, or Ctrl-C."""
+    """Serve the review page until the user presses Finish on the page, or Ctrl-C."""
     session, finished = _session(workspace, settings.source), threading.Event()
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     listener, address = listen(workspace.path, settings.port)
@@ -82,7 +82,7 @@ def create_app(session: Session, token: str, finish: Callable[[], None]) -> Flas
         ):
             abort(403, "Open the address that `featurex review` printed, with its token.")
         if (key := (request.view_args or {}).get("key")) and key not in session:
-            raise InputError("Its file is no longer in the study, or is out of reach.")
+            raise InputError("The file of this face is no longer in the study, or is unavailable.")
 
     @app.after_request
     def harden(response: Response) -> Response:

@@ -1,4 +1,4 @@
-"""What the review page can see and change in a study's photos."""
+"""The review of a study's photos."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -40,7 +40,7 @@ class ReviewSession(Session):
         self._open = lru_cache(OPEN_FACES)(self._read)
 
     def face(self, key: str) -> Json:
-        """Its summary, and its points in the photo's pixels: as they are, and as they would be uncorrected."""
+        """Return a face's summary, and its present and uncorrected points in the photo's pixels."""
         with self._lock:
             entry, opened, decisions = (
                 self._entries[key],
@@ -69,7 +69,7 @@ class ReviewSession(Session):
         return opened.picture(*box)
 
     def fit(self, key: str, request: FitRequest) -> Json:
-        """New points for a face. It saves nothing."""
+        """Return new points for a face, without saving them."""
         template, points = self._template, np.array(request.points)
         with self._lock:
             photo = self._open(key).photo
@@ -133,7 +133,7 @@ class ReviewSession(Session):
         return OpenPhoto.read(self.study, self._recipe, self._files[entry.id], entry)
 
     def _examine(self, key: str) -> tuple[Record, str]:
-        """The photo's points and facts as the study's files now have them, and why it fails, if it does."""
+        """Return the photo's record with its present corrections, and the reason why it fails, if it does."""
         entry, opened, record = self._entries[key], self._open(key), Record()
         self._recipe.corrections.reload(entry.digests)
         try:

@@ -1,4 +1,4 @@
-"""All that the review knows of the points that it shows."""
+"""The template of points that the review page shows."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -28,7 +28,7 @@ class Template:
         if index.made:
             typical = np.median(levelled(index.arrays["landmarks"], scheme), axis=0)
         else:
-            # Shown nothing, the networks give their idea of a face.
+            # On a blank picture, the networks return a typical face.
             blank, pupils = Photo.from_array(np.full((400, 400), 128, np.uint8)), [[150, 150], [250, 150]]
             typical = recipe.face_at(blank, np.array(pupils))[0].landmarks
         return cls(scheme, typical, recipe)
@@ -38,7 +38,7 @@ class Template:
         return self.scheme.size
 
     def for_page(self) -> dict[str, Any]:
-        """Give the shown points' labels, counted from 1 as in the files, their lines, and the unused points."""
+        """Return the shown points' labels, counted from 1 as in the files, their lines, and the unused points."""
         if self.scheme.halves:
             labels = [str(point + 1) for point in range(self.scheme.shown.size)]
             return {"labels": labels, "lines": self.scheme.lines, "unused": []}
@@ -54,11 +54,11 @@ class Template:
         return rough_pupils(points, self.scheme)
 
     def on_marks(self, marks: np.ndarray) -> np.ndarray:
-        """The typical face, laid on a right eye, a left eye and a mouth."""
+        """Return the typical face, moved onto the places of a right eye, a left eye and a mouth."""
         return transform(similarity(marks_of(self.typical, self.scheme), marks), self.typical)
 
     def detect(self, photo: Photo, pupils: np.ndarray) -> np.ndarray | None:
-        """The detector's points for the face that has its pupils about here, if it sees one."""
+        """Return the detector's points for the face whose pupils are near these, or None if it sees no face."""
         face, is_seen = self.recipe.face_at(photo, pupils)
         if not is_seen or face.scheme.name == self.scheme.name:
             return face.landmarks if is_seen else None
@@ -69,5 +69,5 @@ class Template:
 
 
 def marks_of(points: np.ndarray, scheme: Scheme) -> np.ndarray:
-    """The (3, 2) places of a face's right eye, left eye and mouth."""
+    """Return the (3, 2) places of a face's right eye, left eye and mouth."""
     return np.vstack([scheme.points(points, PUPILS), scheme.points(points, _MOUTH).mean(axis=0)])

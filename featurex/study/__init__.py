@@ -1,4 +1,4 @@
-"""`Study`: one documented method a command."""
+"""The `Study` class, which has one documented method for each command."""
 
 from featurex.study.study import Study
 

@@ -1,4 +1,4 @@
-"""How a function of a settings class becomes a method with that class's arguments, and a command."""
+"""Decorators that turn a function of a settings object into a method of `Study` and a command."""
 
 import inspect
 from collections.abc import Callable
@@ -34,7 +34,7 @@ class Command:
     name: str
     job: Job
     settings: type[Settings]
-    function: Callable[..., Any]  # of the study, if it takes one, and the settings
+    function: Callable[..., Any]  # takes the study, if the command has one, and the settings
     study: StudyPlace
 
     @property
@@ -48,14 +48,17 @@ COMMANDS: dict[str, Command] = {}
 def command(
     settings: Callable[Arguments, Declared], job: Job, name: str | None = "", study: StudyPlace = "first"
 ) -> Callable[[Callable[[Owner, Declared], Outcome]], Callable[Concatenate[Owner, Arguments], Outcome]]:
-    """For a method of `Study`. Its command has the method's name unless another is given, or None for no command."""
+    """Declare a method of `Study` as a command.
+
+    The command has the method's name unless `name` is given. If `name` is None, the method has no command.
+    """
     return lambda function: _declare(settings, function, job, name, study)
 
 
 def command_without_study(
     settings: Callable[Arguments, Declared], job: Job
 ) -> Callable[[Callable[[Declared], Outcome]], Callable[Arguments, Outcome]]:
-    """For a static method of `Study`."""
+    """Declare a static method of `Study` as a command."""
     return lambda function: _declare(settings, function, job, "", "none")
 
 
@@ -105,7 +108,7 @@ def _parameters(settings: type[Settings]) -> list[inspect.Parameter]:
 
 
 def _documented(docstring: str, settings: type[Settings]) -> str:
-    """With a Parameters section before Returns."""
+    """Insert a Parameters section, made from the settings, before a docstring's Returns section."""
     lines = ["Parameters", "----------"]
     for option in settings.options():
         lines.append(f"{option.name} : {option.accepts}{'' if option.default is REQUIRED else ', optional'}")

@@ -1,4 +1,4 @@
-"""`Study`. Each method imports its work when it is called, so that `import featurex` and `--help` are quick."""
+"""The `Study` class. Each method imports its code when it is called, so that imports and `--help` are quick."""
 
 import os
 from pathlib import Path
@@ -54,7 +54,7 @@ if TYPE_CHECKING:
 
 
 class Study:
-    """A study folder, which its first inputs create.
+    """A study folder, which is created when the first inputs are added.
 
     Every method first takes in what has changed in the study's sources. Input that cannot be used raises
     `featurex.InputError`, and notices go to the ``featurex`` logger. The examples assume a folder ``photos``, a table
@@ -65,7 +65,7 @@ class Study:
     path : path
         The folder. For `assign`, it may be a ``taxonomy.npz``.
     jobs : int, optional
-        Processes to use; all cores by default. Results do not depend on it.
+        The number of processes to use; all cores by default. Results do not depend on this number.
     progress : bool, optional
         Whether to show progress bars.
     scheduler : str, optional
@@ -108,12 +108,12 @@ class Study:
 
     @command(RunSettings, Job.INPUTS, study="output")
     def run(self, settings: RunSettings) -> "Results":
-        """The main job: extract, taxonomy, then any traits.
+        """Run the main job: extract, taxonomy, then any traits.
 
         Returns
         -------
         dict of str to Result
-            Those of `extract`, `taxonomy` and `traits`, under these names.
+            The results of `extract`, `taxonomy` and `traits`, under these names.
 
         Examples
         --------
@@ -126,7 +126,7 @@ class Study:
 
     @command(ExtractSettings, Job.INPUTS, study="output")
     def extract(self, settings: ExtractSettings) -> "Result":
-        """Landmarks, aligned crops, parts and descriptors.
+        """Extract landmarks, aligned crops, parts and descriptors.
 
         Returns
         -------
@@ -145,7 +145,7 @@ class Study:
 
     @command(RegisterSettings, Job.INPUTS, study="output")
     def register(self, settings: RegisterSettings) -> "Result":
-        """Raw 3D scans to one common mesh.
+        """Register raw 3D scans to one common mesh.
 
         Returns
         -------
@@ -163,7 +163,7 @@ class Study:
 
     @command(FingerprintSettings, Job.INPUTS, study="output")
     def fingerprints(self, settings: FingerprintSettings) -> "Result":
-        """Minutiae features of fingerprints.
+        """Extract minutiae features from fingerprints.
 
         Returns
         -------
@@ -183,7 +183,7 @@ class Study:
 
     @command(ImportSettings, Job.INPUTS, "import", study="output")
     def import_shapes(self, settings: ImportSettings) -> "Result":
-        """Landmark files, or meshes that share a topology.
+        """Import landmark files, or meshes that share a topology.
 
         Returns
         -------
@@ -204,7 +204,7 @@ class Study:
 
     @command(LandmarkSettings, Job.UPKEEP, name=None)
     def landmarks(self, settings: LandmarkSettings) -> "Shapes":
-        """The landmarks of every input that has not failed, and has no hidden part.
+        """Return the landmarks of every input that has not failed and has no hidden part.
 
         Returns
         -------
@@ -252,9 +252,9 @@ class Study:
 
     @command(TableSettings, Job.UPKEEP)
     def table(self, settings: TableSettings) -> "pd.DataFrame":
-        """One table of all that the study knows of each face.
+        """Write one table of all that the study knows about each face.
 
-        A file gets a codebook beside it, named like it with ``_codebook.csv``.
+        A codebook is written beside the file, with a name that ends in ``_codebook.csv``.
 
         Returns
         -------
@@ -305,7 +305,7 @@ class Study:
     @staticmethod
     @command_without_study(ScoreSettings, Job.TABLES)
     def score(settings: ScoreSettings) -> "Scores":
-        """Questionnaire answers to scale scores, with reliability.
+        """Compute scale scores and reliability from questionnaire answers.
 
         Returns
         -------
@@ -332,7 +332,7 @@ class Study:
     @staticmethod
     @command_without_study(RatingsSettings, Job.TABLES)
     def ratings(settings: RatingsSettings) -> "Ratings":
-        """Turn raters' ratings into one row a face, with their reliability.
+        """Average the ratings of each face, and report their reliability.
 
         Returns
         -------
@@ -355,7 +355,7 @@ class Study:
 
     @command(TaxonomySettings, Job.TYPES)
     def taxonomy(self, settings: TaxonomySettings) -> "Result":
-        """Eye, nose and mouth types, and how stable they are.
+        """Find eye, nose and mouth types, and test their stability.
 
         Returns
         -------
@@ -378,10 +378,10 @@ class Study:
 
     @command(AssignSettings, Job.TYPES)
     def assign(self, settings: AssignSettings) -> "pd.DataFrame":
-        """Place new faces in a taxonomy: a study's, or a taxonomy.npz.
+        """Place new faces in a study's taxonomy or in a taxonomy.npz.
 
-        The photos do not join the study. If the taxonomy has groups, `subjects` tells each face's; without it, each
-        face is coded in every group.
+        The photos are not added to the study. If the taxonomy has groups, `subjects` gives the group of each face.
+        Without `subjects`, each face is coded in every group.
 
         Returns
         -------
@@ -423,7 +423,7 @@ class Study:
     def survey(self, settings: SurveySettings) -> "Result":
         """Write the human validation survey, or tabulate its answers.
 
-        Answers count for the taxonomy that they were given on, even once that is outdated.
+        Answers count for the taxonomy that they were given on, even after that taxonomy is outdated.
 
         Returns
         -------
@@ -444,7 +444,7 @@ class Study:
 
     @command(TraitSettings, Job.ANALYSES)
     def traits(self, settings: TraitSettings) -> "Result":
-        """Classifier and regressor banks, with verdicts.
+        """Test whether classifiers and regressors can predict traits.
 
         Returns
         -------
@@ -469,7 +469,7 @@ class Study:
 
     @command(SignatureSettings, Job.ANALYSES)
     def signature(self, settings: SignatureSettings) -> "Result":
-        """PLS and PCA association of shape with scores.
+        """Relate face shape to scores by PLS and PCA.
 
         Returns
         -------
@@ -492,7 +492,7 @@ class Study:
 
     @command(MorphospaceSettings, Job.ANALYSES)
     def morphospace(self, settings: MorphospaceSettings) -> "Result":
-        """PC scores, Procrustes ANOVA, disparity and asymmetry.
+        """Compute PC scores, Procrustes ANOVA, disparity and asymmetry.
 
         Returns
         -------
@@ -515,7 +515,7 @@ class Study:
 
     @command(DimorphismSettings, Job.ANALYSES)
     def dimorphism(self, settings: DimorphismSettings) -> "Result":
-        """Regression and CVA scores, and Procrustes ANOVA.
+        """Score sexual dimorphism by regression and CVA, and test it.
 
         Returns
         -------
@@ -539,12 +539,12 @@ class Study:
 
     @command(MeasureSettings, Job.ANALYSES)
     def measure(self, settings: MeasureSettings) -> "Result":
-        """fWHR, asymmetry, averageness and other measures.
+        """Measure fWHR, asymmetry, averageness and more.
 
         Returns
         -------
         Result
-            With the tables ``measures`` (``id, subject, group`` and each measure), ``subjects`` (each one's means) and
+            With the tables ``measures`` (``id, subject, group`` and each measure), ``subjects`` (means by subject) and
             ``summary`` (``group, measure, n, mean, sd``).
 
         Examples
@@ -574,7 +574,7 @@ class Study:
 
     @command(AverageSettings, Job.PICTURES)
     def average(self, settings: AverageSettings) -> "Result":
-        """Average faces, composites and transforms.
+        """Make average faces, composites and transforms.
 
         Returns
         -------
@@ -592,9 +592,9 @@ class Study:
 
     @command(StimulusSettings, Job.PICTURES)
     def stimuli(self, settings: StimulusSettings) -> "pd.DataFrame":
-        """Aligned, masked and matched pictures for an experiment.
+        """Make aligned, masked and matched pictures for an experiment.
 
-        They are made from the original photos, which must be in reach.
+        The pictures are made from the original photos, which must be available.
 
         Returns
         -------
@@ -612,7 +612,7 @@ class Study:
 
     @command(MorphSettings, Job.PICTURES)
     def morph(self, settings: MorphSettings) -> "pd.DataFrame":
-        """A continuum between two faces or averages.
+        """Make a continuum between two faces or averages.
 
         Returns
         -------
@@ -633,12 +633,12 @@ class Study:
     def review(self, settings: ReviewSettings) -> "Results":
         """Check and correct landmarks in the browser.
 
-        It returns when the user presses Finish on the page, or Ctrl-C.
+        The method returns when the user presses Finish on the page, or Ctrl-C.
 
         Returns
         -------
         dict of str to Result
-            Those of `update`, which runs then.
+            The results of `update`, which runs after the review.
 
         Examples
         --------
@@ -655,8 +655,8 @@ class Study:
     def accept(self, settings: AcceptSettings) -> None:
         """Clear the flags of inputs that you have looked at.
 
-        Every analysis then uses a face with a hidden or cut-off part, with its points as they are. The acceptance
-        holds for exactly these points.
+        Every analysis then uses the face with its points as they are, even if a part is hidden or cut off. The
+        acceptance ends if the points change.
 
         Returns
         -------
@@ -674,7 +674,8 @@ class Study:
     def exclude(self, settings: ExcludeSettings) -> None:
         """Keep inputs or subjects out of every analysis.
 
-        An exclusion follows the face through new file names, and covers its copies. A copy is excluded alone.
+        An exclusion still applies after a file is renamed, and it covers copies of the photo. If you exclude a copy,
+        the original stays in use.
 
         Returns
         -------
@@ -695,7 +696,7 @@ class Study:
     def status(self, settings: Settings) -> "Status":
         """List the sources, what has changed in them, and the results.
 
-        It alone takes nothing in, and writes nothing.
+        This is the only command that does not take in changes. It writes nothing.
 
         Returns
         -------
@@ -713,14 +714,14 @@ class Study:
 
     @command(Linking, Job.UPKEEP)
     def update(self, settings: Linking) -> "Results":
-        """Take in what has changed, and run the outdated analyses again.
+        """Read what has changed, and run the outdated analyses again.
 
-        All that can be remade is. If anything cannot, `featurex.InputError` then says what and why.
+        Every result that can be made again is made. `featurex.InputError` then names any others, with the reasons.
 
         Returns
         -------
         dict of str to Result
-            Those that were remade, by folder.
+            The results that were made again, by folder.
 
         Examples
         --------

@@ -52,7 +52,7 @@ def test_a_difference_between_sites_is_no_evidence_in_any_analysis(sites):
         assert table.q_unchecked.max() < 0.05 and table.evidence.tolist() == [False, True, True]
         assert table.circumstances.fillna("").tolist() == ["folder", "folder", ""]
         assert sum(line.startswith("Cannot be told apart from the folder") for line in result.findings) == 1
-        assert sum("It survives the removal of the folder" in line for line in result.findings) == 1
+        assert sum("finding survives the removal of the folder" in line for line in result.findings) == 1
     assert not signature.pcs.query("trait == 'fake'").evidence.any()
 
     correlate = sites.correlate("fake", "width")

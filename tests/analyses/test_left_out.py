@@ -57,10 +57,10 @@ def test_failed_photos_count_and_the_report_follows_them_with_no_new_run(photos,
     for grey, id in enumerate(blank):
         Image.fromarray(np.full((99, 99), 100 + grey, np.uint8)).save(photos / f"{id}.png")
     assert not study.update()
-    assert "5 with no face found. They differ" in page_of(study)
+    assert "5 with no face found. The subjects who were left out differ" in page_of(study)
     table.assign(site=["a"] * 12 + [None] * 5).to_csv(file, index=False)
     assert not study.update()
-    assert "They lack the values" in page_of(study)
+    assert "who were left out lack the values" in page_of(study)
 
 
 def test_heads_that_are_turned_too_far_count(sample_study, undrawn, monkeypatch):

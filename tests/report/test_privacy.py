@@ -10,7 +10,7 @@ from PIL import Image
 from featurex import Study
 from featurex.analyses.registry import ANALYSES
 from featurex.errors import InputError
-from featurex.report.privacy import Ids, is_telltale
+from featurex.report.privacy import Ids, is_distinctive
 from tests.report.reading import embedded, pixels, words
 
 # Every id holds "qx", and so does each level that is one person's. `site` has two such, and one that is an id.
@@ -93,7 +93,7 @@ def test_ids_that_are_plain_numbers_stay_out_and_the_tables_keep_them(imported, 
 
 
 def test_ids_are_struck_and_numbers_are_not():
-    ids = Ids(filter(is_telltale, ["001", "002", "12", "1_2", "P_07", "wave1/f3", "mean"]))
+    ids = Ids(filter(is_distinctive, ["001", "002", "12", "1_2", "P_07", "wave1/f3", "mean"]))
     kept = "The mean of 12 is 1.2, or 1–2 in 1,001 (p = 0.002), for P_070 and XP_07."
     assert ids.struck(kept) == kept
     assert ids.struck("From 001,002 to like_p 07. (Wave1/f3)") == "From [id],[id] to like_[id]. ([id])"

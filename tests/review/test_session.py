@@ -312,6 +312,6 @@ def test_acceptances_do_not_pass_to_the_points_of_a_learnt_template(photos, tmp_
     Study.learn(photos, landmarks=tmp_path / "points", output=tmp_path / "model.npz")
     seen = dict(enumerate(review.face("f01")["points"]))
     study.extract(photos, detector=tmp_path / "model.npz")
-    with pytest.raises(InputError, match="Start it again"):
+    with pytest.raises(InputError, match="Start the review again"):
         review.session.save(review.keys["f01"], Edit("a tab", 1, Change(accepted=True), seen))
     assert set(study.extract(photos).photos.review) == {""}

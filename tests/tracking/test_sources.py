@@ -108,7 +108,7 @@ def test_an_unplugged_folder_stays_with_its_results(lab, leaves_a_folder):
     Path("study/arrays/photos.npz").unlink()
     lab.run("average")
     assert lab.table("average/averages").n.tolist() == [13]
-    assert "out of reach" in lab.run("extract", "photos", "--crop-size", 96, status=2)
+    assert "its landmarks are unavailable" in lab.run("extract", "photos", "--crop-size", 96, status=2)
     lab.run("forget", "drive")
     assert len(lab.used()) == 12 and not list(Path("study").rglob("f07.*"))
 

@@ -15,7 +15,8 @@ from featurex.stats.families import families_among
 from featurex.stats.linear import correlation, freedom, regression
 from featurex.stats.scores import Design
 
-# What `FEWEST_SUBJECTS` leave to a plain correlation. Covariates and predictors must leave as much.
+# The degrees of freedom of a plain correlation of `FEWEST_SUBJECTS`. Covariates and predictors must leave at least
+# as many.
 _LEAST_FREEDOM = FEWEST_SUBJECTS - 2
 
 
@@ -34,13 +35,13 @@ class Pair:
     def row(self) -> dict[str, object]:
         trait, variable = self.values.T
         row = {"group": self.group, "trait": self.trait, "variable": self.variable, "n": len(trait)}
-        if _leaves_enough(self.covariates, variable, self.families):
+        if _has_enough_freedom(self.covariates, variable, self.families):
             found = correlation(trait, variable, self.covariates, self.families)
             row |= vars(found) | {"p": guarded_p(found.p, self.values, self.covariates)}
         return row
 
     def check(self, p: float) -> Check:
-        """Test a finding again without the circumstances that go with the trait."""
+        """Test a finding again, adjusted for the circumstances that are related to the trait."""
         trait, variable = self.values.T
         return self.circumstances.check(p, trait, self.covariates, self._retest, variable)
 
@@ -50,11 +51,11 @@ class Pair:
         return guarded_p(correlation(values[:, 0], values[:, 1], given, self.families).p, values, given)
 
     def adjusted(self) -> np.ndarray:
-        """The values without what the covariates fit, about their own means."""
+        """Return the values with the covariates' effect removed, around their original means."""
         return Design.of(len(self.values), self.covariates).residuals(self.values) + self.values.mean(axis=0)
 
     def by_ranks(self) -> tuple[float, float]:
-        """Spearman's correlation, and its p."""
+        """Compute Spearman's correlation and its p."""
         rho, p = partial_correlation(
             self.values[:, 0], self.values[:, 1], self.covariates, ranks=True, families=self.families
         )
@@ -69,7 +70,7 @@ class Group:
 
 
 def pairs_of(groups: Mapping[str, Group]) -> list[Pair]:
-    """Each once, though a name is in both lists."""
+    """List each pair of a trait and a variable once, even if a name is in both lists."""
     pairs: dict[tuple[str, ...], Pair] = {}
     for label, group in groups.items():
         for trait in group.traits:
@@ -81,7 +82,7 @@ def pairs_of(groups: Mapping[str, Group]) -> list[Pair]:
 
 
 def _pair(label: str, trait: Trait, variable: Trait, known: np.ndarray, covariates: np.ndarray) -> Pair:
-    """Make the pair of the `known` subjects, whose covariates these are."""
+    """Make the pair for the `known` subjects. `covariates` has rows for those subjects only."""
     values = np.column_stack([trait.values, variable.values])[known]
     circumstances = (trait.circumstances or Circumstances()).without(variable.columns).take(known)
     families = families_among(trait.families, known)
@@ -89,14 +90,14 @@ def _pair(label: str, trait: Trait, variable: Trait, known: np.ndarray, covariat
 
 
 def correlation_table(pairs: Sequence[Pair]) -> pd.DataFrame:
-    """A row for each pair, in their order, with one false discovery rate over them all."""
+    """Tabulate the pairs' correlations in order, with one false discovery rate over all of them."""
     columns = ["group", "trait", "variable", "n", "r", "ci_low", "ci_high", "p"]
     table = pd.DataFrame([pair.row() for pair in pairs], columns=columns)
     return with_checks(table, [pair.check(p) for pair, p in zip(pairs, table.p, strict=True)])
 
 
 def regression_tables(groups: Mapping[str, Group]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The coefficients of each trait on all the variables at once, and the fit of each such model."""
+    """Regress each trait on all the variables, and return tables of the coefficients and of the models' fits."""
     coefficients, models, checks = [], [], []
     for label, group in groups.items():
         for trait in group.traits:
@@ -107,7 +108,9 @@ def regression_tables(groups: Mapping[str, Group]) -> tuple[pd.DataFrame, pd.Dat
             outcome, covariates = trait.values[known], group.covariates[known]
             predictors = np.column_stack([each.values[known] for each in variables])
             families = families_among(trait.families, known)
-            if not (_leaves_enough(covariates, predictors, families) and _is_left(outcome, covariates)):
+            if not (
+                _has_enough_freedom(covariates, predictors, families) and _still_varies(outcome, covariates)
+            ):
                 continue
             fit = regression(outcome, predictors, covariates, families)
             models.append((label, trait.name, len(outcome), fit.r2, fit.adjusted_r2, fit.model_p))
@@ -135,7 +138,7 @@ def _others(trait: Trait, group: Group) -> list[Trait]:
     return [variable for variable in group.variables if variable.name != trait.name]
 
 
-def _leaves_enough(covariates: np.ndarray, predictors: np.ndarray, families: np.ndarray | None) -> bool:
+def _has_enough_freedom(covariates: np.ndarray, predictors: np.ndarray, families: np.ndarray | None) -> bool:
     count = len(covariates)
     return (
         count >= FEWEST_SUBJECTS
@@ -143,6 +146,6 @@ def _leaves_enough(covariates: np.ndarray, predictors: np.ndarray, families: np.
     )
 
 
-def _is_left(outcome: np.ndarray, covariates: np.ndarray) -> bool:
-    """Whether it still varies without the covariates."""
+def _still_varies(outcome: np.ndarray, covariates: np.ndarray) -> bool:
+    """Tell whether the outcome still varies after the covariates are removed."""
     return Design.of(len(outcome), covariates, outcome).freedom < Design.of(len(outcome), covariates).freedom

@@ -34,7 +34,7 @@ def intervals(rows: pd.DataFrame, measure: str, title: str) -> Figure:
 
 
 def scatters(rows: pd.DataFrame, values: Sequence[np.ndarray], title: str) -> Figure:
-    """`values` holds each row's (subjects, 2) trait and variable."""
+    """Draw a scatter plot for each row. `values` holds each row's (subjects, 2) trait and variable."""
     figure, axes = panels(len(rows), title, 4, 1.7)
     for each, row, (trait, variable) in zip(axes, rows.itertuples(), map(np.transpose, values), strict=True):
         each.plot(variable, trait, "o", markersize=2.4, markeredgewidth=0, alpha=0.7)

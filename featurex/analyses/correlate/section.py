@@ -1,4 +1,4 @@
-"""The findings, the order of the figures and tables, and the methods."""
+"""The report section of `correlate`: its findings, figures, tables and methods."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -33,7 +33,10 @@ def correlate_section(
     covariates: Sequence[str],
     circumstances: Circumstances,
 ) -> Section:
-    """`pairs` go with the rows of the correlations. `made` are those of the variables that featurex made."""
+    """Make the report section of `correlate`.
+
+    `pairs` match the rows of the correlations. `made` holds the variables that featurex made.
+    """
     tested, models = tables["correlations"].dropna(subset="r"), tables["models"]
     measure = "partial r" if covariates else "r"
     from_shape = {each.name for each in made if each.from_shape}
@@ -60,15 +63,16 @@ def correlate_section(
     ]
     if not tables["regression"].vif.le(_HIGH_VIF).all():
         notes.append(
-            f"A variable with a VIF over {_HIGH_VIF} largely repeats the others, so its coefficient is unsteady. "
-            "One that they determine has none."
+            f"A variable with a VIF over {_HIGH_VIF} largely repeats the other variables, so its coefficient "
+            "is unstable. A variable that the others determine completely has no coefficient."
         )
     if len(models) < len(tested.drop_duplicates(["group", "trait"])):
         notes.append("A trait has no regression where too few subjects have every variable.")
     methods = _methods(len(tested), made, covariates, len(models))
     terms = {
         measure: "Pearson’s correlation, from −1 to 1, where 0 is none."
-        + f" It is that of what is left after the removal of {with_and(covariates)}." * bool(covariates),
+        + f" It is computed from what is left after the removal of {with_and(covariates)}."
+        * bool(covariates),
         **{each.name: f"{each.meaning}." for each in made},
     }
     verdicts = Verdicts(tests, "for a correlation of {}", circumstances.names)
@@ -97,19 +101,20 @@ def _test(row: Any, pair: Pair, measure: str, from_shape: set[str]) -> Test:
         finding=f"{row.trait} {'rises' if row.r > 0 else 'falls'} with {row.variable}",
         numbers=f"{measure} = {fixed(row.r)}, 95% interval {interval(row.ci_low, row.ci_high)}, n = {row.n}",
         caveat=_caveat(row, pair, from_shape) if row.evidence else "",
-        if_not_found="Its interval leaves out 0, but is not corrected for the number of tests, as q is."
+        if_not_found="Its interval leaves out 0, but the interval is not corrected for the number of tests, while q is."
         * bool(row.ci_low * row.ci_high > 0 and not row.circumstances),
     )
 
 
 def _caveat(row: Any, pair: Pair, from_shape: set[str]) -> str:
     if {row.trait, row.variable} <= from_shape:
-        return "Both were made from the shape, so this may hold by construction."
+        return "Both variables were made from the shape, so this may hold by construction."
     # A few extreme subjects can give a small p to variables that are skewed and unrelated.
     rho, p = pair.by_ranks()
     if p > LEVEL or rho * row.r < 0:
         return (
-            f"It may rest on a few extreme subjects: the ranks correlate {fixed(rho)} (p = {probability(p)})."
+            f"This result may rest on a few extreme subjects: the ranks correlate {fixed(rho)} (p = "
+            f"{probability(p)})."
         )
     return ""
 
@@ -117,7 +122,9 @@ def _caveat(row: Any, pair: Pair, from_shape: set[str]) -> str:
 def _correlation_blocks(rows: pd.DataFrame, pairs: Sequence[Pair], measure: str, stem: str) -> list[Block]:
     def which(some: pd.DataFrame) -> str:
         return (
-            "Each correlation" if len(some) == len(rows) else f"The {len(some)} correlations with the least p"
+            "Each correlation"
+            if len(some) == len(rows)
+            else f"The {len(some)} correlations with the smallest p"
         )
 
     label = rows.group.iloc[0]
@@ -161,15 +168,17 @@ def _regression_blocks(rows: pd.DataFrame, models: pd.DataFrame, has_covariates:
     share = "what the covariates leave of each trait" if has_covariates else "each trait"
     return [
         Listing(
-            "Each trait on all the variables at once. β is its change in SDs for one SD of a variable, with the "
-            "others held still. The VIF says how many times they inflate that estimate’s variance.",
+            "The regression of each trait on all the variables at once. β is the trait’s change in SDs for "
+            "one SD of a variable, with the other variables held constant. The VIF says how many times the "
+            "other variables inflate the variance of β.",
             _cells(rows, "β", rows.beta).assign(VIF=rows.vif.map(partial(fixed, digits=1))),
             tests=_keys(rows, _COEFFICIENTS),
             test_name="t test",
             folded=len(rows) > _MOST_INTERVALS,
         ),
         Listing(
-            f"The share of {share} that the variables fit together. It is a description, with no verdict.",
+            f"The share of {share} that the variables explain together. This table is a description, with no "
+            "verdict.",
             pd.DataFrame(fits),
         ),
     ]
@@ -190,12 +199,11 @@ def _cells(rows: pd.DataFrame, name: str, estimates: pd.Series) -> pd.DataFrame:
 def _methods(tests: int, made: Sequence[Variable], covariates: Sequence[str], models: int) -> str:
     given = f", given {with_and(covariates)}," if covariates else ""
     sentences = [
-        f"Pearson’s {'partial ' if covariates else ''}correlations{given} were computed over the subjects who had "
-        "both values, with two-sided t tests and 95% intervals from Fisher’s transformation. Where both "
-        f"variables had a skewness beyond ±{MOST_SKEW}, a p under {LEVEL} was raised to a permutation test’s, if that "
-        "was larger. A subject with "
-        f"several inputs had their mean. The {counted(tests, 'test')} had a Benjamini–Hochberg correction; "
-        f"evidence means q < {LEVEL}."
+        f"Pearson’s {'partial ' if covariates else ''}correlations{given} were computed over the subjects who "
+        "had both values, with two-sided t tests and 95% intervals from Fisher’s transformation. Where both "
+        f"variables had a skewness beyond ±{MOST_SKEW}, a p under {LEVEL} was replaced by the p of a "
+        "permutation test, if that was larger. For a subject with several inputs, their mean was used. The "
+        f"{counted(tests, 'test')} had a Benjamini–Hochberg correction; evidence means q < {LEVEL}."
     ]
     if models:
         sentences.append(

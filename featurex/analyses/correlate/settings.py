@@ -15,7 +15,7 @@ from featurex.settings import REQUIRED, Names, Option, names
 
 
 class CorrelateSettings(AnalysisSettings):
-    traits: Option[Names] = names(REQUIRED, "Columns or other variables, with commas between.")
+    traits: Option[Names] = names(REQUIRED, "The traits: columns or other variables, separated by commas.")
     with_: Option[Names] = names(REQUIRED, "The variables to correlate each trait with, such as fwhr,skin_l.")
     _: KW_ONLY
     group: Option[Names] = group_columns()

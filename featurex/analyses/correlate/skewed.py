@@ -1,6 +1,7 @@
-"""A p value that holds where two variables are both very skewed.
+"""A p value that stays valid when two variables are both very skewed.
 
-There the t test takes one subject who is extreme in both for strong evidence, though that often happens by chance.
+For such variables, the t test treats one subject who is extreme in both as strong evidence, although that often
+happens by chance.
 """
 
 import numpy as np
@@ -15,7 +16,10 @@ _BATCH = 500
 
 
 def guarded_p(p: float, values: np.ndarray, *given: np.ndarray) -> float:
-    """The t test's p for (subjects, 2) values given (subjects, columns) others, or a permutation test's if larger."""
+    """Return the t test's p, or a permutation test's p if the values are skewed and that p is larger.
+
+    `values` is (subjects, 2), and each of `given` holds (subjects, columns) covariates.
+    """
     if not p < LEVEL:
         return p
     residuals = Design.of(len(values), *given).residuals(values)

@@ -1,4 +1,4 @@
-"""`featurex correlate`."""
+"""The step of `correlate`, which reads the study and tests each pair."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -46,8 +46,8 @@ def run(context: Context, settings: CorrelateSettings) -> Output:
     if correlations.r.isna().all():
         raise InputError(
             f"No correlation can be found. Each needs {FEWEST_SUBJECTS} unrelated subjects of one group, and "
-            "one more for each covariate, in whom both values vary; the most with both values is "
-            f"{correlations.n.max()}."
+            "one more for each covariate, in whom both values vary. The largest number of subjects with both "
+            f"values is {correlations.n.max()}."
         )
     regression, models = regression_tables(groups)
     tables = {"correlations": correlations, "regression": regression, "models": models}
@@ -60,9 +60,10 @@ def run(context: Context, settings: CorrelateSettings) -> Output:
 
 
 def _subjects(context: Context, covariates: Sequence[str]) -> list[str]:
-    """Those with a usable input of any kind, and every covariate."""
+    """Return the subjects who have a usable input of any kind, and every covariate."""
     kinds = [kind for kind, members in context.snapshot.members.items() if members]
-    kinds = kinds or list(context.snapshot.members)[:1]  # Its sample then says why there is none.
+    # Taking this kind's sample then reports why there is none.
+    kinds = kinds or list(context.snapshot.members)[:1]
     subjects = sorted({subject for kind in kinds for subject in context.sample(kind).subjects})
     missing = np.isnan(context.covariates(subjects, covariates)).any(axis=1)
     context.leave_out(np.compress(missing, subjects).tolist(), "every trait", "a covariate is missing")

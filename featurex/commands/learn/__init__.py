@@ -1,1 +1,1 @@
-"""`featurex learn`: a lab's own template, from a few examples."""
+"""The `learn` command, which learns a lab's own template from a few examples."""

@@ -1,4 +1,4 @@
-"""`featurex learn`."""
+"""The steps of `learn`: reading the examples, fitting the template and reporting its errors."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -30,16 +30,16 @@ from featurex.workspace.opening import Workspace
 from featurex.workspace.output_guard import check_output
 
 FEWEST, MOST = 10, 200
-# In per cent of pupil distance. A typical point that is missed by more has nothing to do with the face.
-_HOPELESS = 8
-# An example with so many times the typical error is off as a whole.
-_FAR_OFF = 2
+# If the median error is above this, in per cent of pupil distance, the points are unrelated to the faces.
+_MAX_MEDIAN_ERROR = 8
+# An example whose mean error is this many times the median is reported as wrong in all its points.
+_OUTLIER_FACTOR = 2
 _WORTH_DOUBLING = 0.03
 
 
 @dataclass(frozen=True)
 class Learning:
-    """What `learn` made, and how well it does. Errors are cross-validated, in per cent of pupil distance."""
+    """The template that `learn` made, with its cross-validated errors in per cent of pupil distance."""
 
     template: LearntTemplate
     findings: list[str]
@@ -62,19 +62,20 @@ def learn(settings: LearnSettings) -> Learning:
     # The matrices are small, so that threads would only wait for each other.
     with threadpool_limits(1):
         learnt = learn_points(list(examples.values()), subjects)
-    if np.median(learnt.errors) > _HOPELESS:
+    if np.median(learnt.errors) > _MAX_MEDIAN_ERROR:
         raise InputError(
-            f"The points do not follow the faces: a typical one is missed by {np.median(learnt.errors):.0f}% of "
-            "pupil distance. Check that they are in one order, belong to these photos, and have y running the "
-            "way that their format expects."
+            "The points do not follow the faces: a typical point is missed by "
+            f"{np.median(learnt.errors):.0f}% of pupil distance. Check that the points are in the same order "
+            "in every file, that they belong to these photos, and that y runs in the direction that their "
+            "file format expects."
         )
     model = _model(learnt, list(examples.values()), template)
     points, table = _point_table(model), _example_table(learnt, list(examples), left_out)
     findings = _findings(learnt, points, table)
     if automatic := sum(each.is_automatic for each in digitised if each.id in examples):
         findings.append(
-            f"Of the examples, {automatic} had only been accepted, with no point moved. Those are easy to match, so "
-            "the error against a person's points is larger than these figures."
+            f"Of the examples, {automatic} had only been accepted, with no point moved. Such examples are "
+            "easy to match, so the error against points that a person placed is larger than these figures."
         )
     if output:
         with styled():
@@ -87,7 +88,7 @@ def learn(settings: LearnSettings) -> Learning:
             write_table(_beside(scratch, "examples.csv"), table)
         findings.append(
             f"Wrote {output}, which `featurex extract` takes as `detector`. {_beside(output, 'errors.png')} "
-            "draws each point's error, and two tables lie beside it."
+            "draws each point's error. Two tables in the same folder list the errors by point and by example."
         )
     return Learning(model, findings, points, table)
 
@@ -97,7 +98,7 @@ def _beside(model: Path, name: str) -> Path:
 
 
 def _digitised(settings: LearnSettings) -> tuple[list[Digitised], Scheme | OwnTemplate, str]:
-    """Also gives the way to more of them."""
+    """Return the examples, their template and advice on adding more."""
     first, output = settings.examples[0], settings.output
     if (first / STUDY_FILE).is_file():
         if settings.landmarks or settings.examples[1:]:
@@ -105,7 +106,7 @@ def _digitised(settings: LearnSettings) -> tuple[list[Digitised], Scheme | OwnTe
         snapshot = Workspace(first, Workers()).read()
         found = from_study(snapshot)
         in_use = PhotoSettings.from_json(snapshot.folder.state.inputs["photos"].settings).model
-        # A study's own model may be learnt again in its place, and the study then follows it.
+        # The model that a study uses may be overwritten by a new one. The study then uses the new model.
         if output and output.resolve() != in_use:
             check_output(snapshot, output)
         return *found, "Correct or accept more faces with `featurex review`."
@@ -117,7 +118,7 @@ def _digitised(settings: LearnSettings) -> tuple[list[Digitised], Scheme | OwnTe
 
 
 def _examples(digitised: Sequence[Digitised], scheme: Scheme) -> tuple[dict[str, Example], dict[str, str]]:
-    """By id, those that can be used, and the reason for each of the others."""
+    """Return the usable examples by id, and the reason why each other example was left out."""
     examples, left_out = {}, {}
     chosen = set(np.linspace(0, len(digitised) - 1, MOST).round())
     for place, each in enumerate(digitised):
@@ -156,14 +157,14 @@ def _model(learnt: Learnt, examples: Sequence[Example], template: Scheme | OwnTe
 
 
 def _point_table(model: LearntTemplate) -> pd.DataFrame:
-    """Points are counted from 1, as digitising programs count them."""
+    """Tabulate each point's mirror partner and error. Points are counted from 1, as in digitising programs."""
     scheme = model.scheme.shown
     mirror = scheme.mirror + 1 if scheme.pairs else [None] * scheme.size
     return pd.DataFrame({"point": np.arange(scheme.size) + 1, "mirror": mirror, "error": model.about.errors})
 
 
 def _example_table(learnt: Learnt, ids: Sequence[str], left_out: Mapping[str, str]) -> pd.DataFrame:
-    """Those that look wrongly digitised come first, and the worst of them first."""
+    """Tabulate each example's errors, with the examples that look wrongly digitised first, from the worst down."""
     rows, means = [], learnt.errors.mean(axis=1)
     for id, mean, errors, misplaced in zip(ids, means, learnt.errors, learnt.misplaced, strict=True):
         reason = ""
@@ -172,7 +173,7 @@ def _example_table(learnt: Learnt, ids: Sequence[str], left_out: Mapping[str, st
                 f"{'Points' if misplaced.sum() > 1 else 'Point'} {listing(np.flatnonzero(misplaced) + 1, 6)}, "
                 f"by {'up to ' * int(misplaced.sum() > 1)}{errors[misplaced].max():.0f}% of pupil distance."
             )
-        elif mean > max(_FAR_OFF * np.median(means), np.median(means) + 1):
+        elif mean > max(_OUTLIER_FACTOR * np.median(means), np.median(means) + 1):
             reason = f"All its points, by {mean:.0f}% of pupil distance on average."
         rows.append((id, "suspect" if reason else "ok", reason, round(mean, 2), round(errors.max(), 2)))
     rows.sort(key=lambda row: (not row[2], -row[4]))

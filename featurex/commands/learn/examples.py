@@ -1,4 +1,4 @@
-"""The photos and points to learn from, and why some cannot be used."""
+"""The photos and points to learn from, and the checks that they must pass."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -40,13 +40,13 @@ class Digitised:
     subject: str
     photo: Path
     points: Specimen | InputError
-    is_automatic: bool = False  # a detector placed all its points, and a person only accepted them
-    pupils: np.ndarray | None = None  # of the face that is meant, if that need not be the largest
-    is_checked: bool = False  # a study has compared its points with the photo, or the user has accepted them
+    is_automatic: bool = False  # whether a detector placed all the points, and a person only accepted them
+    pupils: np.ndarray | None = None  # the pupils of the intended face, which may not be the largest
+    is_checked: bool = False  # whether a study compared the points with the photo, or the user accepted them
 
 
 def from_files(photos: Sequence[Path], landmarks: Path) -> tuple[list[Digitised], Scheme | OwnTemplate]:
-    """The photos that have points, matched as `extract` matches them, and their template."""
+    """Return the photos that have landmark files, matched as `extract` matches them, and their template."""
     if missing := [path for path in photos if not path.exists()]:
         raise InputError(f"{missing[0]} does not exist. Give the folder that holds the photos.")
     sources = [Source(str(path.resolve()), str(number)) for number, path in enumerate(photos)]
@@ -64,14 +64,14 @@ def from_files(photos: Sequence[Path], landmarks: Path) -> tuple[list[Digitised]
         odd = listing((f"{id} has {count}" for id, count in counts.items() if count != usual), 5)
         raise InputError(
             f"The examples in {landmarks} have different numbers of points: {times[usual]} have {usual}, but "
-            f"{odd}. Give every photo the same points, or remove those."
+            f"{odd}. Give every photo the same points, or remove the examples that differ."
         )
     digitised = [Digitised(file.id, file.id, file.path, file.points) for file in files]
     return digitised, template_of([file.points for file in files])
 
 
 def from_study(snapshot: Snapshot) -> tuple[list[Digitised], Scheme | OwnTemplate]:
-    """The faces whose points a person has placed, corrected or accepted, and their template."""
+    """Return the faces whose points a person has placed, corrected or accepted, and their template."""
     sample = snapshot.sample("photos", parts=())
     rows = {row["id"]: row for row in snapshot.rosters["photos"].rows}
     sample = sample.take(
@@ -79,7 +79,10 @@ def from_study(snapshot: Snapshot) -> tuple[list[Digitised], Scheme | OwnTemplat
             [rows[id]["landmarks"] != "detector" or rows[id]["review"] == "accepted" for id in sample.ids]
         )
     )
-    scheme, lost = sample.collection.point_scheme, InputError("Its photo is out of reach. Connect it.")
+    scheme, lost = (
+        sample.collection.point_scheme,
+        InputError("Its photo is unavailable. Connect the drive that holds the photo."),
+    )
     hidden = InputError("A part of the face is hidden or cut off. Accept the face if its points are right.")
     digitised = [
         Digitised(
@@ -101,7 +104,7 @@ def from_study(snapshot: Snapshot) -> tuple[list[Digitised], Scheme | OwnTemplat
 
 
 def example_of(digitised: Digitised, scheme: Scheme) -> Example:
-    """Raises InputError with the reason why it cannot be one."""
+    """Make a training example from a digitised photo, or raise InputError with the reason why it is unusable."""
     if isinstance(digitised.points, InputError):
         raise digitised.points
     photo = Photo.from_bytes(read_bytes(digitised.photo, MAX_INPUT_MEGABYTES))
@@ -121,7 +124,7 @@ def example_of(digitised: Digitised, scheme: Scheme) -> Example:
 
 
 def _face_of(photo: Photo, pupils: np.ndarray | None) -> Face:
-    """Fit the detector's points to the face that has these pupils, or without them to the largest."""
+    """Fit the detector's points to the face that has these pupils, or to the largest face if `pupils` is None."""
     with suppress(InputError):
         largest = find_face(photo)
         if pupils is None or is_same_face(pupils, rough_pupils(largest.landmarks, largest.scheme)):

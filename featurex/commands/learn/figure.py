@@ -1,4 +1,4 @@
-"""Each point's error, on the examples' mean face."""
+"""A figure of each point's error, drawn on the mean face of the examples."""
 
 from collections.abc import Sequence
 

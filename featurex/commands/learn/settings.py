@@ -14,5 +14,7 @@ class LearnSettings(Settings):
         repeated=True,
     )
     _: KW_ONLY
-    landmarks: Option[Path | None] = path(None, "The photos' landmark files, named like them.")
+    landmarks: Option[Path | None] = path(
+        None, "The landmark files of the photos. Each file has the name of its photo."
+    )
     output: Option[Path | None] = output_file("The .npz file to write.", "MODEL.npz")

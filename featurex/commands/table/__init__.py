@@ -1,1 +1,1 @@
-"""`featurex table`: all that a study knows of each face, as one table."""
+"""The `table` command, which writes all that a study knows about each face as one table."""

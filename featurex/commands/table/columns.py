@@ -34,7 +34,7 @@ _DESCRIPTORS = {
 
 @dataclass(frozen=True)
 class Descriptor:
-    """It is read a row at a time, since a large study's would not fit in memory."""
+    """The values of one descriptor, read a row at a time because a large study's values do not fit in memory."""
 
     name: str
     sample: Sample
@@ -57,13 +57,13 @@ class Descriptor:
 
 
 @dataclass(frozen=True)
-class Everything:
+class StudyTable:
     variables: pd.DataFrame
     meanings: Mapping[str, tuple[str, str, str]]  # each variable's meaning, unit and origin
     descriptors: Sequence[Descriptor]
 
     @classmethod
-    def of(cls, snapshot: Snapshot, settings: TableSettings) -> "Everything":
+    def of(cls, snapshot: Snapshot, settings: TableSettings) -> "StudyTable":
         kind = _main_kind(snapshot, settings.source)
         context = Context(
             track_results(snapshot),
@@ -133,7 +133,7 @@ class Everything:
 
 
 def _main_kind(snapshot: Snapshot, source: str | None) -> str:
-    """The kind whose inputs are measured, and are the rows of a table for each photo."""
+    """Return the kind of input that is measured, and that gives the rows when `per` is "photo"."""
     if not snapshot.indexes:
         raise InputError(f"{snapshot.folder.path} holds no inputs. Add some with `featurex extract`.")
     return source or ("photos" if "photos" in snapshot.indexes else next(iter(snapshot.indexes)))
@@ -180,12 +180,12 @@ def _meaning(table: Table, column: str) -> str:
 
 
 def _typed(table: Table, column: str) -> Sequence[object]:
-    """Numbers as numbers. Codes with leading zeros stay text, and each category has one spelling."""
+    """Convert a numeric column to numbers. Codes with leading zeros stay text, and each category gets one spelling."""
     cells = table.values(column)
     are_numbers = all(is_number(cell) and not re.match(r"0\d|\d{16}", cell) for cell in cells if cell)
     try:
         if are_numbers and not table.is_labelled(column):
-            table.numbers(column)  # which refuses codes for missing values
+            table.numbers(column)  # This call refuses codes for missing values.
             return pd.to_numeric(cells)
         return [level or None for level in table.levels(column)]
     except InputError as error:

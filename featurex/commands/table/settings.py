@@ -13,13 +13,13 @@ class TableSettings(Linking):
     _: KW_ONLY
     per: Option[str] = choice(
         "subject",
-        "A row for each subject, or for each photo (or scan, or imported shape).",
+        "Write a row for each subject, or for each photo (or scan, or imported shape).",
         ("subject", "photo"),
     )
     features: Option[Names] = names(
         (),
-        "Descriptors to add: any of structural, hog, lbp, gabor, gist, sift and fingerprint, or all of those; "
-        "and deep and deep_face.",
+        "Descriptors to add: any of structural, hog, lbp, gabor, gist, sift and fingerprint, or all for all "
+        "seven. You can also add deep and deep_face.",
         lambda spellings: dict.fromkeys(map(str.lower, spellings)),
     )
     deep_model: Option[Path | None] = deep_model_folder()

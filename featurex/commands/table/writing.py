@@ -1,4 +1,4 @@
-"""The table as a file. It is written a row at a time, so memory does not grow with the study."""
+"""Writers of the table's file. They write a row at a time, so that memory does not grow with the study."""
 
 import csv
 import io
@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from featurex.commands.table.columns import Everything
+from featurex.commands.table.columns import StudyTable
 from featurex.commands.table.settings import TableSettings
 from featurex.errors import InputError, counted
 from featurex.formats.tables import write_table
@@ -27,31 +27,31 @@ _EXCEL_COLUMNS = 16_384
 
 
 def table_of(snapshot: Snapshot, settings: TableSettings) -> pd.DataFrame:
-    output, everything = settings.output, Everything.of(snapshot, settings)
-    codebook = everything.codebook
+    output, table = settings.output, StudyTable.of(snapshot, settings)
+    codebook = table.codebook
     if output:
         check_suffix(output, *_WRITERS)
         beside = output.with_name(f"{output.stem}_codebook.csv")
         for path in (output, beside):
             check_output(snapshot, path)
         with delivering_faces(snapshot, output, holders={beside.stem: []}) as scratch:
-            _WRITERS[output.suffix.lower()](scratch, everything)
+            _WRITERS[output.suffix.lower()](scratch, table)
             write_table(scratch.with_name(beside.name), codebook)
-        size = f"{counted(len(everything.variables), 'row')} of {counted(len(codebook), 'column')}"
+        size = f"{counted(len(table.variables), 'row')} of {counted(len(codebook), 'column')}"
         log.info("Wrote %s to %s, and their meanings to %s.", size, output, beside)
-    frame = everything.variables if output else everything.whole()
-    # pandas copies these with every operation, so the descriptors' many lines are left out.
-    frame.attrs["codebook"] = codebook[: everything.variables.shape[1]].set_index("column").to_dict("index")
+    frame = table.variables if output else table.whole()
+    # pandas copies `attrs` in every operation, so the many lines that describe the descriptors are left out.
+    frame.attrs["codebook"] = codebook[: table.variables.shape[1]].set_index("column").to_dict("index")
     return frame
 
 
-def _write_csv(path: Path, everything: Everything) -> None:
-    text = encode_table(everything.variables)
+def _write_csv(path: Path, table: StudyTable) -> None:
+    text = encode_table(table.variables)
     header, *rows = csv.reader(io.StringIO(text.removeprefix("\ufeff"), newline=""))
-    descriptors = [each.rows() for each in everything.descriptors]
+    descriptors = [each.rows() for each in table.descriptors]
     with path.open("w", encoding="utf-8" if text.isascii() else "utf-8-sig", newline="") as file:
         writer = csv.writer(file, lineterminator="")
-        writer.writerow([*header, *(name for each in everything.descriptors for name in each.columns)])
+        writer.writerow([*header, *(name for each in table.descriptors for name in each.columns)])
         for row, *blocks in zip(rows, *descriptors, strict=True):
             file.write("\n")
             writer.writerow(row)
@@ -61,10 +61,10 @@ def _write_csv(path: Path, everything: Everything) -> None:
         file.write("\n")
 
 
-def _write_workbook(path: Path, everything: Everything) -> None:
+def _write_workbook(path: Path, table: StudyTable) -> None:
     from openpyxl import Workbook
 
-    codebook = everything.codebook
+    codebook = table.codebook
     if len(codebook) > _EXCEL_COLUMNS:
         raise InputError(
             f"The table has {len(codebook):,} columns, and a workbook holds {_EXCEL_COLUMNS:,}. Write it as .npz."
@@ -79,9 +79,7 @@ def _write_workbook(path: Path, everything: Everything) -> None:
                 [text_cell(sheet, v) if isinstance(v, str) else None if pd.isna(v) else v for v in row]
             )
 
-    rows = zip(
-        everything.variables.itertuples(index=False), *(d.rows() for d in everything.descriptors), strict=True
-    )
+    rows = zip(table.variables.itertuples(index=False), *(d.rows() for d in table.descriptors), strict=True)
     add_sheet(
         "table", codebook.column, ([*row, *(v for b in blocks for v in b.tolist())] for row, *blocks in rows)
     )
@@ -89,9 +87,9 @@ def _write_workbook(path: Path, everything: Everything) -> None:
     book.save(path)
 
 
-def _write_arrays(path: Path, everything: Everything) -> None:
-    """Each variable is a vector, and each descriptor a (rows, values) matrix."""
-    frame = everything.variables
+def _write_arrays(path: Path, table: StudyTable) -> None:
+    """Write an NPZ file with a vector for each variable and a (rows, values) matrix for each descriptor."""
+    frame = table.variables
     with zipfile.ZipFile(path, "w") as archive:
         for name, column in frame.items():
             values = (
@@ -101,7 +99,7 @@ def _write_arrays(path: Path, everything: Everything) -> None:
             )
             with archive.open(f"{name}.npy", "w") as member:
                 np.lib.format.write_array(member, values, allow_pickle=False)
-        for each in everything.descriptors:
+        for each in table.descriptors:
             header = {
                 "descr": each.first.dtype.str,
                 "fortran_order": False,

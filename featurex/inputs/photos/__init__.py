@@ -1,1 +1,1 @@
-"""Face photos: `extract`."""
+"""Face photos, the inputs of `extract`."""

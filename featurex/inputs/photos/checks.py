@@ -1,4 +1,4 @@
-"""The checks of a study's photos."""
+"""The quality checks of a study's photos."""
 
 from typing import Any
 
@@ -25,19 +25,22 @@ COLUMNS = (
     "colour_cast", "pupil_distance", "disagreement", "procrustes_distance", "spectacles", "hidden",
 )
 # fmt: on
-# A photo's width and height are not among them, or a table without heights would seem to have some.
+# A photo's width and height are not listed as variables. Otherwise `height` would be found even in a study whose
+# table has no body heights.
 CHECKS = {
-    "yaw": Check("The head's turn toward the photo's right", "degrees", from_shape=True),
+    "yaw": Check("The head's turn toward the right of the photo", "degrees", from_shape=True),
     "turn": Check("The size of the head's turn, to either side", "degrees", from_shape=True),
     "pitch": Check("The head's tilt upward", "degrees", from_shape=True),
     "roll": Check("The head's lean, clockwise", "degrees"),
     "smile": Check("The strength of the smile", "0 for a neutral face, 1 for a usual smile", from_shape=True),
-    "eye_opening": Check("Height over width of the narrower eye", "ratio", from_shape=True),
+    "eye_opening": Check("The height of the narrower eye divided by its width", "ratio", from_shape=True),
     "mouth_opening": Check("The gap between the lips", "pupil distances", from_shape=True),
     "pupil_distance": Check("The distance between the pupils in the photo", "px", from_shape=True),
-    "sharpness": Check("Detail over coarser detail in the middle of the face", "ratio"),
-    "steadiness": Check("Fine over coarse detail along the direction that has least", "ratio"),
-    "brightness": Check("The face's highlights", "0 to 1"),
+    "sharpness": Check("The ratio of fine detail to coarser detail in the middle of the face", "ratio"),
+    "steadiness": Check(
+        "The ratio of fine detail to coarse detail, in the direction that has the least", "ratio"
+    ),
+    "brightness": Check("The brightness of the face's highlights", "0 to 1"),
     "clipped": Check("The share of the face that is white", "0 to 1"),
     "procrustes_distance": Check("The distance from the sample's mean shape", "", from_shape=True),
     "spectacles": Check("Whether the face has spectacles or sunglasses", "0 or 1"),
@@ -71,7 +74,7 @@ def assess_photos(index: Index, collection: Collection) -> list[Assessment]:
     for entry, assessment in zip(index.made, assessments, strict=True):
         by_hand = entry.facts["landmarks"] != "detector"
         if collection.points and not by_hand:
-            assessment.check(1.1, "It has no landmark file, so the detector's points were used.")
+            assessment.check(1.1, "The photo has no landmark file, so the detector's points were used.")
         pixels = entry.facts["width"] * entry.facts["height"]
         assessment.merit = not assessment.withheld, by_hand, not assessment.reasons, pixels
     _check_shapes(index, scheme, assessments)
@@ -91,19 +94,19 @@ def _check_shapes(index: Index, scheme: Scheme, assessments: list[Assessment]) -
 
 def _find_copies(index: Index, assessments: list[Assessment]) -> None:
     sizes = np.array([entry.facts["pupil_distance"] for entry in index.made])
-    # A record that has yet to be completed has no miniature.
+    # A record from an earlier version has no miniature until it is completed.
     miniatures = index.arrays.get("miniature", np.empty((len(sizes), 0), np.uint8))
     for copies in sets_of_copies(index.arrays["thumbnail"], miniatures, sizes):
         first, *others = copies
         for row in others:
             assessments[row].copy_of = first
         for row in copies if any(copies.values()) else ():
-            # Nothing in a face tells which way round it is.
+            # A face does not show which of two mirror images is the true one.
             assessments[row].check(1.5, "The copies are mirror images. Remove the one that was mirrored.")
 
 
 def _assess_profile(facts: dict[str, Any]) -> Assessment:
-    """Name a profile, and nothing else: the other checks would only describe the guesses among its points."""
+    """Flag a profile and run no other check, since other checks would only describe its guessed points."""
     result = Assessment(dict(facts), withheld=True)
     result.check(3, "The head is in profile, so its points are guesses. It is not used until you accept it.")
     return result
@@ -121,13 +124,13 @@ def _assess_photo(facts: dict[str, Any], settings: PhotoSettings) -> Assessment:
     if "edited_file" in facts:
         result.check(
             2,
-            "Its landmark file has other points than its correction, and the correction is used. To keep the "
-            "correction, accept the face. To use the file, press Reset points on the review page.",
+            "Its landmark file has different points from its correction, and the correction is used. "
+            "To keep the correction, accept the face. To use the file, press Reset points on the review page.",
         )
     if facts.get("chosen_face") == "unseen":
         result.check(1.5, "The detector sees no face where its points were put.")
     if (faces := facts.get("faces", 1)) > 1 and "chosen_face" not in facts:
-        result.check(faces / 1.5, f"It shows {faces} faces; the largest was used.")
+        result.check(faces / 1.5, f"The photo shows {faces} faces; the largest was used.")
     if misplaced := facts.get("misplaced"):
         result.check(
             2,
@@ -141,13 +144,15 @@ def _check_points(result: Assessment, facts: dict[str, Any]) -> None:
     if not (gap := facts.get("disagreement")):
         return
     reason = (
-        f"The points of the {facts['disputed']} lie {gap:.0%} of pupil distance from where the "
-        "detector sees it."
+        f"The points of the {facts['disputed']} lie {gap:.0%} of pupil distance from where the detector "
+        "places them."
     )
-    # A correction was made on this very photo, while a file may belong to another.
+    # A correction was made on this photo, but a landmark file may belong to another photo.
     if facts["landmarks"] == "file" and gap > FOREIGN_DISAGREEMENT:
         result.withheld = True
-        reason += " The landmark file may be another photo's, so this photo is not used until you accept it."
+        reason += (
+            " The landmark file may belong to another photo, so this photo is not used until you accept it."
+        )
     result.check(gap / MOST_DISAGREEMENT, reason)
 
 
@@ -156,25 +161,25 @@ def _check_parts(result: Assessment, facts: dict[str, Any]) -> None:
     covered = [part for part in facts.get("covered", []) if part not in cut_off]
     result.hidden = [*cut_off, *covered]
     if findings := [
-        _said_of(parts, state) for parts, state in ((cut_off, "cut off"), (covered, "hidden")) if parts
+        _sentence_about(parts, state) for parts, state in ((cut_off, "cut off"), (covered, "hidden")) if parts
     ]:
         result.check(
             3,
             " ".join([*findings, "Analyses that need such a part leave this face out until you accept it."]),
         )
     if at_edge := [part for part in facts.get("at_edge", []) if part not in result.hidden]:
-        result.check(1.5, _said_of(at_edge, "at the photo's edge, and may be a little cut off"))
+        result.check(1.5, _sentence_about(at_edge, "at the photo's edge, and may be a little cut off"))
 
 
-def _said_of(parts: list[str], state: str) -> str:
-    """`The mouth and chin are hidden.`"""
+def _sentence_about(parts: list[str], state: str) -> str:
+    """Write a sentence about some parts of the face, such as `The mouth and chin are hidden.`"""
     *others, last = [f"{part}s" if part.startswith("eye") else part for part in parts]
     names = f"{listing(others)} and {last}" if others else last
     return f"The {names} {'are' if others or last.endswith('s') else 'is'} {state}."
 
 
 def _check_pose(result: Assessment, facts: dict[str, Any]) -> None:
-    """Flag a pose that is past what featurex can handle, in any study."""
+    """Flag a pose that is too extreme for featurex to handle, whatever is usual in the study."""
     yaw, pitch, roll = (abs(facts[name]) for name in ("yaw", "pitch", "roll"))
     way = "up" if facts["pitch"] > 0 else "down"
     result.check(yaw / _MOST_YAW, f"The head is turned about {yaw:.0f}° to one side.")
@@ -209,10 +214,12 @@ def _check_picture(result: Assessment, facts: dict[str, Any], settings: PhotoSet
     )
     if facts.get("skin_a", 0) < _LEAST_SKIN_A or facts.get("skin_b", 0) < _LEAST_SKIN_B:
         result.check(
-            1.5, "The skin is green or blue in this photo, so its measured colour is not the person's."
+            1.5,
+            "The skin is green or blue in this photo, so the measured colour is not the person's real "
+            "skin colour.",
         )
 
 
 def _shortfall(value: float, least: float, worst: float) -> float:
-    """The severity of a value that should be at least `least`."""
+    """Compute the severity of a value that should be at least `least`. The severity is at most `worst`."""
     return least / max(value, least / worst)

@@ -1,4 +1,4 @@
-"""Giving older records the derived values and descriptors that they lack, with no need of their photos."""
+"""The completion of older records with the derived values and descriptors that they lack, without their photos."""
 
 import logging
 from dataclasses import dataclass, replace
@@ -19,14 +19,14 @@ from featurex.store.records import write_record
 from featurex.store.state import Collection
 
 log = logging.getLogger("featurex")
-# Fewer records than this do not repay starting processes.
+# For fewer records than this, starting processes takes more time than it saves.
 _LEAST_PARALLEL = 100
 
 
 def completed(
     study: Path, collection: Collection, index: Index, workers: Workers, save: bool = True
 ) -> Index:
-    """Add to the records and their index what they lack today, and keep all else that they hold.
+    """Add the missing derived values and descriptors to the records, and return the updated index.
 
     Without `save`, as in a read-only study, only the returned index is completed.
     """
@@ -58,7 +58,7 @@ def completed(
 class _Completer:
     study: Path
     describer: Describer
-    descriptors: frozenset[str]  # those that the settings ask for
+    descriptors: frozenset[str]  # the descriptors that the settings ask for
     pupil_distance: int
     save: bool
 
@@ -66,11 +66,11 @@ class _Completer:
         return bool(derived.lacking(entry.facts) or self.descriptors.difference(stored_descriptors(entry)))
 
     def __call__(self, entry: Entry) -> tuple[Entry, dict[str, np.ndarray]]:
-        """Complete one record, and give its entry and its new arrays for the index."""
+        """Complete one record, and return its entry and its new arrays for the index."""
         try:
             arrays = read_arrays(self.study / entry.record)
         except DAMAGE:
-            return entry, {}  # Whatever reads a damaged record says so.
+            return entry, {}  # The command that later reads this record reports the damage.
         facts, new = self._derived(entry, arrays["landmarks"])
         indexed = {name: new[name] for name in derived.indexed_arrays() if name in new}
         if not self.save:

@@ -1,6 +1,6 @@
-"""Adding deep features to the records of photos, when a command first asks for them.
+"""Deep features, which are added to the records of photos when a command first asks for them.
 
-They are part of the record, so they are erased with it, and are dropped when new points make it anew.
+The features are part of a record. They are erased with the record, and dropped when it is made again for new points.
 """
 
 from collections.abc import Iterable, Sequence
@@ -19,9 +19,9 @@ from featurex.store.folder import Folder
 from featurex.store.index import Entry, Index
 from featurex.store.records import read_record, write_record
 
-# Raise it when the same aligned face would give other values. Stored ones are then computed again.
+# Raise this number when the same aligned face would give other values. Stored values are then computed again.
 REVISION = 1
-# Fewer photos than this do not repay starting processes.
+# For fewer photos than this, starting processes takes more time than it saves.
 _LEAST_PARALLEL = 40
 
 
@@ -34,7 +34,7 @@ def lacking_deep(entry: Entry, names: Iterable[str]) -> list[str]:
 def store_deep_features(
     folder: Folder, ids: Iterable[str], names: Sequence[str], model: Path | None, workers: Workers
 ) -> None:
-    """Give these photos the deep features among `names`. The study must be locked.
+    """Compute and store the deep features among `names` for these photos. The study must be locked.
 
     `model` is the folder of the weights, which are not needed if every record has its features.
     """
@@ -44,7 +44,7 @@ def store_deep_features(
     load_network(model)  # Otherwise every process would download it.
     collection = folder.state.inputs["photos"]
     pupil_distance = PhotoSettings.from_json(collection.settings).pupil_distance
-    add = _Adder(folder.path.resolve(), collection.point_scheme, pupil_distance, names, model)
+    add = _DeepFeatureWriter(folder.path.resolve(), collection.point_scheme, pupil_distance, names, model)
     done = {entry.id: entry for entry in workers.map(add, lacking, "Deep features", _LEAST_PARALLEL)}
     folder.save_index(
         "photos", replace(index, entries=[done.get(entry.id, entry) for entry in index.entries])
@@ -52,7 +52,7 @@ def store_deep_features(
 
 
 @dataclass(frozen=True)
-class _Adder:
+class _DeepFeatureWriter:
     study: Path
     scheme: Scheme
     pupil_distance: int
@@ -64,15 +64,15 @@ class _Adder:
         saved, arrays = read_record(self.study / entry.record)
         if saved is None:
             raise InputError(f"{self.study / entry.record} was damaged or missing. Run `featurex update`.")
-        # A command that was interrupted has left the record ahead of the index.
+        # After an interrupted command, the record may hold features that the index does not list yet.
         if names := lacking_deep(saved, self.names):
             try:
                 picture = read_bytes(self.study / entry.outputs[0])
                 face = aligned_from(picture, arrays["landmarks"], self.scheme, self.pupil_distance)
             except InputError as error:
                 raise InputError(
-                    f"The deep features of {entry.id} need its aligned face, which is missing or damaged. Run "
-                    "`featurex update` with its photo in reach, or exclude it."
+                    f"The deep features of {entry.id} need its aligned face, which is missing or damaged. "
+                    "Make the photo available and run `featurex update`, or exclude the photo."
                 ) from error
             with opencv_on_one_thread():
                 arrays |= deep_features(face, load_network(self.model), names)

@@ -1,4 +1,4 @@
-"""The values that are derived from what a study stores of a photo, so that they never need the photo again.
+"""Values that are derived from what a study stores of a photo, so that the photo itself is not needed again.
 
 To add one, write a function of a `StoredPhoto` and give it a line in `DERIVATIONS`. New photos get its values
 from `PhotoRecipe.examine`, and the records of an older study get them from `completion.completed`.
@@ -19,25 +19,25 @@ from featurex.pose import standardise
 
 @dataclass(frozen=True)
 class StoredPhoto:
-    """What a study keeps of a photo."""
+    """The data that a study stores of a photo."""
 
     face: AlignedFace  # as it is read from `faces/`, so that an old and a new record get the same values
     landmarks: np.ndarray  # in the photo's pixels
-    facts: Mapping[str, Any]  # such as `width`, and those that the derivations before this one gave
+    facts: Mapping[str, Any]  # such as `width`, and the results of the earlier derivations
 
 
 class Derivation(NamedTuple):
-    """A function that gives values by name. Arrays go into the record, and all else into its JSON facts."""
+    """A function that returns values by name. Arrays go into the record, and other values into its JSON facts."""
 
     name: str
-    revision: int  # Raise it when the same stored photo would give other values.
+    revision: int  # Raise this number when the same stored photo would give other values.
     derive: Callable[[StoredPhoto], Mapping[str, Any]]
-    indexed: tuple[str, ...] = ()  # those of its arrays that are also stacked in the index
+    indexed: tuple[str, ...] = ()  # the names of the arrays that are also stacked in the index
 
 
 def _pose(photo: StoredPhoto) -> Mapping[str, Any]:
     face, scheme = photo.face, photo.face.scheme
-    # Beside a lab's own template, the named points are always the detector's.
+    # In a study with a lab's own template, the named points always come from the detector.
     named = replace(face, landmarks=scheme.named_points(face.landmarks), scheme=scheme.named)
     by_hand = photo.facts.get("landmarks") in ("file", "corrected") and not scheme.halves
     standard = standardise(named, scheme.named_points(photo.landmarks), by_hand)
@@ -67,7 +67,7 @@ def _occlusion(photo: StoredPhoto) -> Mapping[str, Any]:
     }
 
 
-# They run in this order.
+# The derivations run in this order.
 DERIVATIONS = (
     Derivation("pose", 5, _pose, ("standardised",)),
     Derivation("picture", 2, _picture, ("thumbnail", "miniature")),
@@ -76,12 +76,12 @@ DERIVATIONS = (
 
 
 def revisions() -> dict[str, int]:
-    """Give today's revision of each derivation."""
+    """Return the current revision of each derivation."""
     return {each.name: each.revision for each in DERIVATIONS}
 
 
 def indexed_arrays() -> tuple[str, ...]:
-    """Name the derived arrays that the index holds."""
+    """List the derived arrays that the index holds."""
     return tuple(name for each in DERIVATIONS for name in each.indexed)
 
 
@@ -91,7 +91,7 @@ def lacking(facts: Mapping[str, Any]) -> list[Derivation]:
 
 
 def derive(photo: StoredPhoto, wanted: Iterable[Derivation]) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """Run some derivations, and give all the photo's facts and its new arrays."""
+    """Run some derivations, and return all the photo's facts and its new arrays."""
     facts = dict(photo.facts)
     arrays: dict[str, np.ndarray] = {}
     for each in wanted:

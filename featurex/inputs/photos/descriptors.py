@@ -1,4 +1,4 @@
-"""Which descriptors a photo's record holds, and making the others from the crop that it always holds."""
+"""The descriptors that a photo's record holds, and the computation of the others from the stored crop."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
@@ -15,24 +15,24 @@ from featurex.schemes import Scheme
 from featurex.store.index import Entry
 from featurex.store.state import Collection
 
-# Raise it when the same crop and points would give other values. Stored ones then count as skipped, so that
-# no study mixes two definitions, even while its photos are out of reach.
+# Raise this number when the same crop and points would give other values. Stored values then count as skipped, so
+# that no study mixes two definitions, even while its photos are unavailable.
 DEFINITIONS = 2
 
 
 def stored_descriptors(entry: Entry) -> list[str]:
-    """Those in its record that are of today's definitions."""
+    """List the descriptors in a photo's record that follow the current definitions."""
     return entry.facts["descriptors"] if entry.facts.get("definitions") == DEFINITIONS else []
 
 
 def facts_of(names: Iterable[str]) -> dict[str, Any]:
-    """What says that a record holds these descriptors."""
+    """Return the facts that mark a record as holding these descriptors."""
     return {"descriptors": sorted(names), "definitions": DEFINITIONS}
 
 
 @dataclass(frozen=True)
 class Describer:
-    """Computes descriptors outside `extract`'s own pass, to the same last digit."""
+    """A function that computes descriptors after `extract`, with exactly the values that `extract` would give."""
 
     scheme: Scheme
     mean: np.ndarray
@@ -56,7 +56,7 @@ def _blas_on_one_thread() -> AbstractContextManager[Any]:
 
 @cache
 def _thread_pools() -> Any:
-    """Finding them takes longer than a descriptor does."""
+    """Find the thread pools once, since finding them takes longer than computing a descriptor."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

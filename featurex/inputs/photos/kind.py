@@ -1,4 +1,4 @@
-"""A study's photos."""
+"""Photos as a kind of input, and the plan for extracting them."""
 
 import hashlib
 from dataclasses import dataclass, replace
@@ -73,7 +73,8 @@ class Photos(Kind):
         model = (
             LearntTemplate.from_bytes(data, settings.model) if data is not None and settings.model else None
         )
-        # Two waves that were placed by different weights would differ by an offset, so a study keeps its first.
+        # Photos whose points were placed by different weights would differ by an offset, so a study keeps its first
+        # weights.
         refiner = model.about.refiner if model else refiner_checksum(collection.models.get(NEWEST))
         if not (kept and collection.points) or any(file.points is not None for file in files):
             collection.scheme, collection.own_template = scheme_in_force(
@@ -87,8 +88,8 @@ class Photos(Kind):
                 refiner_checksum(stored.models.get(NEWEST)),
             ):
                 raise InputError(
-                    f"New settings apply to every photo, and {kept[0].path} or its landmarks are out of reach. "
-                    "Connect them, or drop them with `featurex forget`."
+                    f"New settings apply to every photo, and {kept[0].path} or its landmarks are unavailable. "
+                    "Connect the drive that holds them, or drop them with `featurex forget`."
                 )
         return Extraction(collection, files, settings, refiner, data)
 
@@ -143,7 +144,7 @@ class Extraction:
     collection: Collection
     files: list[InputFile]
     settings: PhotoSettings
-    refiner: str  # its checksum
+    refiner: str  # the checksum of the refiner's weights
     learnt: bytes | None  # the file of a learnt template
 
     @property
@@ -177,7 +178,7 @@ class Extraction:
         index, processed = update(recipe, self.files, old)
         erased = folder.decisions.erased_digests
         present = [erased.isdisjoint(entry.digests) for entry in index.made]
-        # Photos that are out of reach cannot be warped again, so the mean waits for them.
+        # Unavailable photos cannot be warped again, so the mean is only updated when all photos are available.
         if settings.mean_shape == "sample" and any(present) and not any(file.kept for file in self.files):
             mean = scheme.points(levelled(index.arrays["landmarks"][present], scheme), SALIENT).mean(axis=0)
             collection.mean = mean.round(9).ravel().tolist()

@@ -25,19 +25,19 @@ from featurex.pictures.framing import Head, head_outline
 from featurex.pictures.portrait import Portrait
 from featurex.schemes import Scheme
 
-_SEARCHED_PUPIL_DISTANCE = 25  # the least, in pixels, at which hair is looked for
+_SEARCHED_PUPIL_DISTANCE = 25  # hair is searched for at this pupil distance or more, in pixels
 
 
 @dataclass(frozen=True)
 class Original:
-    """A photo of `size` (width, height), and its (k, 2) points. It is read only when it is needed."""
+    """An original photo of `size` (width, height) with its (k, 2) points. The file is read only when needed."""
 
     path: Path
     points: np.ndarray
     scheme: Scheme
     size: tuple[int, int]
-    digest: str  # of its file
-    stand_in: SavedFace | None = None  # the aligned face that is read instead, if the photo is out of reach
+    digest: str  # the checksum of the file
+    stand_in: SavedFace | None = None  # the aligned face, which is read if the photo is unavailable
 
     def portrait(self, shrink: int = 1) -> Portrait:
         if self.stand_in:
@@ -56,7 +56,7 @@ class Original:
 
 
 def originals_of(sample: Sample) -> list[Original]:
-    """Each photo of a sample, with a stand-in if it is out of reach."""
+    """Return the original of each photo in a sample, with its aligned face as a substitute if it is unavailable."""
     sources = {source.key: source for source in sample.collection.sources}
     listings = {key: listing_of(source, PHOTO_SUFFIXES) or {} for key, source in sources.items()}
     originals = []
@@ -81,7 +81,7 @@ def check_in_reach(originals: list[Original]) -> None:
 
 
 def outside_image(path: Path, scheme: Scheme) -> Original:
-    """An image that is not one of the study's photos, with the template beside it."""
+    """Read an image that is not one of the study's photos, with the points in the .tem file beside it."""
     data = read_bytes(path, MAX_INPUT_MEGABYTES)
     if not (template := template_of(path)).is_file():
         raise InputError(

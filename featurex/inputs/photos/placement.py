@@ -1,4 +1,4 @@
-"""A landmark file's points on their photo, whichever way the file's axes run."""
+"""The placement of a landmark file's points on their photo, whichever way the file's axes run."""
 
 import logging
 from collections.abc import Sequence
@@ -13,25 +13,27 @@ from featurex.shape.handedness import is_mirrored_face
 from featurex.store.index import Entry
 
 log = logging.getLogger("featurex")
-_FAULTS = {"y": "y ran the other way", "x": "x ran the other way", "sides": "left and right were swapped"}
-# Points are on the detector's face if they are this near to its own on average, in pupil distances.
+_REVERSALS = {"y": "y ran the other way", "x": "x ran the other way", "sides": "left and right were swapped"}
+# Points lie on the detected face if their mean distance from the detector's points is below this, in pupil
+# distances.
 _ON_THE_FACE = 0.2
-# The same for points with no names, from the nearest of the detector's; and the least that they span.
+# For points without names, in pupil distances: the largest median distance to the nearest detected point, and the
+# smallest extent.
 _NEAR_THE_FACE, _LEAST_EXTENT = 0.35, 0.2
-_ENOUGH_TO_TURN = 20
+_FEWEST_TO_REVERSE = 20
 
 
 def placed(
     specimen: Specimen, scheme: Scheme, size: tuple[int, int], found: Face | None
 ) -> tuple[np.ndarray, str]:
-    """The points in pixels, and what had to be turned back for them to lie on the face: y, x, sides or nothing."""
+    """Return the points in pixels, and what was reversed to put them on the face: "y", "x", "sides" or ""."""
     points = specimen.on_photo(size)
     if len(points) != (count := scheme.shown.size):
         raise InputError(f"Its landmark file has {len(points)} points, and the others have {count}.")
     if not np.isfinite(points).all():
         return points, ""
     if scheme.halves:
-        return _before_named(points, size[1], found)
+        return _placed_own_points(points, size[1], found)
     if found is not None:
         readings = _readings(points, scheme, size)
         seen = found.scheme.points(found.landmarks, SALIENT)
@@ -41,17 +43,17 @@ def placed(
             return readings[int(np.argmin(gaps))]
     if is_mirrored_face(points, scheme):
         raise InputError(
-            "Its landmarks are a face's mirror image, and no reversal puts them on a face in the photo. Check "
-            "which way the file's y runs, and that it belongs to this photo."
+            "Its landmarks are a face's mirror image, and reversing an axis does not put them on a face in "
+            "the photo. Check which way the file's y runs, and that the file belongs to this photo."
         )
     return points, ""
 
 
-def _before_named(points: np.ndarray, height: int, found: Face | None) -> tuple[np.ndarray, str]:
-    """A lab's own points, which have no names to judge them by, followed by the detector's."""
+def _placed_own_points(points: np.ndarray, height: int, found: Face | None) -> tuple[np.ndarray, str]:
+    """Place a lab's own unnamed points on the face, and append the detector's named points."""
     if found is None:
         raise InputError(
-            "No face was found, and one is needed to align it. Use a photo taken from the front."
+            "No face was found, and a face is needed to align the photo. Use a photo taken from the front."
         )
     named = found.scheme.named_points(found.landmarks)
     unit = np.linalg.norm(np.subtract(*found.scheme.points(found.landmarks, PUPILS)))
@@ -61,18 +63,19 @@ def _before_named(points: np.ndarray, height: int, found: Face | None) -> tuple[
 
     best = min((points, ""), (points + np.array([0, height]), ""), key=gap)
     turned = min((points * (1, -1), "y"), (points * (1, -1) + (0, height), "y"), key=gap)
-    # A few points can come nearer by chance.
-    if gap(turned) < gap(best) / 2 and (len(points) >= _ENOUGH_TO_TURN or gap(best) > _NEAR_THE_FACE):
+    # With few points, the reversed version can be nearer by chance.
+    if gap(turned) < gap(best) / 2 and (len(points) >= _FEWEST_TO_REVERSE or gap(best) > _NEAR_THE_FACE):
         best = turned
     if gap(best) > _NEAR_THE_FACE or np.ptp(best[0], axis=0).max() < _LEAST_EXTENT * unit:
         raise InputError(
-            "Its landmarks do not lie on the largest face in it. Check that they were placed on a copy of this size."
+            "Its landmarks do not lie on the largest face in the photo. Check that they were placed on a "
+            "copy of the photo that has the same size."
         )
     return np.concatenate([best[0], named]), best[1]
 
 
 def say_turned(entries: Sequence[Entry]) -> None:
-    for turned, fault in _FAULTS.items():
+    for turned, fault in _REVERSALS.items():
         if ids := [entry.id for entry in entries if entry.facts.get("turned_back") == turned]:
             log.warning(
                 "Turned back the landmarks of %s, where %s: %s.",

@@ -1,4 +1,4 @@
-"""All that is made of one photo."""
+"""The recipe that turns one photo into a record."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -28,7 +28,7 @@ from featurex.store.corrections import Corrections
 from featurex.store.documents import digest_of, json_digest
 from featurex.store.index import Entry
 
-# Raise it when the same photo and settings would give another record.
+# Raise this number when the same photo and settings would give another record.
 REVISION = 6
 _PREVIEW_SIDE = 320
 
@@ -42,10 +42,10 @@ class PhotoRecipe:
 
     corrections: Corrections
     settings: PhotoSettings
-    models: str  # stands for the detector's weights
+    models: str  # a checksum that identifies the detector's weights
     scheme: Scheme
     mean: tuple[float, ...]
-    refiner: str  # its checksum
+    refiner: str  # the checksum of the refiner's weights
     model: Model | None
 
     def dependencies(self, file: InputFile, entry: Entry) -> Any:
@@ -73,7 +73,7 @@ class PhotoRecipe:
             record, photo, file, [entry.short_digest, *record.contents], self.detect(photo, old)
         )
         if record.facts["landmarks"] == "corrected":
-            # A large JPEG is decoded at a lower size, so its lossless copy has another digest.
+            # A large JPEG is decoded at a smaller size, so its lossless copy has another checksum.
             record.contents.append(pixel_digest(Photo.from_bytes(encode(decode(data), ".png"))))
 
         landmarks, mean = record.arrays["landmarks"], np.reshape(self.mean, (-1, 2))
@@ -90,7 +90,7 @@ class PhotoRecipe:
     def examine(
         self, record: Record, photo: Photo, file: InputFile, digests: list[str], largest: Face | None
     ) -> AlignedFace:
-        """Give a record its landmarks and all that the checks need."""
+        """Fill a record with the landmarks and all that the checks need, and return the aligned face."""
         scheme, corrected = self.scheme, self.corrections.get(digests)
         chosen = self.corrections.pupils(digests)
         automatic = largest and self._with_template(photo, largest)
@@ -144,7 +144,7 @@ class PhotoRecipe:
         return face
 
     def detect(self, photo: Photo, old: Mapping[str, np.ndarray]) -> Face | None:
-        """The largest face, if there is one."""
+        """Return the largest face in a photo, or None if no face is found."""
         if "models" in old and old["models"] == self.models:
             return Face(old["detected"], DETECTORS[self.settings.finder], int(old["faces"]))
         try:
@@ -153,14 +153,14 @@ class PhotoRecipe:
             return None
 
     def _chosen(self, photo: Photo, pupils: np.ndarray, largest: Face | None) -> Face | None:
-        """The face that the user worked on, if the detector sees it."""
+        """Return the face that the user worked on, or None if the detector does not see it."""
         if largest and is_same_face(pupils, rough_pupils(largest.landmarks, largest.scheme)):
             return largest
         face, is_seen = self.face_at(photo, pupils)
         return face if is_seen else None
 
     def face_at(self, photo: Photo, pupils: np.ndarray) -> tuple[Face, bool]:
-        """The detector's points for a face with these pupils, and whether it really sees one."""
+        """Return the detector's points for a face with these pupils, and whether the detector really sees a face."""
         face, is_seen = face_at(photo, pupils, self.settings.finder, self.settings.dlib_model, self.refiner)
         return self._with_template(photo, face), is_seen
 
@@ -168,7 +168,7 @@ class PhotoRecipe:
         return self.model.template.on(photo, face) if self.model else face
 
     def _placed(self, photo: Photo, file: InputFile, found: Face | None) -> tuple[np.ndarray, str, str]:
-        """The points, where they came from, and what was turned back in them."""
+        """Return the points, their origin ("detector" or "file"), and which axis or sides were reversed."""
         scheme = self.scheme
         if isinstance(file.points, InputError):
             raise file.points
@@ -177,8 +177,9 @@ class PhotoRecipe:
                 raise NoFaceError.of(photo)
             if found.scheme.name != scheme.name:
                 raise InputError(
-                    f"It has no landmark file, and the detector does not place these {scheme.shown.size} points. "
-                    "Give `detector` a template that `featurex learn` has learnt from the files."
+                    "The photo has no landmark file, and the detector does not place these "
+                    f"{scheme.shown.size} points. Give `detector` a template that `featurex learn` has learnt "
+                    "from the files."
                 )
             return found.landmarks, "detector", ""
         landmarks, turned = placement.placed(file.points, scheme, photo.size, found)
@@ -192,7 +193,10 @@ def check_settings(settings: PhotoSettings) -> None:
 
 
 def pixel_digest(photo: Photo) -> str:
-    """Of the sums of each row and column: a change to any pixel shows in them, at a tenth of the time."""
+    """Compute a checksum of a photo's pixels from the sums of each row and column.
+
+    A change to any pixel shows in these sums, and they take a tenth of the time that all pixels would.
+    """
     pixels = np.ascontiguousarray(photo.preview).view(np.uint32)[..., 0]
     return digest_of(np.array(photo.size), *(pixels.sum(axis, np.uint32) for axis in (0, 1)))
 
@@ -204,16 +208,17 @@ def _preview(photo: Photo) -> bytes:
 
 
 def check_landmarks(landmarks: np.ndarray, scheme: Scheme, size: tuple[int, int]) -> None:
-    """Raises InputError for points that cannot be a face on a photo of this size."""
+    """Raise InputError for points that cannot be a face on a photo of this size."""
     if len(missing := np.flatnonzero(~np.isfinite(landmarks).all(axis=1))):
         raise InputError(
             f"Its landmarks lack {counted(len(missing), 'point')}: {listing(missing + 1, 4)}, counted from 1. "
-            "Place what is missing."
+            "Place the missing points."
         )
     pupils = scheme.points(landmarks, PUPILS)
     if (pupils < 0).any() or (pupils > size).any() or abs(landmarks).max() > 4 * max(size):
         raise InputError(
-            "Its landmarks lie off the photo. Check that they were placed on a copy of this size."
+            "Its landmarks lie off the photo. Check that they were placed on a copy of the photo that has "
+            "the same size."
         )
     if np.linalg.norm(pupils[0] - pupils[1]) < 2:
         raise InputError("Its two pupils are in one place. Correct its landmarks.")

@@ -20,13 +20,13 @@ from featurex.store.state import Collection
 @dataclass(frozen=True)
 class SavedFace:
     path: Path
-    digest: str  # of its photo's file
-    content: str  # the digest of its photo's pixels
-    landmarks: np.ndarray  # in its photo
+    digest: str  # the checksum of the photo's file
+    content: str  # the checksum of the photo's pixels
+    landmarks: np.ndarray  # in the photo's coordinates
     scheme: Scheme
     pupil_distance: int
     photo_size: tuple[int, int]
-    is_whole: bool = True  # no part of it is hidden or cut off
+    is_whole: bool = True  # whether no part of the face is hidden or cut off
     standardised: np.ndarray | None = None  # its landmarks without the pose and the smile
     yaw: float = 0
     pitch: float = 0
@@ -51,7 +51,7 @@ class SavedFace:
 
 
 def saved_faces(folder: Folder) -> dict[str, SavedFace]:
-    """By id, every photo that has landmarks, with the points that have names."""
+    """Return the saved face of every photo that has landmarks, by id and with only its named points."""
     index = folder.index("photos")
     faces = _by_id(folder.path, index, folder.state.inputs["photos"]) if index else {}
     return {

@@ -19,7 +19,7 @@ def photo_files() -> Option[tuple[Path, ...]]:
 
 
 def _detector(setting: str, value: object) -> str | None:
-    """A name, or a learnt template's whole path."""
+    """Convert the `detector` setting to a detector's name, or to the absolute path of a learnt template."""
     given = text(None, "").convert(setting, value)
     return str(Path(given).expanduser().resolve()) if given and given.lower().endswith(".npz") else given
 
@@ -29,29 +29,41 @@ def _descriptors(spellings: list[str]) -> list[str]:
     for name in given:
         check_choice("descriptors", name, (*DESCRIPTORS, "all", "none"))
     if "none" in given and len(set(given)) > 1:
-        raise InputError("`descriptors` cannot be none and some at once. Give either.")
+        raise InputError(
+            "`descriptors` cannot be none and some at once. Give either none, or the names of descriptors."
+        )
     return [name for name in DESCRIPTORS if name in given or "all" in given]
 
 
 class PhotoSettings(Settings, kw_only=True):
-    """How every photo of a study is processed."""
+    """The settings with which every photo of a study is processed."""
 
     detector: Option[str] = Option(
         "refined",
-        "refined, mediapipe, dlib, or an .npz file from `featurex learn`.",
+        "The landmark detector: refined, mediapipe, dlib, or an .npz file from `featurex learn`.",
         "str or path",
         _detector,
         "NAME",
         held=True,
     )
-    dlib_model: Option[Path | None] = path(None, "The 68-point model, for dlib's `detector`.", held=True)
+    dlib_model: Option[Path | None] = path(
+        None, "The file of dlib's 68-point model, which is needed if `detector` is dlib.", held=True
+    )
     pupil_distance: Option[int] = integer(
-        100, "Pupil distance of the aligned faces and parts.", PUPIL_DISTANCES, metavar="PX", held=True
+        100,
+        "The distance between the pupils in the aligned faces and parts.",
+        PUPIL_DISTANCES,
+        metavar="PX",
+        held=True,
     )
     crop_size: Option[int] = integer(
-        128, "Side of the crop that descriptors see.", (64, 256), metavar="PX", held=True
+        128,
+        "The side of the square crop from which descriptors are computed.",
+        (64, 256),
+        metavar="PX",
+        held=True,
     )
-    levels: Option[int] = integer(4, "Levels of the image pyramid.", (1, 7), held=True)
+    levels: Option[int] = integer(4, "The number of levels in the image pyramid.", (1, 7), held=True)
     mean_shape: Option[str] = choice(
         "reference",
         "Warp faces to the fixed reference shape, or to the sample mean.",
@@ -60,7 +72,8 @@ class PhotoSettings(Settings, kw_only=True):
     )
     descriptors: Option[Names] = names(
         DESCRIPTORS,
-        f"Those to store: all, none, or some of {', '.join(DESCRIPTORS)}. The rest are computed when needed.",
+        f"The descriptors to store: all, none, or some of {', '.join(DESCRIPTORS)}. The others are computed "
+        "when needed.",
         _descriptors,
         otherwise="all",
         held=True,
@@ -68,12 +81,12 @@ class PhotoSettings(Settings, kw_only=True):
 
     @property
     def front_end(self) -> dict[str, Any]:
-        """The settings that shape a photo's landmarks, pictures and values, as JSON."""
+        """The settings that affect a photo's landmarks, pictures and values, as JSON."""
         return {name: value for name, value in self.to_json().items() if name != "descriptors"}
 
     @property
     def model(self) -> Path | None:
-        """The learnt template, if `detector` is one."""
+        """The path of the learnt template, if `detector` names one."""
         return Path(self.detector) if str(self.detector).lower().endswith(".npz") else None
 
     @property
@@ -86,5 +99,8 @@ class ExtractSettings(PhotoSettings, HeldSettings):
     photos: Option[tuple[Path, ...]] = photo_files()
     _: KW_ONLY
     landmarks: Option[Path | None] = path(
-        None, "Use these landmark files, named like the photos.", held=True, stored=False
+        None,
+        "Use these landmark files in place of the detector. Each file has the name of its photo.",
+        held=True,
+        stored=False,
     )

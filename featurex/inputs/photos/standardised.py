@@ -8,12 +8,15 @@ from featurex.store.index import Index
 
 
 def turns_of(index: Index) -> np.ndarray:
-    """Give each photo's turn, with NaN if its record has no standardised points."""
+    """Return each photo's turn, with NaN if its record has no standardised points."""
     return np.array([entry.facts.get("turn") for entry in index.made], float)
 
 
 def standardised_points(index: Index, scheme: Scheme) -> np.ndarray:
-    """Give the (photos, points, 2) points. Records hold the named ones, and any of the lab's own follow from those."""
+    """Return the (photos, points, 2) standardised points.
+
+    Records hold only the named points. The points of a lab's own template are computed from them.
+    """
     named = index.arrays["standardised"]
     if not scheme.halves:
         return named

@@ -1,4 +1,4 @@
-"""Which template a study's photos follow: a known one, or a lab's own beside featurex's named points."""
+"""The choice of a study's template: a known one, or a lab's own together with featurex's named points."""
 
 import logging
 from collections import Counter
@@ -25,13 +25,13 @@ from featurex.store.folder import Folder
 log = logging.getLogger("featurex")
 COPY = "template.npz"
 FEWEST_POINTS, MOST_POINTS = 3, 500
-# Two means are of one template if no point is further from its twin than this share of their radius.
+# Two mean shapes belong to one template if no point is further from its counterpart than this share of their radius.
 _ALIKE = 0.4
 
 
 @dataclass(frozen=True)
 class Model:
-    """A learnt template as a task carries it: by the path of the study's copy, which a worker reads once."""
+    """A reference to the study's copy of a learnt template, which each worker process reads only once."""
 
     path: Path
     digest: str
@@ -47,13 +47,16 @@ def _loaded(model: Model) -> LearntTemplate:
 
 
 def model_bytes(folder: Folder, settings: PhotoSettings, photos_in_reach: bool) -> bytes | None:
-    """The learnt template in force. The study's copy stands in until both the file and all photos are in reach."""
+    """Read the file of the learnt template, if there is one.
+
+    The study's copy is read instead while the user's file or any photo is unavailable.
+    """
     if (path := settings.model) is None:
         return None
     stored = folder.state.inputs.get("photos")
     if stored and stored.settings.get("detector") == settings.detector and (folder / COPY).is_file():
         if not path.is_file():
-            log.warning("%s is out of reach, so the study's copy of it is used.", path)
+            log.warning("%s is unavailable, so the study's copy of it is used.", path)
         if not (photos_in_reach and path.is_file()):
             path = folder / COPY
     return read_bytes(path, MOST_MEGABYTES)
@@ -65,7 +68,7 @@ def scheme_in_force(
     settings: PhotoSettings,
     earlier: OwnTemplate | None,
 ) -> tuple[str, OwnTemplate | None]:
-    """The name of the scheme that has the names, and any template of the lab's own."""
+    """Return the name of the scheme of named points, and the lab's own template if there is one."""
     name, own = (model.about.scheme, model.about.own) if model else (DETECTORS[settings.finder].name, None)
     if given := [file.points for file in files if file.points is not None]:
         theirs = template_of(given)
@@ -77,7 +80,8 @@ def scheme_in_force(
                 "points) follow different templates. Give `detector` a model that was learnt from such files, "
                 "or drop one of the two with `reset`."
             )
-    # Corrections are filed under the name, so it outlasts more files and a model that is learnt again.
+    # Corrections are stored under the template's name, so the name is kept when files are added or the model is
+    # learnt again.
     if own and earlier and _alike(own, earlier):
         own = replace(
             own, name=earlier.name, lines=own.lines or earlier.lines, pairs=own.pairs or earlier.pairs
@@ -86,7 +90,7 @@ def scheme_in_force(
 
 
 def template_of(given: Sequence[Specimen | InputError]) -> Scheme | OwnTemplate:
-    """That of most of these specimens."""
+    """Return the template that most of these specimens follow."""
     specimens = [each for each in given if not isinstance(each, InputError)]
     if not specimens:
         raise InputError(str(given[0]))
@@ -97,12 +101,12 @@ def template_of(given: Sequence[Specimen | InputError]) -> Scheme | OwnTemplate:
     if dims != 2 or not FEWEST_POINTS <= size <= MOST_POINTS:
         raise InputError(
             f"The landmark files have {size:,} points in {dims}D, and a photo takes {FEWEST_POINTS} to "
-            f"{MOST_POINTS} in 2D. For shape statistics on others, use `featurex import`."
+            f"{MOST_POINTS} in 2D. For shape statistics on other landmarks, use `featurex import`."
         )
     if known := scheme_like(whole) if len(whole) else scheme_of_size(size):
         return known
     if not len(whole):
-        raise InputError("Every specimen in the landmark files lacks some points. Place them.")
+        raise InputError("Every specimen in the landmark files lacks some points. Place the missing points.")
     mean = np.median(gpa(whole).aligned, axis=0).round(4).tolist()
     lines = Counter(each.lines for each in specimens if len(each.points) == size).most_common(1)[0][0]
     return OwnTemplate(f"own{size}_{json_digest(mean)[:6]}", tuple(map(tuple, mean)), lines or ())

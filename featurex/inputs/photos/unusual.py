@@ -12,9 +12,11 @@ import numpy as np
 from featurex.colour.cast import casts
 from featurex.inputs.assessment import Assessment
 
-# A photo is unusual if it is this many times as far from the typical one as this share of the study's photos get.
-_TIMES, _FAIR_SHARE, _HANDFUL = 2, 0.15, 8
-# Less than this is never unusual, since sitters in a studio differ so much. Angles are in degrees.
+# A photo is unusual if it is `_OUTLIER_FACTOR` as far from the median as the most extreme `_TAIL_SHARE` of the study's
+# photos.
+_OUTLIER_FACTOR, _TAIL_SHARE, _SMALL_SAMPLE = 2, 0.15, 8
+# Smaller differences than these are never unusual, since participants in a studio differ this much. Angles are in
+# degrees.
 _LEAST_ANGLES = {"yaw": 15, "pitch": 18, "roll": 15}
 _LEAST_CAST, _LEAST_SMILE = 0.45, 0.45
 # MediaPipe's own points leave a gap between full lips that are closed.
@@ -24,12 +26,12 @@ _POSES = {
     "pitch": "The head is tipped about {:.0f}° further {} than is usual in this study.",
     "roll": "The face leans {:.0f}° more than is usual in this study; it was levelled.",
 }
-# An unusual photo is still used, so it ranks below those that are not.
-_WORST = 2
+# An unusual photo is still used, so its severity is capped below the severity of photos that are not used.
+_MAX_SEVERITY = 2
 
 
 def check_unusual(photos: Sequence[Assessment], scheme: str) -> None:
-    """Flag the photos whose pose, expression or light stands out from that of the others."""
+    """Flag the photos whose pose, expression or light differs from the rest of the study."""
     photos = [photo for photo in photos if not photo.withheld]
     for name in _POSES:
         _check_angle(photos, name)
@@ -64,17 +66,20 @@ def _check_light(photos: Sequence[Assessment]) -> None:
     for photo, size, severity in zip(photos, sizes.tolist(), _severities(sizes, _LEAST_CAST), strict=True):
         photo.columns["colour_cast"] = size
         photo.check(
-            severity, "The light has another colour than is usual in this study, which changes skin colour."
+            severity,
+            "The light has another colour than the usual light in this study, which changes the skin colour.",
         )
 
 
 def _severities(distances: np.ndarray, least: float) -> Iterator[float]:
-    """Give each photo's severity from its distance to the typical photo."""
+    """Compute each photo's severity from its distance to the typical photo."""
     if len(distances):
-        yield from np.minimum(distances / max(least, _TIMES * _usual(distances)), _WORST).tolist()
+        yield from np.minimum(
+            distances / max(least, _OUTLIER_FACTOR * _usual(distances)), _MAX_SEVERITY
+        ).tolist()
 
 
 def _usual(values: np.ndarray) -> float:
-    """Give the value that a fair share of the photos reach, so that one or two odd ones cannot set it."""
-    count = max(math.ceil(_FAIR_SHARE * len(values)), 2 if len(values) < _HANDFUL else 3)
+    """Return the value that `_TAIL_SHARE` of the photos reach, so that one or two outliers cannot set it."""
+    count = max(math.ceil(_TAIL_SHARE * len(values)), 2 if len(values) < _SMALL_SAMPLE else 3)
     return float(np.sort(values)[-min(count, len(values))])

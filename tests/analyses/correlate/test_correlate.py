@@ -103,7 +103,7 @@ def test_skewed_null_variables_keep_the_level(model, imported, undrawn):
     ("settings", "message"),
     [
         ({"with_": "fwrh"}, "no column 'fwrh'.*`with_`"),
-        ({"with_": "site"}, "site cannot be in `with_`. It needs numbers or two categories"),
+        ({"with_": "site"}, "site cannot be in `with_`. The column needs numbers or two categories"),
         ({"with_": "skin_l"}, "skin_l"),
         ({"with_": "rated"}, "with itself"),
         ({"with_": "age", "covariates": "age"}, "both a trait and a covariate"),

@@ -178,6 +178,6 @@ def test_files_that_are_passed_over_are_named(command, extracted, tmp_path):
     shutil.copy(extracted[0] / "f01.jpg", photos)
     status, printed = command("extract", photos, "-o", tmp_path / "study", "--jobs", 1)
     assert status == 0
-    for words in ("(a.CR3). Camera raw", "(b.psd)", "(f01.tem)", "as --landmarks", "(c.glb). Such meshes"):
+    for words in ("(a.CR3). Camera raw", "(b.psd)", "(f01.tem)", "as --landmarks", "(c.glb). These meshes"):
         assert words in printed
     assert not any(name in printed for name in ("subjects.csv", "README", "Thumbs", "hidden"))

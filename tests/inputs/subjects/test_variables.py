@@ -50,7 +50,7 @@ def test_coded_categories_are_removed_as_their_names_are(model, imported, count)
     )
     named = signature(study, "score", covariates="name").summary
     pd.testing.assert_frame_equal(signature(study, "score", covariates="kind").summary, named)
-    assert "kind holds a few whole values" in (study.path / "report.html").read_text(encoding="utf-8")
+    assert "kind&#39; is treated as categorical" in (study.path / "report.html").read_text(encoding="utf-8")
 
 
 def test_a_pilots_coded_sites_are_no_line(model, imported):
@@ -78,7 +78,7 @@ def test_ages_are_a_line_and_stens_stay_numbers_as_features(model, imported):
         model.shapes(model.weights(40)), sten=stens, age=stens + 17, score=model.rng.normal(size=40)
     )
     signature(study, "score", covariates="age")
-    assert "whole values" not in (study.path / "report.html").read_text(encoding="utf-8")
+    assert "treated as categorical" not in (study.path / "report.html").read_text(encoding="utf-8")
     result = study.traits("score", features="sten", repeats=1, permutations=0)
     assert set(result.regression.dimensions) == {1}
 
