@@ -1,4 +1,4 @@
-"""How far the colour of a photo's light differs from that in the other photos of a study.
+"""The colour cast of a photo's light, relative to the other photos of a study.
 
 A person may have unusually red skin, or unusually yellow eyes. A cast moves the skin and the whites of the eyes
 the same way, so only the change that both share is counted.
@@ -18,7 +18,7 @@ _WHITE_SHARE = 0.25  # of an open eye
 
 
 def light_colours(face: AlignedFace) -> list[list[float]]:
-    """Measure the warmth and the tint of the cheeks, and those of the whites of the eyes.
+    """Measure the warmth and the tint of the cheeks and of the whites of the eyes.
 
     Warmth is the log ratio of red to blue light, and tint is that of green to both.
     """
@@ -31,7 +31,7 @@ def light_colours(face: AlignedFace) -> list[list[float]]:
 
 
 def casts(colours: np.ndarray) -> np.ndarray:
-    """Give the size of each photo's cast against the typical photo, from their (photos, 2, 2) `light_colours`."""
+    """Return the size of each photo's cast against the typical photo, from their (photos, 2, 2) `light_colours`."""
     skin, whites = np.moveaxis(colours - np.median(colours, axis=0), 1, 0)
     shared = np.minimum(abs(skin), abs(whites)) * (skin * whites > 0)
     return np.linalg.norm(shared * _WEIGHTS, axis=1)

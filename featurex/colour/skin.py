@@ -21,11 +21,12 @@ COLOURS = {
 
 # The view that is measured, in pixels: its width and height, and where the pupils are put.
 _VIEW, _VIEW_PUPILS = (120, 144), np.array([[35.5, 52], [83.5, 52]])
-# The skin around a feature begins beyond the first of these and ends with the second.
+# The skin around a feature is the ring between the feature's dilations by these two kernels.
 _EDGE, _SURROUND = (cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side)) for side in (5, 13))
 # How far skin may lie from the rest of its patch: in L*, and in the plane of a* and b*.
 _SAME_L, _SAME_AB = 6, 5
-# Against a cheek, a bare forehead has at least this share of its L*, at most this much more, and about its hue.
+# Compared with a cheek, a bare forehead has at least this share of the L*, at most this much more L*, and at most
+# this distance in a* and b*.
 _FOREHEAD_DARKEST, _FOREHEAD_LIGHTER, _FOREHEAD_AB = 0.8, 14, 9
 _FOREHEAD_BARE = 0.6
 # A cheek with less than this share of the other's L* is under hair or in deep shadow.
@@ -47,7 +48,7 @@ def linear_light(pixels: np.ndarray) -> np.ndarray:
 
 
 def lab(pixels: np.ndarray) -> np.ndarray:
-    """CIELab under D65, of (..., 3) 8-bit sRGB pixels. OpenCV's is interpolated, and too coarse for skin."""
+    """Convert (..., 3) 8-bit sRGB pixels to CIELab under D65. OpenCV's conversion is too coarse for skin."""
     # One row a channel, so that this and later steps run along contiguous values.
     shares = _TO_SHARES @ linear_light(pixels.reshape(-1, 3).T)
     roots = np.exp(np.log(shares + 1e-12) / 3)  # A fifth of the time of np.cbrt.
@@ -57,7 +58,7 @@ def lab(pixels: np.ndarray) -> np.ndarray:
 
 
 def skin_patches(landmarks: np.ndarray, scheme: Scheme) -> dict[str, np.ndarray]:
-    """The (4, 2) corners of `right_cheek`, `left_cheek` and `forehead`, in the frame of the landmarks."""
+    """Return the (4, 2) corners of `right_cheek`, `left_cheek` and `forehead`, in the frame of the landmarks."""
     level = similarity(scheme.points(landmarks, PUPILS), [[-0.5, 0], [0.5, 0]])
     points = transform(level, landmarks)
     patches = {}
@@ -89,8 +90,8 @@ def colour_measures(photo: Photo, landmarks: np.ndarray, scheme: Scheme) -> dict
     Returns
     -------
     dict
-        Those of `COLOURS` that the photo shows: a grey one has no a* or b*, and nothing is measured
-        beyond its edge. `skin_patches` names the patches that gave the skin's colour.
+        The measures of `COLOURS` that the photo shows. A grey photo has no a* or b*, and nothing is measured
+        beyond a photo's edge. `skin_patches` names the patches that gave the skin's colour.
     """
     matrix = similarity(scheme.points(landmarks, PUPILS), _VIEW_PUPILS)
     view, points = photo.view(matrix, _VIEW), transform(matrix, landmarks)
@@ -127,7 +128,7 @@ def colour_measures(photo: Photo, landmarks: np.ndarray, scheme: Scheme) -> dict
 def _colours_under(
     masks: dict[str, np.ndarray], pixels: np.ndarray, on_photo: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """The (pixels, 3) Lab values under each mask, converted all at once."""
+    """Return the (pixels, 3) Lab values under each mask, converted all at once."""
     places = [(mask & on_photo).view(bool).ravel().nonzero()[0] for mask in masks.values()]
     colours = lab(pixels.take(np.concatenate(places), axis=0))
     bounds = pairwise(accumulate(map(len, places), initial=0))
@@ -139,7 +140,7 @@ def _mean(colours: np.ndarray) -> np.ndarray:
 
 
 def _bare_skin(patches: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """The colour of each patch that shows skin, from its (pixels, 3) Lab values."""
+    """Return the colour of each patch that shows skin, from its (pixels, 3) Lab values."""
     cheeks = {
         name: _typical(pixels) for name, pixels in patches.items() if name != "forehead" and len(pixels)
     }
@@ -155,7 +156,7 @@ def _bare_skin(patches: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 
 def _typical(colours: np.ndarray) -> np.ndarray:
-    """The mean without highlights, hairs and spots."""
+    """Return the mean colour of a patch without highlights, hairs and spots."""
     ordered = np.sort(colours, axis=0)
     # A highlight can cover half of a patch, so the skin's own lightness is sought below the median.
     centre = np.array([ordered[len(colours) // 3, 0], *ordered[len(colours) // 2, 1:]])
@@ -169,7 +170,7 @@ def _near(colours: np.ndarray, centre: np.ndarray, darker: float, lighter: float
 
 
 def _contrast(feature: np.ndarray, skin: np.ndarray) -> np.ndarray:
-    """Michelson's ratio for L*. Differences for a* and b*, whose sums can be zero."""
+    """Compute the contrast as Michelson's ratio for L*, and as differences for a* and b*, whose sums can be zero."""
     return np.array([(skin[0] - feature[0]) / max(skin[0] + feature[0], 1e-9), *(feature - skin)[1:]])
 
 
@@ -178,6 +179,6 @@ def _box(left: float, right: float, top: float, bottom: float) -> np.ndarray:
 
 
 def _mask(*polygons: np.ndarray) -> np.ndarray:
-    """1 for the view's pixels in these polygons, and 0 elsewhere."""
+    """Return a mask that is 1 for the view's pixels in these polygons, and 0 elsewhere."""
     mask: np.ndarray = np.zeros(_VIEW[::-1], np.uint8)
     return cv2.fillPoly(mask, [np.rint(16 * polygon).astype(np.int32) for polygon in polygons], (1,), shift=4)

@@ -29,7 +29,7 @@ _MULTI_SCALE = ("gist", "sift")
 
 
 def describe(levels: Sequence[np.ndarray], name: str) -> np.ndarray:
-    """A texture descriptor of an image pyramid, as one vector. Multi-scale ones see only the base."""
+    """Compute a texture descriptor of an image pyramid as one vector. Gist and SIFT use only the first level."""
     used = levels[:1] if name in _MULTI_SCALE else levels
     return np.concatenate([TEXTURES[name](level).ravel() for level in used])
 

@@ -13,7 +13,7 @@ _SINES = _ORIENTATIONS // 2 + 1
 
 
 def gabor(image: np.ndarray, step: int = 8) -> np.ndarray:
-    """Magnitudes of the responses to 40 Gabor filters of 39 × 39 pixels.
+    """Compute the magnitudes of the responses to 40 Gabor filters of 39 × 39 pixels.
 
     Parameters
     ----------
@@ -57,7 +57,7 @@ def gabor(image: np.ndarray, step: int = 8) -> np.ndarray:
 
 @lru_cache(16)
 def _filters(height: int, step: int) -> tuple[np.ndarray, np.ndarray]:
-    """In real numbers: a kernel's taps along a row, and its weights down the image for each row of samples."""
+    """Return, as real numbers, the kernels' taps along a row and their weights down the image for each sampled row."""
     frequency = (0.25 / np.sqrt(2) ** np.arange(_SCALES))[:, None, None, None]
     theta = (np.arange(_SINES) * np.pi / _ORIENTATIONS)[:, None, None]
 

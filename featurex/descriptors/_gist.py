@@ -18,7 +18,7 @@ _WINDOW = 1.75
 
 
 def gist(image: np.ndarray) -> np.ndarray:
-    """The Gist of a square image: its energy by scale, orientation and block.
+    """Compute the Gist of a square image: its energy by scale, orientation and block.
 
     Parameters
     ----------
@@ -63,7 +63,7 @@ def _mirrored(image: np.ndarray, pad: int) -> np.ndarray:
 
 
 def _prefiltered(grey: np.ndarray) -> np.ndarray:
-    """Whitened, with local contrast evened out."""
+    """Whiten an image, and even out its local contrast."""
     stretched = (grey - grey.min()) * (255 / max(float(np.ptp(grey)), 1e-12))
     logarithm = _mirrored(np.log(1 + stretched), _PREFILTER_PAD)
     blur = _low_pass(len(logarithm))
@@ -74,7 +74,7 @@ def _prefiltered(grey: np.ndarray) -> np.ndarray:
 
 @lru_cache(4)
 def _low_pass(size: int) -> np.ndarray:
-    """The symmetric matrix that halves 4 cycles an image along one axis."""
+    """Return the symmetric matrix of a low-pass filter along one axis, with a gain of 0.5 at 4 cycles per image."""
     kernel = np.fft.ifft(np.exp(-np.log(2) * np.fft.fftfreq(size, 1 / size) ** 2 / 16)).real
     kernel[abs(kernel) < 1e-9] = 0
     return kernel[np.arange(size)[:, None] - np.arange(size)].astype(np.float32)

@@ -11,7 +11,7 @@ _CLIP = np.float32(0.2)
 
 
 def hog(image: np.ndarray, cell: int = 8) -> np.ndarray:
-    """Histograms of oriented gradients, in the UoCTTI variant that VLFeat computes.
+    """Compute histograms of oriented gradients, in the UoCTTI variant that VLFeat computes.
 
     Parameters
     ----------

@@ -24,7 +24,7 @@ _BINS = _uniform_bins()
 
 
 def lbp(image: np.ndarray, cell: int = 16) -> np.ndarray:
-    """Histograms of uniform local binary patterns of 3 × 3 pixels, as VLFeat computes them.
+    """Compute histograms of uniform local binary patterns of 3 × 3 pixels, as VLFeat does.
 
     Parameters
     ----------
@@ -51,7 +51,7 @@ def lbp(image: np.ndarray, cell: int = 16) -> np.ndarray:
     """
     grey = unit_range(image)
     height, width = grey.shape
-    # Flat, the image and its shifted copies are contiguous, which NumPy compares several times as fast.
+    # In a flattened image the shifted copies are contiguous, so NumPy compares them several times as fast.
     pixels, first, last = grey.ravel(), width + 1, grey.size - width - 1
     brighter = np.zeros((len(_NEIGHBOURS), (height - 2) * width), bool)
     for row, (down, right) in zip(brighter, _NEIGHBOURS, strict=True):

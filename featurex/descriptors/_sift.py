@@ -7,7 +7,7 @@ from featurex.descriptors.intensity import as_bytes, unit_range
 
 
 def sift(image: np.ndarray, keep: int = 32) -> np.ndarray:
-    """SIFT descriptors of the largest keypoints, which do not correspond between faces.
+    """Compute SIFT descriptors of the largest keypoints, which do not correspond between faces.
 
     Parameters
     ----------
@@ -19,7 +19,7 @@ def sift(image: np.ndarray, keep: int = 32) -> np.ndarray:
     Returns
     -------
     ndarray of shape (keep, 128)
-        The largest keypoint first. Rows of zeros make up the number.
+        The largest keypoint first. If there are too few keypoints, the last rows are zeros.
 
     References
     ----------
@@ -43,7 +43,7 @@ def sift(image: np.ndarray, keep: int = 32) -> np.ndarray:
 
 
 def sift_at(image: np.ndarray, points: np.ndarray, size: float) -> np.ndarray:
-    """Upright SIFT descriptors at given points, which correspond between faces.
+    """Compute upright SIFT descriptors at given points, which correspond between faces.
 
     Parameters
     ----------

@@ -1,10 +1,10 @@
-"""Where a face's salient points lie, relative to the mean face and to each other."""
+"""The structural descriptor: where a face's salient points lie, relative to the mean face and to each other."""
 
 import numpy as np
 
 
 def structural(points: np.ndarray, mean: np.ndarray) -> np.ndarray:
-    """Radii, angles and distances of a face's salient points.
+    """Compute the radii, angles and distances of a face's salient points.
 
     Parameters
     ----------

@@ -8,7 +8,7 @@ import numpy as np
 def vote(
     bins: np.ndarray, strength: np.ndarray | None, count: int, cell: int, grid: tuple[int, int]
 ) -> np.ndarray:
-    """(rows, columns, count) histograms of the `bins` of an image's pixels, its border left out.
+    """Return (rows, columns, count) histograms of the `bins` of an image's pixels, without the image's border.
 
     Without a `strength`, each pixel has one vote.
     """
@@ -26,7 +26,10 @@ def vote(
 def _layout(
     shape: tuple[int, int], cell: int, count: int
 ) -> tuple[np.ndarray, list[np.ndarray], tuple[int, int]]:
-    """Where each inner pixel's upper left cell starts, counted from one cell outside the image, and its shares."""
+    """Return the index of each inner pixel's upper left cell, its shares of the vote, and the size of the grid.
+
+    Cells are counted from one cell outside the image.
+    """
     (row, down), (column, right) = (np.divmod((np.arange(size) + 1.5) / cell + 0.5, 1) for size in shape)
     rows, columns = int(row[-1]) + 1, int(column[-1]) + 1
     corner = (row[:, None] * (columns + 1) + column).astype(np.intp).ravel() * count

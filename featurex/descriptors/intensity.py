@@ -1,4 +1,4 @@
-"""Which value is white, in pixels of any type."""
+"""The conversion of pixels of any type to a known range of intensity."""
 
 import numpy as np
 
@@ -7,14 +7,15 @@ from featurex.errors import InputError
 _BIT_DEPTHS = (8, 12, 16)
 # Resizing or sharpening takes floats past black and white, by up to this share of the range.
 _OVERSHOOT = 0.25
-# Floats that reach past 1 but not this far are no ordinary picture on either scale.
+# Floats whose maximum lies between 1 and this value are not an ordinary picture on either scale.
 _DARKEST_WHITE = 16
 
 
 def white_level(pixels: np.ndarray) -> int:
-    """1 for booleans and floats in [0, 1], 255 for floats in [0, 255], and for integers the top of 8, 12 or 16 bits.
+    """Return the value that stands for white in an image.
 
-    The values decide and not the type, since `astype` changes the one without the other.
+    It is 1 for booleans and floats in [0, 1], 255 for floats in [0, 255], and the largest value of 8, 12 or 16 bits
+    for integers. The values decide and not the type, since `astype` changes the type but not the values.
     """
     if pixels.dtype.kind not in "buif":
         raise InputError(f"An image cannot be of type {pixels.dtype}. Give integers or floats.")
@@ -36,7 +37,7 @@ def white_level(pixels: np.ndarray) -> int:
 
 
 def unit_range(image: np.ndarray) -> np.ndarray:
-    """A grey image as float32, with black at 0 and white at 1."""
+    """Convert a grey image to float32, with black at 0 and white at 1."""
     if not isinstance(image, np.ndarray) or image.ndim != 2 or min(image.shape) < 3:
         found = f"one of shape {image.shape}" if isinstance(image, np.ndarray) else type(image).__name__
         raise InputError(f"Give a grey image, as a (height, width) array of at least 3 × 3, not {found}.")
@@ -44,7 +45,7 @@ def unit_range(image: np.ndarray) -> np.ndarray:
 
 
 def as_bytes(pixels: np.ndarray) -> np.ndarray:
-    """Grey or colour pixels as uint8."""
+    """Convert grey or colour pixels to uint8."""
     if pixels.dtype == np.uint8:
         return pixels
     scale = np.float32(255 / white_level(pixels))

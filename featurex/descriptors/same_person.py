@@ -1,4 +1,4 @@
-"""Which faces of a sample show one person, judged by their descriptors against the rest of the sample.
+"""The detection of faces that show the same person, by comparing their descriptors with the rest of the sample.
 
 Two faces match when, for each of them, the other stands clear of all the strangers: a wide gap follows it in the
 list of the most similar faces. The gap does not narrow when everybody has a double, as a fixed share would.
@@ -15,12 +15,12 @@ from featurex.stats.large import some_rows
 from featurex.stats.pca import pca
 
 DESCRIPTORS = ("hog", "gabor")
-# Of each descriptor's sketch. Fewer would blur the similarities of strangers.
+# The number of columns in each descriptor's sketch. Fewer would blur the similarities of strangers.
 COLUMNS = 2048
 FEWEST_FACES = 8
 # Gaps are in standard deviations of a face's similarity to strangers.
 LEAST_GAP = 5.0
-# Where most faces have a match at the likely gap, that is enough; for nearest neighbours, the lenient one is.
+# If most faces have a match at _LIKELY_GAP, that gap is enough. For mutual nearest neighbours, _LENIENT_GAP then is.
 _LIKELY_GAP, _MOST_FACES, _LENIENT_GAP = 3.0, 2 / 3, 2.0
 # With this share of the faces in groups of three or more, the groups may be incomplete.
 _MANY_FACES = 1 / 5
@@ -36,11 +36,12 @@ class Matches:
 
 
 def same_person(descriptors: Sequence[np.ndarray]) -> Matches:
-    """Pairs that link each person's faces, from each descriptor's (faces, columns) values or sketch."""
+    """Find pairs that link each person's faces, from each descriptor's (faces, columns) values or sketch."""
     found = _matches(descriptors)
     if not len(found.pairs):
         return found
-    # A person's many pictures hide each other, and the mean of some shows them more clearly. So look again.
+    # Many pictures of one person hide each other, and the mean of some of them shows the rest more clearly. So the
+    # search is repeated on the means.
     people = linked(len(descriptors[0]), found.pairs)
     further = same_person([subject_means(rows, people).astype(np.float32) for rows in descriptors])
     firsts = np.unique(people, return_index=True)[1]
@@ -48,7 +49,7 @@ def same_person(descriptors: Sequence[np.ndarray]) -> Matches:
 
 
 def may_be_split(people: np.ndarray) -> bool:
-    """Whether to doubt that these groups, one number a face, each hold all of a person's faces.
+    """Tell whether some people's faces may be split over several groups. `people` has a group for each face.
 
     Where people have three faces or more, the nearest ones hide the rest, and that leaves groups of unequal size.
     """
@@ -72,7 +73,7 @@ def _matches(descriptors: Sequence[np.ndarray]) -> Matches:
 
 
 def _whitened(descriptors: Sequence[np.ndarray]) -> np.ndarray:
-    """The descriptors side by side, with what many faces share, such as light, sex or a smile, played down."""
+    """Join the descriptors, and reduce the weight of what many faces share, such as light, sex or a smile."""
     rows = np.hstack(descriptors, dtype=np.float32)
     rows -= rows.mean(axis=0)
     ends = np.cumsum([each.shape[1] for each in descriptors])
@@ -88,7 +89,7 @@ def _whitened(descriptors: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def _neighbours(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each face's (faces, listed) most similar others, and the gap that follows each; 0 for one that is far."""
+    """Return each face's (faces, listed) most similar faces, and the gap after each, or 0 for a distant face."""
     count, listed = len(rows), min(_MOST_DOUBLES, len(rows) // 3)
     squares = np.maximum(np.einsum("ij,ij->i", rows, rows), 1e-12)
     neighbours, typical = np.empty((count, listed), int), np.empty(count)
@@ -106,7 +107,7 @@ def _neighbours(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _gaps(similarity: np.ndarray, listed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's most similar columns, and for each the widest gap at or below it. A row's own is at −∞."""
+    """Return each row's most similar columns, and the widest gap at or below each. A row's own column is −∞."""
     top = np.argpartition(-similarity, listed - 1, axis=1)[:, :listed]
     top = np.take_along_axis(top, np.take_along_axis(-similarity, top, 1).argsort(axis=1), 1)
     ranked = -np.sort(-similarity, axis=1)[:, :-1]
@@ -117,7 +118,7 @@ def _gaps(similarity: np.ndarray, listed: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _mutual(neighbours: np.ndarray, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs that are in each other's lists, and the geometric mean of their two gaps."""
+    """Return the pairs that are in each other's lists, and the geometric mean of their two gaps."""
     from scipy.sparse import csr_array, triu
 
     count, listed = neighbours.shape

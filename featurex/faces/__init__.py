@@ -1,4 +1,4 @@
-"""The front end: align, crop, mask, warp, parts and pyramid."""
+"""The preparation of face images: alignment, crops, masks, warps, parts and pyramids."""
 
 from featurex.faces.alignment import AlignedFace, align, levelled
 from featurex.faces.crops import VARIANTS, crop, pyramid

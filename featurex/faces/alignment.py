@@ -1,4 +1,4 @@
-"""Faces with their pupils level, at a fixed distance."""
+"""The alignment of faces, so that their pupils are level and a fixed distance apart."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +20,7 @@ _LEVEL_PUPILS = np.array([[-0.5, 0.0], [0.5, 0.0]])
 
 @dataclass(frozen=True)
 class AlignedFace:
-    """RGB pixels, and the (points, 2) landmarks in them."""
+    """An aligned face: its RGB pixels, and the (points, 2) landmarks in those pixels."""
 
     pixels: np.ndarray
     landmarks: np.ndarray
@@ -70,31 +70,31 @@ def align(
 
 
 def aligned_from(picture: bytes, landmarks: np.ndarray, scheme: Scheme, pupil_distance: float) -> AlignedFace:
-    """Read an aligned face from the bytes of its picture file. The landmarks are those in its photo."""
+    """Read an aligned face from the bytes of its picture file. `landmarks` are in the original photo's pixels."""
     pixels = decode(picture)
     if pixels.shape[1::-1] != frame_size(pupil_distance):
-        raise InputError("It has not the size of an aligned face.")
+        raise InputError("The picture does not have the size of an aligned face.")
     return AlignedFace(pixels, to_frame(levelled(landmarks, scheme), pupil_distance), scheme, pupil_distance)
 
 
 def levelled(landmarks: np.ndarray, scheme: Scheme) -> np.ndarray:
-    """(..., points, 2) landmarks in pupil distances from the midpoint of the level pupils."""
+    """Express (..., points, 2) landmarks in pupil distances from the midpoint of the pupils, with the pupils level."""
     right, left = (scheme.point(landmarks, name)[..., None, :] @ [1, 1j] for name in PUPILS)
     points = (landmarks @ [1, 1j] - (right + left) / 2) / (left - right)
     return np.stack([points.real, points.imag], axis=-1)
 
 
 def to_frame(points: np.ndarray, pupil_distance: float) -> np.ndarray:
-    """Levelled points as pixels of an aligned face."""
+    """Convert levelled points to pixels of an aligned face."""
     return (points + _ORIGIN) * pupil_distance - 0.5
 
 
 def photo_edge(landmarks: np.ndarray, aligned: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """Give the (4, 2) corners of a photo in its aligned face, from the landmarks in each. `size` is the photo's."""
+    """Return the (4, 2) corners of a photo of this `size` in its aligned face, from the landmarks in each."""
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * size - 0.5
     return transform(similarity(landmarks, aligned), corners)
 
 
 def frame_size(pupil_distance: float) -> tuple[int, int]:
-    """Width and height of an aligned face."""
+    """Return the width and height of an aligned face."""
     return round(_FRAME[0] * pupil_distance), round(_FRAME[1] * pupil_distance)

@@ -1,4 +1,4 @@
-"""The shape-normalised squares that descriptors see, and their pyramids."""
+"""The shape-normalised square crops from which descriptors are computed, and their pyramids."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -22,7 +22,7 @@ class Square:
     masked: bool
 
     def place(self, points: np.ndarray, size: int) -> np.ndarray:
-        """Levelled points as pixels of this square."""
+        """Convert levelled points to pixels of this square."""
         return ((points - [0, self.drop]) / self.side + 0.5) * size - 0.5
 
 
@@ -77,7 +77,7 @@ def crop(
 
 
 def pyramid(image: np.ndarray, levels: int = 4, factor: float = 1.5) -> list[np.ndarray]:
-    """The image, then copies that are each `factor` times smaller."""
+    """Return the image, followed by copies that are each `factor` times smaller."""
     sizes = [[round(side / factor**level) for side in image.shape[1::-1]] for level in range(1, levels)]
     return [image, *(cv2.resize(image, size, interpolation=cv2.INTER_AREA) for size in sizes)]
 

@@ -1,4 +1,4 @@
-"""Deep features: what DINOv2 sees in the whole head, or in the face alone."""
+"""Deep features: DINOv2's description of the whole head, or of the face alone."""
 
 from collections.abc import Iterable
 
@@ -9,10 +9,10 @@ from featurex.descriptors.dinov2 import MODEL, Network
 from featurex.faces.alignment import AlignedFace, to_frame
 from featurex.faces.masks import face_outline, polygon_mask
 
-# Each one's name, and what it describes.
+# The name of each deep feature, and what it describes.
 DEEP_FEATURES = {
     "deep": f"the last layer of {MODEL} for the whole head, with its hair, clothes and backdrop",
-    "deep_face": f"the last layer of {MODEL} for the face alone, with all around it masked",
+    "deep_face": f"the last layer of {MODEL} for the face alone, with everything around the face masked",
 }
 # The network sees 12 rows of 9 patches. Their tokens are averaged in 4 rows of 3 regions.
 _ROWS, _COLUMNS, _REGION, _PATCH = 4, 3, 3, 14

@@ -20,7 +20,7 @@ def face_features(
     levels: int,
     names: Iterable[str] = FEATURES,
 ) -> dict[str, np.ndarray]:
-    """Each named vector, from a photo's landmarks and its `segmented` crop, which was warped to `mean`."""
+    """Compute the named descriptors from a photo's landmarks and its `segmented` crop, which was warped to `mean`."""
     images, salient = pyramid(segmented, levels), scheme.points(levelled(landmarks, scheme), SALIENT)
     return {
         name: structural(salient, mean) if name == "structural" else describe(images, name) for name in names
@@ -28,5 +28,5 @@ def face_features(
 
 
 def feature_columns(name: str, width: int) -> list[str]:
-    """`hog_0`, `hog_1` and so on."""
+    """Return a descriptor's column names: `hog_0`, `hog_1` and so on."""
     return [f"{name}_{index}" for index in range(width)]

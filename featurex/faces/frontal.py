@@ -40,7 +40,7 @@ def frontal_view(face: AlignedFace, standardised: np.ndarray, yaw: float) -> Ali
 def _shifts(
     target: np.ndarray, source: np.ndarray, size: tuple[int, int], pupil_distance: float
 ) -> np.ndarray:
-    """Return the (height, width, 2) way from each pixel to its source, by a smoothing thin-plate spline."""
+    """Return the (height, width, 2) shift from each pixel to its source, by a smoothing thin-plate spline."""
     across, down = (round(side / (_STEP * pupil_distance)) for side in size)
     # The nodes lie where `cv2.resize` takes the pixels of a small image to be.
     x, y = (

@@ -11,7 +11,7 @@ _FOREHEAD = 0.4
 
 
 def polygon_mask(polygon: np.ndarray, size: tuple[int, int], grow: float = 0) -> np.ndarray:
-    """(height, width) float32 in [0, 1]: each pixel's share inside the polygon, grown by `grow` pixels."""
+    """Return a (height, width) float32 mask of each pixel's share inside the polygon, grown by `grow` pixels."""
     fine: np.ndarray = np.zeros((size[1] * _SUPERSAMPLING, size[0] * _SUPERSAMPLING), np.uint8)
     corners = [np.rint((polygon + 0.5) * _SUPERSAMPLING - 0.5).astype(np.int32)]
     cv2.fillPoly(fine, corners, (255,))
@@ -24,7 +24,7 @@ def polygon_mask(polygon: np.ndarray, size: tuple[int, int], grow: float = 0) ->
 
 
 def face_outline(face: AlignedFace) -> np.ndarray:
-    """The jaw line, closed across the forehead. It leaves out the hairline, which hair hides."""
+    """Return the jaw line, closed across the forehead. The hairline is left out, since hair hides it."""
     brows = np.concatenate([face.outline("right_brow"), face.outline("left_brow")])
     points = np.concatenate([face.outline("jaw"), brows - [0, _FOREHEAD * face.pupil_distance]])
     return cv2.convexHull(points.astype(np.float32))[:, 0]

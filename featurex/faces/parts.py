@@ -12,7 +12,7 @@ from featurex.faces.masks import polygon_mask
 
 # In pupil distances: 5 px and 2 px at a pupil distance of 200 px.
 _GROWTH, _SHAVE_SIGMA = 0.025, 0.01
-# How far the chin keeps from the lips, in pupil distances.
+# The gap between the chin and the lips, in pupil distances.
 _LIP_GAP = 0.1
 
 
@@ -20,11 +20,11 @@ _LIP_GAP = 0.1
 class Part:
     """A kind of part. Lengths are pupil distances."""
 
-    letter: str  # in codes
-    canvas: tuple[float, float]  # holds any one of them
-    margin: float  # of skin inside its soft window
+    letter: str  # the part's letter in face codes
+    canvas: tuple[float, float]  # the width and height of an image that holds any such part
+    margin: float  # the width of the skin inside the part's soft window
     fade: float  # the sigma of that window's edge
-    # How much the window's own shape counts beside the shading in it. It carries the landmarks' error.
+    # The weight of the window's own shape, relative to the shading in it. That shape carries the landmarks' error.
     outline_weight: float = 1
     sides: tuple[str, ...] = ("",)
     shaved: bool = False
@@ -43,7 +43,7 @@ _OTHER_NAMES = {"brow": "eyebrow", "jaw": "chin"}
 
 
 def part_names(names: Iterable[str]) -> list[str]:
-    """Parts as users type them (`Eyes`, `brows`, `all`), in the order of a code."""
+    """Convert parts as users type them (`Eyes`, `brows`, `all`) to their names, in the order of a code."""
     wanted = set()
     for name in names:
         single = name.lower().removesuffix("s")
@@ -54,7 +54,7 @@ def part_names(names: Iterable[str]) -> list[str]:
 
 
 def piece_name(part: str, side: str) -> str:
-    """`nose`, `left_eye`."""
+    """Return the name of one side of a part, such as `nose` or `left_eye`."""
     return f"{side}_{part}" if side else part
 
 
@@ -63,22 +63,22 @@ def pieces_of(part: str) -> list[str]:
 
 
 _PLACES = {piece_name(name, side): (name, side) for name, part in PARTS.items() for side in part.sides}
-# Those that `extract` saves as images.
+# The pieces that `extract` saves as images.
 PIECES = [piece for name in DEFAULT_PARTS for piece in pieces_of(name)]
 
 
 @dataclass(frozen=True)
 class Patch:
-    """A piece on its canvas, unmasked. A left one is mirrored."""
+    """A piece on its canvas, unmasked. A left piece is mirrored."""
 
     part: Part
     grey: np.ndarray
     polygon: np.ndarray
-    matrix: np.ndarray  # from the aligned face
+    matrix: np.ndarray  # the map from the aligned face
     pupil_distance: float
 
     def mask(self, grow: float, sigma: float = 0) -> np.ndarray:
-        """The polygon, grown and blurred by these shares of the pupil distance."""
+        """Return the mask of the polygon, grown and blurred by these shares of the pupil distance."""
         mask = polygon_mask(self.polygon, self.grey.shape[::-1], grow * self.pupil_distance)
         return cv2.GaussianBlur(mask, (0, 0), sigma * self.pupil_distance) if sigma else mask
 
@@ -88,7 +88,7 @@ class Patch:
 
 
 def patch(face: AlignedFace, piece: str, centre: np.ndarray | None = None) -> Patch:
-    """`centre` is the point of the face that goes in the middle. By default it is the polygon's centroid."""
+    """Place a piece on its canvas, with the face's point `centre` (by default the centroid) in the middle."""
     name, side = _PLACES[piece]
     polygon = piece_outline(face, piece)
     width, height = (round(extent * face.pupil_distance) for extent in PARTS[name].canvas)
@@ -100,7 +100,7 @@ def patch(face: AlignedFace, piece: str, centre: np.ndarray | None = None) -> Pa
 
 
 def cut_part(face: AlignedFace, piece: str) -> np.ndarray:
-    """A grey piece such as `nose` or `left_eye` (mirrored), centred on its centroid, on black."""
+    """Cut out a grey piece such as `nose` or `left_eye` (mirrored), centred on its centroid, on black."""
     cut = patch(face, piece)
     return cv2.convertScaleAbs(cut.grey * cut.mask(_GROWTH, _SHAVE_SIGMA * cut.part.shaved))
 
@@ -111,14 +111,14 @@ def piece_outline(face: AlignedFace, piece: str) -> np.ndarray:
 
 def centroid(polygon: np.ndarray) -> np.ndarray:
     moments = cv2.moments(polygon.astype(np.float32))
-    # A closed eye's outline has no area to speak of, and may cross itself.
+    # A closed eye's outline has almost no area, and may cross itself.
     if moments["m00"] < 0.05 * np.ptp(polygon[:, 0]) ** 2 + 1e-9:
         return polygon.mean(axis=0)
     return np.array([moments["m10"], moments["m01"]]) / moments["m00"]
 
 
 def _chin(face: AlignedFace) -> np.ndarray:
-    """The jaw line below the corners of the mouth, closed under the lips."""
+    """Return the chin's outline: the jaw line below the corners of the mouth, closed under the lips."""
     names = ("right_mouth_corner", "lower_lip_bottom", "left_mouth_corner")
     right, lip, left = face.scheme.points(face.landmarks, names)
     jaw, level, gap = face.outline("jaw"), (right[1] + left[1]) / 2, _LIP_GAP * face.pupil_distance

@@ -15,11 +15,11 @@ from featurex.descriptors.intensity import as_bytes
 from featurex.errors import InputError
 from featurex.formats.photos import decode, photo_size
 
-# The first decode keeps at least this many pixels on the short side, which serves a portrait.
+# The first decoding keeps at least this many pixels on the short side, which is enough for a portrait.
 _FIRST_SIDE = 600
 # A view may enlarge decoded pixels this much before a finer decode is worth its time.
 _ENLARGEMENT = 4 / 3
-# Bounds a worker's memory.
+# This limit on decoded pixels bounds a worker's memory.
 _MOST_DECODED = 50_000_000
 
 
@@ -27,7 +27,7 @@ class Photo:
     """An upright photo that is decoded only as finely as its views need.
 
     Make one with `Photo.of`, `Photo.from_bytes` or `Photo.from_array`, to decode a photo once for several
-    functions. Coordinates are full-size pixels after the EXIF orientation: x right, y down, centres whole.
+    functions. Coordinates are full-size pixels after the EXIF orientation: x right, y down, whole numbers at centres.
 
     Attributes
     ----------
@@ -51,13 +51,14 @@ class Photo:
 
     @classmethod
     def of(cls, image: "PhotoLike") -> "Photo":
-        """From a path, an array or a Pillow image. A Photo is returned as it is."""
+        """Make a Photo from a path, an array or a Pillow image. A Photo is returned as it is."""
         if isinstance(image, Photo):
             return image
         if isinstance(image, np.ndarray):
             return cls.from_array(image)
         if isinstance(image, Image.Image) and getattr(image, "tile", None) and getattr(image, "filename", ""):
-            # It was opened and never loaded, so it is its file. A large JPEG decodes otherwise at a lower size.
+            # The image was opened but never loaded, so it equals its file. Reading the file gives the same pixels as
+            # a path would, since a large JPEG is decoded at a smaller size.
             return cls.from_bytes(Path(image.filename).read_bytes())  # type: ignore[attr-defined]
         if isinstance(image, Image.Image):
             # TIFF holds every depth and profile, so the image gets the colours that its file would.
@@ -92,13 +93,13 @@ class Photo:
         Raises
         ------
         InputError
-            If the data are no image, or a damaged one.
+            If the data are not an image, or are a damaged image.
         """
         return cls(photo_size(data), partial(decode, data))
 
     @classmethod
     def from_array(cls, pixels: np.ndarray) -> "Photo":
-        """From grey (height, width) pixels, or RGB or RGBA (height, width, channels) ones, of any type."""
+        """Make a Photo from grey (height, width), or RGB or RGBA (height, width, channels), pixels of any type."""
         if not pixels.size or pixels.ndim < 2 or pixels.shape[2:] not in ((), (1,), (3,), (4,)):
             raise InputError(
                 f"An array of shape {pixels.shape} is not a photo. Give (height, width) grey levels, or "
@@ -118,7 +119,7 @@ class Photo:
     def view(
         self, matrix: np.ndarray, size: tuple[int, int], border: int = cv2.BORDER_REPLICATE
     ) -> np.ndarray:
-        """RGB pixels of `size` (width, height) under a (2, 3) map from photo to view, without aliasing."""
+        """Return RGB pixels of `size` (width, height) under a (2, 3) map from photo to view, without aliasing."""
         scale = math.sqrt(abs(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0]))
         level = max(self._finest, math.floor(math.log2(_ENLARGEMENT / scale)))
         shrink = 2**level
@@ -128,7 +129,7 @@ class Photo:
         return cv2.cvtColor(view, cv2.COLOR_RGBA2RGB)
 
     def _level(self, level: int) -> np.ndarray:
-        """With a fourth channel, since OpenCV warps four over twice as fast as three."""
+        """Return the photo shrunk by 2 ** level, as RGBA. OpenCV warps four channels over twice as fast as three."""
         if level not in self._levels:
             self._levels[level] = (
                 cv2.cvtColor(self._decoder(2**level), cv2.COLOR_RGB2RGBA)

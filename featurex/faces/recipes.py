@@ -1,7 +1,8 @@
-"""What a taxonomy sees of a part.
+"""The recipes that turn a part of a face into the image or scores that a taxonomy clusters.
 
-`paper` is the paper's cut, `even` takes out lighting and gaze, and `steady` also the studio. `frontal` scores the
-points and shading of a face's frontal view, on axes along which people differ and their photos do not.
+`paper` is the paper's cut. `even` removes lighting and gaze, and `steady` also removes the effects of the studio.
+`frontal` scores the points and shading of a face's frontal view, on axes along which people differ but the photos of
+one person do not.
 """
 
 from collections.abc import Sequence
@@ -26,17 +27,17 @@ _BLUR, _IRIS, _RISE, _OUTWARD = 0.015, 0.08, 0.05, 0.015
 # Grey levels: a floor that keeps the noise of shadows out of the logarithm, then the result's
 # background, and its step for one unit of the logarithm.
 _FLOOR, _BACKGROUND, _CONTRAST = 10, 112, 80
-# The steady recipe's lower floor, since gamma only scales a pure logarithm. Then, in pupil distances, the blurs
-# of its shading and of its outline, which leave nothing for every second pixel to add.
+# The steady recipe has a lower floor, since gamma only scales a pure logarithm. Then come the blurs of its shading
+# and of its outline, in pupil distances. After these blurs, every second pixel is enough.
 _STEADY_FLOOR, _SHADING_BLUR, _OUTLINE_BLUR = 3, 0.02, 0.06
-# `models/studio_directions.py` makes it.
+# `models/studio_directions.py` makes this file.
 STUDIO_DIRECTIONS = Path(__file__).with_name("studio_directions.npz")
-# `models/part_axes.py` makes it, with this many axes for each part.
+# `models/part_axes.py` makes this file, with SCORES axes for each part.
 PART_AXES, SCORES = Path(__file__).with_name("part_axes.npz"), 12
 
 
 def describe_parts(face: AlignedFace, parts: Sequence[str], recipe: str = "steady") -> dict[str, np.ndarray]:
-    """Return each part's (sides, height, width) images. Each side is made without a look at the other.
+    """Return each part's (sides, height, width) images. Each side is made independently of the other.
 
     The frontal recipe needs a face's `frontal_view`, and its image is one row of scores.
     """
@@ -48,7 +49,7 @@ def describe_parts(face: AlignedFace, parts: Sequence[str], recipe: str = "stead
 
 
 def image_shape(part: str, recipe: str) -> tuple[int, ...]:
-    """Height and width of the images of `describe_parts`."""
+    """Return the height and width of the images of `describe_parts`."""
     if recipe == "frontal":
         return 1, SCORES
     height, width = (round(extent * RECIPES[recipe]) for extent in PARTS[part].canvas[::-1])
@@ -66,7 +67,7 @@ def frontal_scores(view: AlignedFace, part: str) -> np.ndarray:
 def points_and_shading(view: AlignedFace, part: str, points: np.ndarray) -> np.ndarray:
     """Return a part's (sides, features): its coordinates in pupil distances, and then its shading.
 
-    `points` holds the indices of its right side's landmarks, above those of their partners on the left.
+    `points` holds the indices of the right side's landmarks, above the indices of their partners on the left.
     """
     halves = view.landmarks[points] * [[[1, 1]], [[-1, 1]]] / view.pupil_distance
     if len(PARTS[part].sides) == 2:
@@ -79,7 +80,7 @@ def points_and_shading(view: AlignedFace, part: str, points: np.ndarray) -> np.n
 
 
 def steady_part(face: AlignedFace, piece: str) -> np.ndarray:
-    """A piece's shading, without the patterns that lamps and cameras add to it, above its outline."""
+    """Stack a piece's shading, without the patterns that lamps and cameras add, above the piece's outline."""
     shading, outline = shading_and_outline(face, piece)
     part = piece.rpartition("_")[2]
     directions, weight = (_studio_directions()[f"{part}_{name}"] for name in ("directions", "outline_weight"))
@@ -88,13 +89,13 @@ def steady_part(face: AlignedFace, piece: str) -> np.ndarray:
 
 
 def shading_and_outline(face: AlignedFace, piece: str) -> tuple[np.ndarray, np.ndarray]:
-    """Half-size images of an evened piece at a standard contrast, and of its blurred silhouette."""
+    """Return half-size images of an evenly lit piece at a standard contrast, and of its blurred silhouette."""
     cut, shading = _shading(face, piece)
     return shading, _halved(cut, cut.mask(0), _OUTLINE_BLUR)
 
 
 def _shading(face: AlignedFace, piece: str) -> tuple[Patch, np.ndarray]:
-    cut, window, logs, surface = _lit(face, piece, _STEADY_FLOOR)
+    cut, window, logs, surface = _fit_lighting(face, piece, _STEADY_FLOOR)
     shading = _halved(cut, (logs - surface) * window, _SHADING_BLUR)
     return cut, shading / np.sqrt((shading**2).sum() / window.sum() + 1e-8)
 
@@ -104,14 +105,14 @@ def _halved(cut: Patch, image: np.ndarray, blur: float) -> np.ndarray:
 
 
 def even_part(face: AlignedFace, piece: str) -> np.ndarray:
-    """A piece in a soft window, with lighting, the level of the skin and sideways gaze taken out."""
-    cut, window, logs, surface = _lit(face, piece, _FLOOR)
+    """Cut out a piece in a soft window, and remove the lighting, the skin's brightness and any sideways gaze."""
+    cut, window, logs, surface = _fit_lighting(face, piece, _FLOOR)
     image = _symmetric(cut, _BACKGROUND + _CONTRAST * (cut.part.outline_weight + logs - surface) * window)
     return np.rint(cv2.GaussianBlur(image, (0, 0), _BLUR * face.pupil_distance).clip(0, 255)).astype(np.uint8)
 
 
 def part_picture(face: AlignedFace, piece: str, recipe: str = "steady") -> np.ndarray:
-    """What people are shown: the region that the recipe reads, in the photo's own greys, on black."""
+    """Return the picture that people are shown: the region that the recipe reads, in its own greys, on black."""
     if recipe == "paper":
         return cut_part(face, piece)
     cut = _placed(face, piece)
@@ -119,7 +120,10 @@ def part_picture(face: AlignedFace, piece: str, recipe: str = "steady") -> np.nd
 
 
 def tone_and_exposure(face: AlignedFace) -> tuple[float, float]:
-    """The grey of the cheeks, which both set, and of the whites of the eyes, which skin tone does not."""
+    """Return the grey levels of the cheeks and of the whites of the eyes.
+
+    Skin tone and exposure both set the cheeks' level, while skin tone does not affect the whites.
+    """
 
     def around(centre: np.ndarray, width: float, height: float) -> np.ndarray:
         size = (round(width * face.pupil_distance), round(height * face.pupil_distance))
@@ -135,15 +139,17 @@ def tone_and_exposure(face: AlignedFace) -> tuple[float, float]:
     return float(cheeks), float(whites)
 
 
-def _lit(face: AlignedFace, piece: str, floor: float) -> tuple[Patch, np.ndarray, np.ndarray, np.ndarray]:
-    """A piece that looks ahead: its patch, its window, its log intensity, and the smooth light in that."""
+def _fit_lighting(
+    face: AlignedFace, piece: str, floor: float
+) -> tuple[Patch, np.ndarray, np.ndarray, np.ndarray]:
+    """Return a piece's patch, its window, its log intensity with any gaze centred, and the fitted smooth lighting."""
     cut = _placed(face, piece)
     window, grey = cut.window, cut.grey.astype(np.float32)
     # Eyes and brows are not skin, so their light is judged from what surrounds them.
     inside = cut.mask(0) if len(cut.part.sides) == 2 else np.zeros_like(window)
     if piece.endswith("_eye"):
         pupil = transform(cut.matrix, face.scheme.point(face.landmarks, piece.replace("eye", "pupil")))
-        grey = _looking_ahead(cut, inside, pupil[0])
+        grey = _centre_gaze(cut, inside, pupil[0])
     # Light multiplies, so in logarithms it is a smooth surface that can be subtracted.
     logs, terms = np.log(grey + floor), _quadratic(grey.shape)
     weighted = terms * (window * (1 - inside)).ravel()
@@ -152,7 +158,7 @@ def _lit(face: AlignedFace, piece: str, floor: float) -> tuple[Patch, np.ndarray
 
 
 def _symmetric(cut: Patch, image: np.ndarray) -> np.ndarray:
-    """A shadow or a turn of the head changes the halves of a part on the midline in opposite ways."""
+    """Average a part on the midline with its mirror image, since shadows and turns change its halves oppositely."""
     return image if len(cut.part.sides) == 2 else (image + image[:, ::-1]) / 2
 
 
@@ -169,14 +175,14 @@ def _part_axes() -> dict[str, np.ndarray]:
 
 
 def _placed(face: AlignedFace, piece: str) -> Patch:
-    """An eye is placed by its corners, which neither gaze nor the lids move."""
+    """Place a piece on its canvas. An eye is centred by its corners, which neither gaze nor the lids move."""
     if not piece.endswith("_eye"):
         return patch(face, piece)
     corners = face.scheme.points(face.landmarks, (f"{piece}_outer", f"{piece}_inner"))
     return patch(face, piece, corners.mean(axis=0) - [0, _RISE * face.pupil_distance])
 
 
-def _looking_ahead(eye: Patch, opening: np.ndarray, pupil_x: float) -> np.ndarray:
+def _centre_gaze(eye: Patch, opening: np.ndarray, pupil_x: float) -> np.ndarray:
     """Slide the iris along the opening between the lids, to where it lies when the eye looks ahead."""
     columns, rows = np.meshgrid(*map(np.arange, eye.grey.shape[::-1]))
     outer, inner = eye.polygon[:, 0].min(), eye.polygon[:, 0].max()

@@ -8,7 +8,7 @@ _AS_COMPLEX = np.array([1, 1j])
 
 
 def similarity(source: ArrayLike, target: ArrayLike) -> np.ndarray:
-    """The turn, scale and shift that best take (n, 2) source points to target points; exact for two."""
+    """Return the rotation, scale and shift that best map (n, 2) source points to target points; exact for two."""
     start, end = np.asarray(source) @ _AS_COMPLEX, np.asarray(target) @ _AS_COMPLEX
     middle = start.sum() / len(start)
     centred = start - middle

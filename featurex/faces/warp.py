@@ -7,9 +7,9 @@ _BORDER = np.array([[0, 0], [0.5, 0], [1, 0], [1, 0.5], [1, 1], [0.5, 1], [0, 1]
 
 
 class Warp:
-    """Moves any image's points to one (k, 2) `target` in an image of `size` (width, height).
+    """A warp that moves any image's points to one (k, 2) `target` in an image of `size` (width, height).
 
-    A frame beyond the image and the target stays in place.
+    A frame around the image and the target stays in place.
     """
 
     def __init__(self, target: np.ndarray, size: tuple[int, int]) -> None:
@@ -38,7 +38,10 @@ class Warp:
 
 
 def _delaunay(nodes: np.ndarray) -> np.ndarray:
-    """(triangles, 3) node indices. OpenCV's, since importing SciPy's would slow every worker's start."""
+    """Return the (triangles, 3) node indices of a Delaunay triangulation.
+
+    It uses OpenCV, since importing SciPy would slow the start of every worker.
+    """
     low, span = nodes.min(axis=0), np.ptp(nodes, axis=0).max()
     # A wide rectangle keeps OpenCV's own outer vertices from claiming the edges of the frame.
     division = cv2.Subdiv2D((*(low - 10 * span).astype(int).tolist(), int(21 * span), int(21 * span)))

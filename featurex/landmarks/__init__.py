@@ -1,4 +1,4 @@
-"""Finding a face and its landmarks."""
+"""Face detection and landmark placement."""
 
 from featurex.landmarks.finder import DEFAULT_DETECTOR, DETECTORS, Face, check_detector, find_face
 

@@ -1,4 +1,4 @@
-"""How the parts of a face look, as the numbers from which the check for covered parts learns.
+"""The features that describe how the parts of a face look, from which the check for covered parts learns.
 
 Most of the numbers come from inner layers of MediaPipe's mesh network. That network has learnt what real
 eyes, noses and mouths look like, from far more photos than the check is trained on. The rest are colours.
@@ -48,7 +48,7 @@ _OTHER_SIDE = {"right": "left", "left": "right"}
 
 
 def appearance(face: AlignedFace) -> dict[str, np.ndarray]:
-    """Describe each of `PATCHES` by two rows of numbers: one for the face, and one for its mirror image."""
+    """Describe each of `PATCHES` by two rows of features: one for the face, and one for its mirror image."""
     points = face.scheme.points(face.landmarks, SALIENT)
     # All the inner points set the scale, because the pupils of a turned head are closer together.
     matrix = similarity(points[_INNER], REFERENCE_SHAPE[_INNER] * _UNIT + _ORIGIN)
@@ -86,7 +86,7 @@ def _describe(view: np.ndarray, places: dict[str, tuple[float, float]]) -> dict[
 
 @lru_cache(4096)
 def _cell_weights(centre: int, length: float, cells: int, side: int) -> np.ndarray:
-    """Give the share that each of a layer's `side` rows or columns has in each cell of a patch."""
+    """Return the weight of each of a layer's `side` rows or columns in each cell of a patch."""
     step = length * _UNIT / _SIDE * side / cells
     edges = np.arange(cells + 1, dtype=np.float32) * step + (centre / _SIDE * side - step * cells / 2)
     before = np.minimum(np.maximum(edges[:, None] - np.arange(side, dtype=np.float32), 0), 1)

@@ -1,8 +1,8 @@
-"""Keeping LiteRT's announcement of its delegate off the user's screen.
+"""The suppression of the message that LiteRT prints when it creates its delegate.
 
-LiteRT has no switch for it, and prints it with C's `fprintf(stderr, ...)`. That stream is given a buffer for the
-moment, which is then emptied. Swapping descriptor 2 instead would close the console handle that Windows
-programs hold on to, and would swallow what Python writes meanwhile.
+LiteRT has no switch for this message, and prints it with C's `fprintf(stderr, ...)`. That stream is given a
+temporary buffer, which is then discarded. Swapping file descriptor 2 instead would close the console handle that
+Windows programs keep, and would swallow what Python writes meanwhile.
 """
 
 import ctypes

@@ -1,4 +1,4 @@
-"""Finding the photos that are one picture, resized, mirrored or compressed again.
+"""The detection of photos that are copies of one picture, even if resized, mirrored or compressed again.
 
 A step of a morph can be as close to the next as a copy is to its original. They differ in kind: compression
 scatters noise, while a morph moves the features and shades the skin smoothly.
@@ -11,17 +11,17 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-Pair = tuple[int, int]  # a row, and one with a larger face
+Pair = tuple[int, int]  # a face's row, and the row of a larger face
 
 THUMBNAIL_SIZE, _MINIATURE_SIZE = (16, 18), (32, 36)
 # The thumbnails of copies differ by at most this share of the face's contrast, mostly since their landmarks do.
 _SHARE_OF_CONTRAST = 0.3
-# How far copies lie apart once they are laid on each other, in grey levels (root mean square). It grows as a face
-# shrinks below this pupil distance.
+# The largest difference between aligned copies, in grey levels (root mean square). The tolerance grows as a face
+# shrinks below the pupil distance _SMALL_FACE.
 _TOLERANCE, _SMALL_FACE = 2.0, 60
 # Smooth changes explain at most this share of the difference between copies.
 _SMOOTH_SHARE = 0.3
-# A step too fine for that test still points along its morph: their correlation is above this.
+# A morph's step that is too fine for that test still points along the morph, with a correlation above this.
 _ALONG_MORPH = 0.15
 _BLOCK = 256
 
@@ -36,7 +36,7 @@ _SHADES = np.array([wave for (across, down), wave in _WAVES.items() if across < 
 
 
 class _Comparison(NamedTuple):
-    """How two miniatures differ once they are laid on each other."""
+    """The difference between two miniatures after they are aligned."""
 
     direction: np.ndarray  # a unit vector
     size: float  # in grey levels
@@ -44,12 +44,12 @@ class _Comparison(NamedTuple):
 
 
 def thumbnail(inner: np.ndarray) -> np.ndarray:
-    """What stays the same when a photo is resized or compressed again."""
+    """Make a thumbnail of the inner face, which stays the same when a photo is resized or compressed again."""
     return cv2.resize(inner, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA).ravel()
 
 
 def miniature(inner: np.ndarray) -> np.ndarray:
-    """Twice as fine as the thumbnail, and smooth enough to be moved by a part of a pixel."""
+    """Make a miniature: twice as fine as the thumbnail, and smooth enough to shift by a fraction of a pixel."""
     smooth = cv2.blur(cv2.blur(inner, (7, 7)), (7, 7))
     return cv2.resize(smooth, _MINIATURE_SIZE).ravel()
 
@@ -57,9 +57,10 @@ def miniature(inner: np.ndarray) -> np.ndarray:
 def sets_of_copies(
     thumbnails: np.ndarray, miniatures: np.ndarray, pupil_distances: np.ndarray
 ) -> list[dict[int, bool]]:
-    """Find each picture that occurs more than once: its rows in order, and which mirror the largest of them.
+    """Find each picture that occurs more than once.
 
-    A row with a blank miniature is a copy of nothing.
+    Each set maps its rows, in order, to whether they mirror the largest copy. A row with a blank miniature never
+    counts as a copy.
     """
     tolerances = _TOLERANCE * np.maximum(_SMALL_FACE / pupil_distances, 1)
     miniatures, mirrored = miniatures.copy(), np.zeros(len(miniatures), bool)
@@ -67,16 +68,16 @@ def sets_of_copies(
     for row, larger, is_mirror in _close_pairs(thumbnails, pupil_distances):
         if not (miniatures[row].any() and miniatures[larger].any()):
             continue
-        # Pictures that are alike are all turned one way round, so that they can be compared as a family.
+        # Similar pictures are all flipped to the same orientation, so that they can be compared as a group.
         turn = is_mirror != mirrored[larger]
         own = _mirrored(miniatures[row], _MINIATURE_SIZE) if turn else miniatures[row]
         found = _compare(own, miniatures[larger])
         if max(found.size, abs(own.mean() - miniatures[larger].mean())) <= tolerances[row]:
             alike[row, larger], miniatures[row], mirrored[row] = found, own, turn
     sets = []
-    for family in _joined(alike):
-        course = _course(miniatures[_rows(family)])
-        for pairs in _joined(pair for pair in family if _are_copies(alike[pair], course)):
+    for family in _connected(alike):
+        morph_direction = _morph_direction(miniatures[_rows(family)])
+        for pairs in _connected(pair for pair in family if _are_copies(alike[pair], morph_direction)):
             sets.append({row: bool(mirrored[row] != mirrored[pairs[0][1]]) for row in _rows(pairs)})
     return sets
 
@@ -85,8 +86,8 @@ def _mirrored(pictures: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return pictures.reshape(-1, *size[::-1])[..., ::-1].reshape(pictures.shape)
 
 
-def _joined(pairs: Iterable[Pair]) -> list[list[Pair]]:
-    """The pairs that hang together. Each one's first row must be new."""
+def _connected(pairs: Iterable[Pair]) -> list[list[Pair]]:
+    """Group the pairs that are connected by shared rows. The first row of each pair must not have occurred before."""
     roots: dict[int, int] = {}
     groups = defaultdict(list)
     for row, larger in pairs:
@@ -100,9 +101,9 @@ def _rows(pairs: list[Pair]) -> list[int]:
 
 
 def _close_pairs(thumbnails: np.ndarray, pupil_distances: np.ndarray) -> Iterator[tuple[int, int, bool]]:
-    """Pair each row with the nearest of the larger faces, if that is close, and say whether it mirrors that face.
+    """Pair each row with the most similar larger face, if they are close, and tell whether they are mirrored.
 
-    The largest come first.
+    The pairs of the largest faces are yielded first.
     """
     order = np.argsort(-pupil_distances, kind="stable")
     rows = thumbnails[order].astype(np.float32) - 128
@@ -119,8 +120,8 @@ def _close_pairs(thumbnails: np.ndarray, pupil_distances: np.ndarray) -> Iterato
             yield int(order[block[place]]), int(order[nearest[place]]), bool(ways[place])
 
 
-def _course(miniatures: np.ndarray) -> np.ndarray | None:
-    """The difference between the two ends of a morph, if these similar pictures hold one."""
+def _morph_direction(miniatures: np.ndarray) -> np.ndarray | None:
+    """Return the difference between the two ends of a morph, or None if these similar pictures are not a morph."""
     if len(miniatures) < 3:
         return None
     rows = miniatures.astype(np.float32)
@@ -130,9 +131,9 @@ def _course(miniatures: np.ndarray) -> np.ndarray | None:
     return ends.direction if ends.smooth_share > _SMOOTH_SHARE else None
 
 
-def _are_copies(found: _Comparison, course: np.ndarray | None) -> bool:
-    is_off_course = course is None or abs(found.direction @ course) <= _ALONG_MORPH
-    return found.smooth_share <= _SMOOTH_SHARE and is_off_course
+def _are_copies(found: _Comparison, morph_direction: np.ndarray | None) -> bool:
+    is_off_morph = morph_direction is None or abs(found.direction @ morph_direction) <= _ALONG_MORPH
+    return found.smooth_share <= _SMOOTH_SHARE and is_off_morph
 
 
 def _compare(first: np.ndarray, second: np.ndarray) -> _Comparison:

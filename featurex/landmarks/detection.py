@@ -1,4 +1,4 @@
-"""Where the faces are: MediaPipe's detector."""
+"""Face detection with MediaPipe's detector networks."""
 
 from functools import cache
 from typing import NamedTuple
@@ -20,21 +20,21 @@ _DARK = 110
 
 
 class Candidate(NamedTuple):
-    """What may be a face, and the detector's log odds that it is."""
+    """A possible face, with the detector's log odds that it is a face."""
 
     region: Region
     odds: float
-    eye_gap: float  # between its eyes, as a share of the face's side
+    eye_gap: float  # the distance between the eyes, as a share of the face's side
 
 
 def brightening(view: np.ndarray) -> float:
-    """The gain that brings a dark view to an ordinary exposure."""
+    """Return the gain that brings a dark view to an ordinary exposure."""
     brightest = np.sort(view[::4, ::4], axis=None)[-5]
     return 1 if brightest >= _DARK else 200 / max(float(brightest), 8)
 
 
 def detect(photo: Photo, window: Region, name: str) -> list[Candidate]:
-    """Find what may be faces in a window, likeliest first."""
+    """Find the possible faces in a window, the most likely first."""
     detector = network(name, low=-1.0)
     matrix = window.to_view(detector.side)
     view = photo.view(matrix, (detector.side,) * 2, cv2.BORDER_CONSTANT)

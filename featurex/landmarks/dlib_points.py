@@ -19,7 +19,7 @@ _BOX = (85, 93, 319, 326)
 
 
 def fit_dlib(photo: Photo, mesh: np.ndarray, model: str | Path | None) -> np.ndarray:
-    """The (68, 2) points of the face that has this (478, 2) mesh."""
+    """Return dlib's (68, 2) points for the face that has this (478, 2) mesh."""
     predictor = load_predictor(model)
     import dlib
 

@@ -1,4 +1,4 @@
-"""From a photo to the landmarks of its face, by any of the detectors."""
+"""The search for a photo's face and its landmarks, with any of the detectors."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +26,7 @@ class NoFaceError(InputError):
 
     @classmethod
     def of(cls, photo: Photo) -> "NoFaceError":
-        """Give the error for a photo in which no face could be fitted. It names a profile as one."""
+        """Return the error for a photo in which no face could be fitted, with its own message for a profile."""
         return cls(_PROFILE) if shows_profile(photo) else cls()
 
 
@@ -40,7 +40,7 @@ class Face:
 
 
 def check_detector(detector: str, dlib_model: str | Path | None = None) -> None:
-    """Raises InputError when the detector is unknown, or lacks its package or model."""
+    """Raise InputError if the detector is unknown, or lacks its package or model."""
     check_choice("detector", detector, DETECTORS)
     if detector == "dlib":
         load_predictor(dlib_model)
@@ -59,7 +59,7 @@ def find_face(
     photo : path, ndarray, PIL.Image.Image or Photo
         An array is (height, width) grey levels, or (height, width, 3) colours in RGB order.
     detector : {"refined", "mediapipe", "dlib"}
-        They give the Face Research Lab's 189 points, MediaPipe's 478 and dlib's 68.
+        These detectors give the Face Research Lab's 189 points, MediaPipe's 478 and dlib's 68.
     dlib_model : path, optional
         dlib's `shape_predictor_68_face_landmarks.dat`, which that detector needs.
     refiner : str, optional

@@ -1,4 +1,4 @@
-"""The parts of a face that the picture ends before."""
+"""The check for parts of a face that are cut off by the edge of the picture."""
 
 import cv2
 import numpy as np
@@ -21,7 +21,7 @@ _BLANK_TOLERANCE = 2  # of 255, in each channel
 
 
 def cut_off_parts(photo: Photo, landmarks: np.ndarray, scheme: Scheme) -> list[str]:
-    """Name the parts that pass the photo's edge, or reach a blank band such as the grey end of a damaged JPEG."""
+    """List the parts that pass the photo's edge, or reach a blank band such as the grey end of a damaged JPEG."""
     parts, pupil_distance = _parts(landmarks, scheme)
     first, last = _between_bands(photo, np.concatenate(list(parts.values())), pupil_distance)
     margin = _LEAST_MARGIN * pupil_distance
@@ -29,19 +29,19 @@ def cut_off_parts(photo: Photo, landmarks: np.ndarray, scheme: Scheme) -> list[s
 
 
 def parts_at_edge(size: tuple[int, int], landmarks: np.ndarray, scheme: Scheme) -> list[str]:
-    """Name the parts that come so near to the edge of a photo of this size that a little of them may be missing."""
+    """List the parts that come so near to the edge of a photo of this size that a little of them may be missing."""
     parts, pupil_distance = _parts(landmarks, scheme)
     margin = np.full(2, _LEAST_MARGIN * pupil_distance)
     return _outside(parts, margin, size - margin)
 
 
 def parts_past_edge(size: tuple[int, int], landmarks: np.ndarray, scheme: Scheme) -> list[str]:
-    """Name the parts that have a point outside a photo of this size."""
+    """List the parts that have a point outside a photo of this size."""
     return _outside(_parts(landmarks, scheme)[0], np.zeros(2), np.array(size))
 
 
 def _parts(landmarks: np.ndarray, scheme: Scheme) -> tuple[dict[str, np.ndarray], float]:
-    """Give the points of each part, and the pupil distance."""
+    """Return the points of each part, and the pupil distance."""
     parts = {
         part: np.concatenate([scheme.outline(landmarks, name) for name in names])
         for part, names in _OUTLINES.items()
@@ -54,7 +54,7 @@ def _outside(parts: dict[str, np.ndarray], first: np.ndarray, last: np.ndarray) 
 
 
 def _between_bands(photo: Photo, points: np.ndarray, pupil_distance: float) -> tuple[np.ndarray, np.ndarray]:
-    """Find the top left and bottom right of what lies around some points, without any blank bands."""
+    """Find the top left and bottom right corners of the area around some points, without any blank bands."""
     start, end = points.min(axis=0) - _REACH * pupil_distance, points.max(axis=0) + _REACH * pupil_distance
     # Points from a file can have their pupils much too close for their face.
     scale = min(_VIEW_PUPIL_DISTANCE / pupil_distance, 8 * _VIEW_PUPIL_DISTANCE / (end - start).max())
@@ -67,7 +67,7 @@ def _between_bands(photo: Photo, points: np.ndarray, pupil_distance: float) -> t
 
 
 def _blank_rows(view: np.ndarray) -> int:
-    """How many of the first rows are a band of one colour. The plain ground around a cut-out head is none."""
+    """Count the first rows that form a band of one colour. A plain background around a cut-out head is not a band."""
     colour = view[0, 0].astype(float)
     shown = 1 - cv2.inRange(view, colour - _BLANK_TOLERANCE, colour + _BLANK_TOLERANCE).mean(axis=1) / 255
     blank = int((shown > 0).argmax())

@@ -1,4 +1,4 @@
-"""Fitting a face where the user says that there is one."""
+"""The fitting of a face at a place that the user has marked."""
 
 from pathlib import Path
 
@@ -19,7 +19,7 @@ _SAME_FACE, _REACH = 0.5, 0.35
 
 
 def rough_pupils(landmarks: np.ndarray, scheme: Scheme) -> np.ndarray:
-    """Where the face as a whole puts its (2, 2) pupils. A few misplaced points hardly move them."""
+    """Estimate the (2, 2) pupils from the whole face, so that a few misplaced points hardly move them."""
     return transform(similarity(REFERENCE_SHAPE, scheme.points(landmarks, SALIENT)), _LEVEL_PUPILS)
 
 
@@ -35,7 +35,7 @@ def face_at(
     dlib_model: str | Path | None = None,
     refiner: str | None = None,
 ) -> tuple[Face, bool]:
-    """The face whose right and left pupils are about here, and whether the networks really see one."""
+    """Fit the face whose right and left pupils are near these, and tell whether the networks really see a face."""
     across = pupils[1] - pupils[0]
     centre, apart = pupils.mean(axis=0) + _DROP * np.array([-across[1], across[0]]), np.hypot(*across)
     first = fitted(photo, Region(centre, _SIDE * apart, across / apart))
@@ -51,7 +51,7 @@ def bent(points: np.ndarray, sources: np.ndarray, targets: np.ndarray, pupil_dis
 
 
 def following(points: np.ndarray, sources: np.ndarray, pupil_distance: float) -> np.ndarray:
-    """Give how far each point follows each source: a Gaussian process with a Matérn 3/2 kernel."""
+    """Return the weight with which each point follows each source, by a Gaussian process (Matérn 3/2 kernel)."""
 
     def kernel(places: np.ndarray) -> np.ndarray:
         gaps = np.sqrt(3) * np.linalg.norm(places[:, None] - sources, axis=2) / (_REACH * pupil_distance)

@@ -1,8 +1,8 @@
-"""Learning to place any frontal template from a few examples, given featurex's 189 points.
+"""The learning of any frontal template from a few examples, given featurex's 189 known points.
 
-Each point is learnt by itself. It follows the known points that move most like it, a ridge regression on the whole
-shape corrects that, and a ridge regression on its patch moves it part of the way to the mark that it was put on.
-Lengths are pixels of the face's view.
+Each point is learnt separately. It follows the known points that move most like it. A ridge regression on the whole
+shape corrects that guess, and a ridge regression on the point's image patch moves it part of the way to the visible
+mark. Lengths are in pixels of the face's view.
 """
 
 from collections.abc import Sequence
@@ -19,21 +19,24 @@ from featurex.landmarks.refiner import face_view
 from featurex.schemes import FRL, PUPILS
 
 FOLDS = 5
-# What a known point's squared distance counts for, beside the variance of its offset.
+# The weight of a known point's squared distance, relative to the variance of its offset.
 _NEARNESS = 0.02
 # The power by which the best of the known points outweigh the others.
 _SHARPNESS = 5
 _SHAPE_PENALTY = 80.0
 _PATCH_PENALTY = 3e-3  # for each patch
-# Patches are read in opposite pairs around the true places: about so many in all, and at least a pair an example.
+# Patches are read in opposite pairs around the true places: about this many in all, and at least one pair for each
+# example.
 _PATCHES = 120
-# How far from the true place they lie, as a share of the first guess's typical miss, and the least.
+# The patches' distance from the true place, as a share of the first guess's typical error, and its minimum in
+# pixels.
 _SPREAD, _LEAST_SPREAD = 0.7, 1.0
-# The share of its step that a point takes, since a delineator does not follow the image alone.
+# The share of the predicted step that a point takes, since a person who digitises does not follow the image alone.
 _STEP = 0.6
-# A point this many times as far off as is typical of it, and at least so many pixels, is not learnt from.
-_SLIP, _LEAST_SLIP = 5.0, 8.0
-# The same for one that the user is told of, with the least in per cent of pupil distance.
+# A point is left out of the training if its error is this many times its typical error, and at least this many
+# pixels.
+_OUTLIER_FACTOR, _LEAST_OUTLIER = 5.0, 8.0
+# The same two limits for a point that is reported to the user, with the minimum in per cent of pupil distance.
 _MISPLACED, _LEAST_MISPLACED = 7.0, 12.0
 
 
@@ -56,14 +59,14 @@ class Example:
 
 
 class Placer(NamedTuple):
-    """The weights that place a template's points. For one point, they lack the first axis."""
+    """The weights that place a template's points. The arrays of a single point lack the first axis."""
 
     offsets: np.ndarray  # (points, 2)
     from_known: np.ndarray  # (points, 2, 189 × 2)
     steppers: np.ndarray  # (points, 2, features)
 
     def __call__(self, photo: Photo, known: np.ndarray) -> np.ndarray:
-        """The (points, 2) template of the face that has these (189, 2) points."""
+        """Return the template's (points, 2) points for the face that has these (189, 2) points."""
         matrix, view = face_view(photo, known, FRL)
         return transform(invert(matrix), self.in_view(view, transform(matrix, known)))
 
@@ -74,15 +77,18 @@ class Placer(NamedTuple):
 
 @dataclass(frozen=True)
 class Learnt:
-    """Errors are (examples, points), in per cent of pupil distance, from weights that never saw the subject."""
+    """A learnt placer with its cross-validated errors.
+
+    Errors are (examples, points), in per cent of pupil distance, from weights that never saw the subject.
+    """
 
     placer: Placer
     errors: np.ndarray
-    errors_from_half: np.ndarray  # had there been half as many examples
+    errors_from_half: np.ndarray  # the errors with half as many examples
 
     @cached_property
     def misplaced(self) -> np.ndarray:
-        """(examples, points): those that look wrongly digitised. The figures below leave them out."""
+        """An (examples, points) mask of the points that look wrongly digitised. The figures below leave them out."""
         return is_misplaced(self.errors, np.median(self.errors, axis=0))
 
     @property
@@ -91,18 +97,18 @@ class Learnt:
 
     @property
     def gain_from_doubling(self) -> float:
-        """The share of the error that twice the examples would remove, if it falls as one over their number."""
+        """The share of the error that twice as many examples would remove, if the error falls as 1 / examples."""
         now, half = (errors.mean(where=~self.misplaced) for errors in (self.errors, self.errors_from_half))
         return max(float((half - now) / (2 * now)), 0)
 
 
 def is_misplaced(errors: np.ndarray, typical: np.ndarray) -> np.ndarray:
-    """Whether points lie too far from where a template puts them, in per cent of pupil distance."""
+    """Tell which points lie too far from where a template puts them. Errors are in per cent of pupil distance."""
     return errors > np.maximum(_MISPLACED * typical, _LEAST_MISPLACED)
 
 
 def learn_points(examples: Sequence[Example], subjects: Sequence[str]) -> Learnt:
-    """It needs at least twice as many subjects as there are folds."""
+    """Learn to place the examples' points, with cross-validation. It needs twice as many subjects as folds."""
     maps = [gradient_maps(example.view) for example in examples]
     known = np.array([example.known for example in examples])
     truth = np.array([example.points for example in examples])
@@ -130,21 +136,21 @@ class _Point:
     ) -> None:
         self._maps, self._known, self._places = maps, known, places
         gaps = _robust_gaps(known, places)
-        self._slips = gaps > max(_SLIP * np.median(gaps), _LEAST_SLIP)
+        self._outliers = gaps > max(_OUTLIER_FACTOR * np.median(gaps), _LEAST_OUTLIER)
         spread = max(_SPREAD * np.median(gaps), _LEAST_SPREAD)
         steps = rng.normal(0, spread, (len(places), max(_PATCHES // (2 * len(places)), 1), 2))
         self._steps = np.concatenate([steps, -steps], axis=1).astype(np.float32)
         self._patches = np.array(list(map(patch_features, maps, places[:, None] - self._steps)))
 
     def fit(self, used: np.ndarray) -> Placer:
-        if (used & ~self._slips).any():
-            used = used & ~self._slips
+        if (used & ~self._outliers).any():
+            used = used & ~self._outliers
         offset, from_known = _fit_guess(self._known[used], self._places[used])
         patches, steps = np.concatenate(self._patches[used]), np.concatenate(self._steps[used])
         return Placer(offset, from_known, _STEP * _ridge(patches, steps, _PATCH_PENALTY * len(patches)))
 
     def misses(self, folds: np.ndarray, pool: np.ndarray) -> np.ndarray:
-        """How far each example is missed by weights from the pool's other folds."""
+        """Return each example's error under weights that were fitted to the other folds of the `pool`."""
         found = np.empty_like(self._places)
         for fold in range(FOLDS):
             offset, from_known, stepper = self.fit(pool & (folds != fold))
@@ -155,7 +161,7 @@ class _Point:
 
 
 def _robust_gaps(known: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """How far each place is from where the known point that moves most like it puts it, by medians."""
+    """Return each place's distance from where the most similar known point predicts it, using medians."""
     offsets = places[:, None] - known
     usual = np.median(offsets, axis=0)
     gaps = np.linalg.norm(offsets - usual, axis=2)
@@ -163,7 +169,7 @@ def _robust_gaps(known: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 
 def _fit_guess(known: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The (2,) offset and the (2, 189 × 2) map from the known points."""
+    """Fit the first guess: a (2,) offset and a (2, 189 × 2) linear map from the known points."""
     offsets = places[:, None] - known
     drift = (offsets.var(axis=0) + _NEARNESS * offsets.mean(axis=0) ** 2).sum(axis=1) + 1e-6
     anchors = (drift.min() / drift) ** _SHARPNESS
@@ -175,6 +181,9 @@ def _fit_guess(known: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 def _ridge(inputs: np.ndarray, targets: np.ndarray, penalty: float) -> np.ndarray:
-    """(targets, inputs) weights, in the dual form, since rows are few. With no intercept, a blank patch is still."""
+    """Fit (targets, inputs) ridge weights in the dual form, since there are few rows.
+
+    There is no intercept, so a blank patch moves no point.
+    """
     kernel = inputs @ inputs.T + penalty * np.eye(len(inputs), dtype=inputs.dtype)
     return np.linalg.solve(kernel, targets).T @ inputs

@@ -14,13 +14,13 @@ _LIDS = [0, *range(9, 16), *range(8, 0, -1)]
 
 
 def fit_surface(photo: Photo, region: Region, gain: float = 1) -> tuple[np.ndarray, float]:
-    """The (468, 2) points of the face in a region, and the log odds that there is one."""
+    """Return the (468, 2) points of the face in a region, and the log odds that the region holds a face."""
     surface, presence = fit_depths(photo, region, gain)
     return np.ascontiguousarray(surface[:, :2]), presence
 
 
 def fit_depths(photo: Photo, region: Region, gain: float = 1) -> tuple[np.ndarray, float]:
-    """As `fit_surface`, with a third coordinate: each point's depth, in pixels away from the camera."""
+    """Fit the points as `fit_surface` does, with each point's depth in pixels away from the camera."""
     mesher = network("face_landmark")
     matrix = region.to_view(mesher.side)
     mesh, presence = mesher(photo.view(matrix, (mesher.side,) * 2), gain)
@@ -30,7 +30,7 @@ def fit_depths(photo: Photo, region: Region, gain: float = 1) -> tuple[np.ndarra
 
 
 def with_eyes(photo: Photo, surface: np.ndarray, gain: float = 1) -> np.ndarray:
-    """The (478, 2) mesh: the surface with finer lids, and irises."""
+    """Return the (478, 2) mesh: the surface with finer eyelids, and with irises."""
     mesh = np.concatenate([surface, np.empty((MEDIAPIPE.size - len(surface), 2))])
     for side in ("right", "left"):
         iris = (*MEDIAPIPE.names[f"{side}_pupil"], *MEDIAPIPE.outlines[f"{side}_iris"])
@@ -39,12 +39,12 @@ def with_eyes(photo: Photo, surface: np.ndarray, gain: float = 1) -> np.ndarray:
 
 
 def _eye(photo: Photo, surface: np.ndarray, side: str, gain: float) -> np.ndarray:
-    """The 16 points around an eye, then its pupil and four on its iris."""
+    """Return the 16 points around an eye, then its pupil and four points on its iris."""
     finder = network("iris_landmark")
     corners = MEDIAPIPE.points(surface, [f"{side}_eye_outer", f"{side}_eye_inner"])
     matrix = Region.around(corners, corners[0], corners[1], _EYE_MARGIN).to_view(finder.side)
     if side == "left":
-        # The network knows right eyes only. From outer to inner corner this one is upside down.
+        # The network knows only right eyes. Seen from its outer to its inner corner, a left eye is upside down.
         matrix[1] = [0, 0, finder.side - 1] - matrix[1]
     view = photo.view(matrix, (finder.side,) * 2)
     lids, iris = (points.reshape(-1, 3)[:, :2] for points in finder(view, gain))

@@ -15,7 +15,7 @@ MODELS = Path(__file__).parents[1] / "_models"
 
 @cache
 def model_checksums() -> dict[str, str]:
-    """SHA-256 of each packed model, by file name."""
+    """Return the SHA-256 checksum of each packed model, by file name."""
     weights = sorted(path for path in MODELS.iterdir() if path.suffix in (".tflite", ".npz"))
     return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in weights}
 
@@ -23,7 +23,7 @@ def model_checksums() -> dict[str, str]:
 class Network:
     """A network with one square RGB input, whose values run from `low` to 1.
 
-    If `layers` names some of its inner layers, it gives those in place of its own outputs.
+    If `layers` names some of its inner layers, it returns those layers in place of its own outputs.
     """
 
     def __init__(self, name: str, low: float, layers: tuple[str, ...] = ()) -> None:

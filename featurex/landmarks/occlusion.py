@@ -1,6 +1,6 @@
-"""The parts of a face that something covers, such as a mask, sunglasses, a hand or a long beard.
+"""The check for parts of a face that are covered, such as by a mask, sunglasses, a hand or a long beard.
 
-A detector places its points on a covered part all the same. So for each part, a small neural network tells
+A detector places its points on a covered part anyway. So for each part, a small neural network tells
 from its `appearance` whether it is covered. `models/occlusion` trains the networks.
 """
 
@@ -24,8 +24,9 @@ class Question(NamedTuple):
     least_odds: float
 
 
-# A covered part leaves a face out, so even odds are not enough. With these limits, under 1% of uncovered examples
-# are left out, of people who were held out of the training. `models.occlusion.train --test` measures that.
+# A covered part leaves a face out, so odds of one to one are not enough. With these limits, under 1% of the
+# uncovered faces of people who were held out of the training are left out. `models.occlusion.train --test` measures
+# that.
 QUESTIONS = {
     "eye": Question("eye", 4),
     "both_eyes": Question("eyes", 2),
@@ -39,7 +40,7 @@ QUESTIONS = {
 
 @dataclass(frozen=True)
 class Occlusion:
-    """What lies in front of a face's parts."""
+    """The covered parts of a face, and whether it has spectacles or a closed eye."""
 
     covered: list[str]  # any of `eye`, `nose`, `mouth` and `chin`
     spectacles: bool  # sunglasses count too
@@ -48,18 +49,18 @@ class Occlusion:
 
 def find_occlusion(face: AlignedFace) -> Occlusion:
     """Tell which parts of an aligned face are covered, and whether it has spectacles or a closed eye."""
-    rows, is_so = appearance(face), {}
+    rows, answers = appearance(face), {}
     for name, question in QUESTIONS.items():
         odds = log_odds(_weights(), name, rows[question.patch])
-        is_so[name] = bool(of_face(name, odds) > question.least_odds)
+        answers[name] = bool(of_face(name, odds) > question.least_odds)
     covered = {
-        "eye": is_so["eye"] or is_so["both_eyes"],
-        "nose": is_so["nose"],
-        "mouth": is_so["mouth"],
+        "eye": answers["eye"] or answers["both_eyes"],
+        "nose": answers["nose"],
+        "mouth": answers["mouth"],
         # The jaw's points follow the mouth's.
-        "chin": is_so["chin"] or is_so["mouth"],
+        "chin": answers["chin"] or answers["mouth"],
     }
-    return Occlusion([part for part in covered if covered[part]], is_so["spectacles"], is_so["closed"])
+    return Occlusion([part for part in covered if covered[part]], answers["spectacles"], answers["closed"])
 
 
 def log_odds(weights: dict[str, np.ndarray], question: str, rows: np.ndarray) -> np.ndarray:
@@ -71,7 +72,7 @@ def log_odds(weights: dict[str, np.ndarray], question: str, rows: np.ndarray) ->
 
 
 def of_face(question: str, odds: np.ndarray) -> np.ndarray:
-    """Join the (..., 2) log odds of a face and its mirror image. They show different eyes, and one is enough."""
+    """Combine the (..., 2) log odds of a face and its mirror image. For an eye, either of the two is enough."""
     return odds.max(axis=-1) if QUESTIONS[question].patch == "eye" else odds.mean(axis=-1)
 
 

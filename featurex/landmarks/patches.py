@@ -10,9 +10,9 @@ _SPACINGS = (3.0, 6.5, 14.0, 5.5)
 _SHRINKS = (2, 4, 8, 4)
 FEATURES = len(_SPACINGS) * _CELLS**2 * _DIRECTIONS  # of a patch
 _REDNESS = np.array([[1.0, -1.0, 0.0]])
-# A patch whose gradients are about this weak, against the mean of the view, fades out.
+# A patch fades out if its gradients are about this weak, relative to the mean of the view.
 _FAINT = 0.15
-# What the directions of a cell add up to, for a gradient of that mean.
+# The sum over a cell's directions, for a gradient as strong as that mean.
 _CELL_SUM = 0.38
 # The share of a gradient's magnitude that each direction gives up, which narrows its tuning.
 _TUNING = 0.6
@@ -23,7 +23,7 @@ _GRID = (_steps + 1j * _steps[:, None]).ravel().astype(np.complex64)
 
 
 def gradient_maps(view: np.ndarray) -> list[list[np.ndarray]]:
-    """Pooled gradients of an RGB image: three levels of its brightness, and one of its redness."""
+    """Compute pooled gradients of an RGB image: three levels of its brightness, and one of its redness."""
     brightness = _gradients(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY))
     redness = _gradients(cv2.transform(cv2.pyrDown(view).astype(np.float32), _REDNESS))
     gain = 1 / (cv2.mean(brightness[2])[0] + 0.1)
@@ -39,7 +39,7 @@ def _gradients(image: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _responses(across: np.ndarray, down: np.ndarray, magnitude: np.ndarray, gain: float) -> list[np.ndarray]:
-    """Two half-size maps of four directions each, since OpenCV samples four channels fastest."""
+    """Return two half-size maps of four directions each, since OpenCV samples four channels fastest."""
     pooled, response = [], np.empty_like(across)
     for angle in _ANGLES:
         cv2.addWeighted(across, gain * np.cos(angle), down, gain * np.sin(angle), 0, dst=response)
@@ -50,7 +50,7 @@ def _responses(across: np.ndarray, down: np.ndarray, magnitude: np.ndarray, gain
 
 
 def patch_features(levels: list[list[np.ndarray]], points: np.ndarray) -> np.ndarray:
-    """The (points, features) patches around (points, 2) places. A patch with no contrast is all zeros."""
+    """Return the (points, features) patches around (points, 2) places. A patch with no contrast is all zeros."""
     centres = (points @ [1, 1j]).astype(np.complex64)[:, None]
     patches = np.empty((len(points), len(levels), 2, _CELLS**2, _DIRECTIONS // 2), np.float32)
     for level, (maps, spacing) in enumerate(zip(levels, _SPACINGS, strict=True)):
@@ -63,7 +63,7 @@ def patch_features(levels: list[list[np.ndarray]], points: np.ndarray) -> np.nda
 
 
 def mirrored_features() -> np.ndarray:
-    """The order that turns a patch's features into those of its mirror image."""
+    """Return the order that turns a patch's features into the features of its mirror image."""
     order = np.arange(FEATURES).reshape(-1, 2, _CELLS, _CELLS, _DIRECTIONS // 2)
     by_direction = np.concatenate([order[:, 0], order[:, 1]], axis=-1)
     flipped = by_direction[:, :, ::-1, (_DIRECTIONS // 2 - np.arange(_DIRECTIONS)) % _DIRECTIONS]

@@ -1,4 +1,4 @@
-"""What can be wrong with a photo or its landmarks, as numbers."""
+"""Measures of the quality of a photo and its landmarks."""
 
 import math
 from itertools import pairwise
@@ -22,7 +22,7 @@ _TO_CAMERA = np.linalg.pinv(np.column_stack([REFERENCE_SHAPE, _DEPTH, np.ones(le
 # Brows to lower lip, in pupil distances: no background and little hair.
 _INNER_FACE = np.array([[-0.8, -0.4], [0.8, 1.4]])
 _INNER_SIZE = (160, 180)
-# For each of twelve directions, the second derivative along it from those in xx, xy and yy.
+# For each of twelve directions, the weights of the xx, xy and yy derivatives in the second derivative along it.
 _ALONG = np.array(
     [[math.cos(a) ** 2, math.sin(2 * a), math.sin(a) ** 2] for a in np.radians(range(0, 180, 15))], np.float32
 )
@@ -38,7 +38,10 @@ _COMPARED = {
 
 
 def pose_and_expression(landmarks: np.ndarray, scheme: Scheme) -> dict[str, float]:
-    """Angles in degrees, positive toward the photo's right, up and clockwise; openings as ratios."""
+    """Measure the head's angles, the openings of the eyes and mouth, and the pupil distance.
+
+    Angles are in degrees, positive toward the photo's right, up and clockwise. Openings are ratios.
+    """
     right, left = scheme.points(landmarks, PUPILS)
     level = levelled(landmarks, scheme)
     across, down = (_TO_CAMERA @ scheme.points(level, SALIENT)).T
@@ -62,16 +65,17 @@ def pose_and_expression(landmarks: np.ndarray, scheme: Scheme) -> dict[str, floa
 
 
 def inner_face(face: AlignedFace) -> np.ndarray:
-    """The grey middle of a face, at a pupil distance of 100 px."""
+    """Cut out the grey middle of a face, at a pupil distance of 100 px."""
     (left, top), (right, bottom) = np.rint(to_frame(_INNER_FACE, face.pupil_distance) + 0.5).astype(int)
     return cv2.resize(face.grey[top:bottom, left:right], _INNER_SIZE, interpolation=cv2.INTER_AREA)
 
 
 def image_quality(inner: np.ndarray) -> dict[str, float]:
-    """Sharpness is detail over coarser detail, and brightness is that of the highlights.
+    """Measure the sharpness, steadiness, brightness and clipping of an inner face.
 
-    Neither depends much on skin tone. The finest detail shows slight blur, but grain passes for it. The next
-    coarser, `edge_sharpness`, is measured above the grain. `sharpness` is the lower of the two.
+    Sharpness is the ratio of fine to coarser detail, and brightness is measured in the highlights. Neither depends
+    much on skin tone. The finest detail reveals slight blur, but grain can be mistaken for that detail. So
+    `edge_sharpness` measures the next coarser detail, above the grain. `sharpness` is the lower of the two.
     """
     blurred = [cv2.GaussianBlur(inner.astype(np.float32), (0, 0), 0.6)]
     for sigma in (1, 2, 3.5):
@@ -89,7 +93,7 @@ def image_quality(inner: np.ndarray) -> dict[str, float]:
 
 
 def _steadiness(inner: np.ndarray) -> float:
-    """Compare fine with coarse detail along the direction that has least, since shake blurs only along its path."""
+    """Compare fine with coarse detail in the direction that has least, since shake blurs only along its path."""
     fine = cv2.GaussianBlur(inner, (0, 0), 1.5)
     # Half the size holds all that is left at the coarse scale.
     coarse = cv2.GaussianBlur(fine[::2, ::2], (0, 0), 2.9)
@@ -110,7 +114,10 @@ def _power(detail: np.ndarray) -> float:
 
 
 def _power_above_grain(detail: np.ndarray) -> float:
-    """Grain is everywhere and edges are few, so the median pixel tells the grain's power."""
+    """Return the power of the detail minus the power of the grain.
+
+    Grain is everywhere and edges are few, so the median pixel gives the grain's power.
+    """
     squares = (detail[::2, ::2] ** 2).ravel()
     grain = float(np.sort(squares)[squares.size // 2]) / _MEDIAN_SQUARED_NORMAL
     return max(_power(detail) - grain, 0)
@@ -119,7 +126,7 @@ def _power_above_grain(detail: np.ndarray) -> float:
 def disagreement(
     landmarks: np.ndarray, scheme: Scheme, others: np.ndarray, their_scheme: Scheme
 ) -> tuple[str, float]:
-    """The part on which two sets of landmarks differ most, and by how many pupil distances."""
+    """Return the part on which two sets of landmarks differ most, and the difference in pupil distances."""
     pupil_distance = np.linalg.norm(np.subtract(*their_scheme.points(others, PUPILS)))
     gaps = {
         part: float(

@@ -1,4 +1,4 @@
-"""From the networks' mesh to the Face Research Lab's 189 points.
+"""The refiner, which turns the networks' mesh into the Face Research Lab's 189 points.
 
 `models/train_refiner.py` fits the weights.
 """
@@ -42,7 +42,7 @@ class Refiner:
             return cls(**{name: arrays[name].astype(np.float32) for name in arrays})
 
     def __call__(self, photo: Photo, mesh: np.ndarray) -> np.ndarray:
-        """The (189, 2) points of the face that has this (478, 2) mesh."""
+        """Return the (189, 2) points of the face that has this (478, 2) mesh."""
         matrix, view = face_view(photo, mesh)
         return transform(invert(matrix), self.blend(self.trajectory(view, transform(matrix, mesh))))
 
@@ -51,7 +51,7 @@ class Refiner:
         return self.mean_shape + change.reshape(-1, 2)
 
     def trajectory(self, view: np.ndarray, mesh: np.ndarray) -> np.ndarray:
-        """The (stages + 1, 189, 2) points of the first guess and of each stage."""
+        """Return the (stages + 1, 189, 2) points of the first guess and of each stage."""
         levels = gradient_maps(view)
         trajectory = np.tile(self.first_guess(mesh), (len(self.steppers) + 1, 1, 1))
         for stage, stepper in enumerate(self.steppers):
@@ -65,18 +65,21 @@ class Refiner:
 
 
 def face_view(photo: Photo, points: np.ndarray, scheme: Scheme = MEDIAPIPE) -> tuple[np.ndarray, np.ndarray]:
-    """The map from the photo to an upright view of the face, and that view."""
+    """Return the map from the photo to an upright view of the face, and that view."""
     matrix = similarity(scheme.points(points, SALIENT), _VIEW_SHAPE)
     return matrix, photo.view(matrix, _VIEW)
 
 
 def refiners() -> dict[str, str]:
-    """The packed weights' files, by checksum. Those of earlier releases stay, for the studies that began with them."""
+    """Return the files of the packed refiners, by checksum.
+
+    The weights of earlier releases stay, for the studies that began with them.
+    """
     return {checksum: name for name, checksum in model_checksums().items() if name.startswith("refiner")}
 
 
 def refiner_checksum(wanted: str | None = None) -> str:
-    """That of these weights if they are packed, and otherwise that of the newest."""
+    """Return `wanted` if weights with that checksum are packed, and otherwise the checksum of the newest weights."""
     return wanted if wanted in refiners() else model_checksums()[NEWEST]
 
 

@@ -1,4 +1,4 @@
-"""Turned squares of a photo, which the networks look at."""
+"""Rotated squares of a photo, which are the networks' inputs."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ class Region:
 
     @classmethod
     def around(cls, points: np.ndarray, start: np.ndarray, end: np.ndarray, margin: float) -> "Region":
-        """The square, level with the line from `start` to `end`, that is `margin` times the points' extent."""
+        """Return a square level with the line from `start` to `end`, of `margin` times the points' extent."""
         across = (end - start) / np.linalg.norm(end - start)
         axes = np.array([across, [-across[1], across[0]]])
         turned = points @ axes.T
@@ -32,10 +32,10 @@ class Region:
         return Region(self.centre, self.side * factor, self.across)
 
     def is_at(self, other: "Region") -> bool:
-        """Whether two regions are too close to hold different faces."""
+        """Tell whether two regions are too close to hold different faces."""
         return bool(np.linalg.norm(self.centre - other.centre) < max(self.side, other.side) / 3)
 
     def to_view(self, side: int) -> np.ndarray:
-        """The map from the photo to an image of this region with `side` pixels a side."""
+        """Return the map from the photo to a square image of this region, `side` pixels wide."""
         reach, middle = self.across * self.side / 2, (side - 1) / 2
         return similarity([self.centre - reach, self.centre + reach], [[-0.5, middle], [side - 0.5, middle]])

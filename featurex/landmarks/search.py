@@ -1,4 +1,4 @@
-"""Looking for faces: the cheap way first, then turned, from afar and tile by tile."""
+"""The search for faces: the quick way first, then rotated, from further away and tile by tile."""
 
 import math
 from collections.abc import Iterator
@@ -12,10 +12,11 @@ from featurex.landmarks.mesh import fit_surface
 from featurex.landmarks.regions import Region
 from featurex.schemes import MEDIAPIPE
 
-# Log odds from the detector and from the mesh network. A face that passes the first pair needs no second look.
+# Log odds from the detector and from the mesh network. A face that passes both "certain" limits is not checked
+# again.
 _CERTAIN_DETECTION, _CERTAIN_PRESENCE = 1.8, 15.0
 _LEAST_DETECTION, LEAST_PRESENCE = 1.0, 10.0
-# Pixels. A smaller region has too few to tell a face from a blot.
+# In pixels. A smaller region has too few pixels to tell a face from a blot.
 _SMALLEST_SIDE = 36
 # A face that fills less of the frame than this may have others beside it that only the far detector sees.
 _PORTRAIT_SHARE = 0.35
@@ -37,13 +38,13 @@ class Detection:
 
     @property
     def is_profile(self) -> bool:
-        """Whether the mesh was fitted to a head that is seen from the side, so that half of it is invented."""
+        """Whether the mesh was fitted to a head that is seen from the side, so that half of the mesh is guessed."""
         span = math.dist(*MEDIAPIPE.points(self.surface, ["right_eye_outer", "left_eye_outer"]))
         return span < _PROFILE_EYE_SPAN * self.region.side
 
 
 def search(photo: Photo) -> list[Detection]:
-    """The faces of a photo, largest first."""
+    """Find the faces in a photo, the largest first."""
     found: list[Detection] = []
     for windows in _search_rounds(photo.size):
         candidates = [candidate for window, name in windows for candidate in detect(photo, window, name)]
@@ -85,7 +86,7 @@ def _whole(size: tuple[int, int]) -> Region:
 
 
 def _search_rounds(size: tuple[int, int]) -> Iterator[list[tuple[Region, str]]]:
-    """Windows with their detectors. A round runs only if the earlier ones have not settled the matter."""
+    """Yield the windows and detectors of each round. A round runs only if the earlier rounds were not enough."""
     whole = _whole(size)
     yield [(whole, NEAR)]
     yield [(whole, FAR)]
@@ -98,7 +99,7 @@ def _search_rounds(size: tuple[int, int]) -> Iterator[list[tuple[Region, str]]]:
 
 
 def _tiles(size: tuple[int, int], side: float) -> list[Region]:
-    """Squares that cover the photo and overlap by a quarter or more."""
+    """Return squares that cover the photo and overlap by a quarter or more."""
     across, down = (
         np.linspace(side / 2, length - side / 2, max(math.ceil((length / side - 1) / 0.75), 0) + 1)
         for length in size
@@ -107,12 +108,12 @@ def _tiles(size: tuple[int, int], side: float) -> list[Region]:
 
 
 def _confirmed(photo: Photo, region: Region, odds: float) -> Detection | None:
-    """The face in a region, the right way up, if both networks are sure of it."""
+    """Return the face in a region, the right way up, or None unless both networks are sure of it."""
     if odds >= _CERTAIN_DETECTION:
         face = fitted(photo, region)
         if face.presence >= _CERTAIN_PRESENCE and _agree(face, region):
             return face
-    # Both networks also accept a face that is upside down, but the detector likes it best upright.
+    # Both networks also accept a face that is upside down, but the detector scores an upright face highest.
     windows = [region.turned(quarters).grown(1.4) for quarters in range(4)]
     candidates = [candidate for window in windows for candidate in detect(photo, window, NEAR)]
     same_place = [(other, odds) for other, odds, _ in candidates if other.is_at(region)]
@@ -131,7 +132,7 @@ def fitted(photo: Photo, region: Region) -> Detection:
 
 
 def _agree(face: Detection, region: Region) -> bool:
-    """Whether the mesh lies where the detector said."""
+    """Tell whether the mesh lies where the detector found the face."""
     shift = np.linalg.norm(face.region.centre - region.centre) / region.side
     return bool(
         shift < 0.12

@@ -27,8 +27,8 @@ _ABOUT = "about.json"
 
 @dataclass(frozen=True)
 class About:
-    refiner: str  # the checksum of the weights whose 189 points it follows
-    scheme: str  # the template that it is, or that of those points if it is a lab's own
+    refiner: str  # the checksum of the refiner whose 189 points the template follows
+    scheme: str  # the template's scheme or, for a lab's own template, the scheme of those 189 points
     own: OwnTemplate | None
     examples: int
     errors: tuple[float, ...]  # of each point, cross-validated, in per cent of pupil distance
@@ -36,7 +36,7 @@ class About:
 
 @dataclass(frozen=True)
 class LearntTemplate:
-    """What `featurex learn` writes. `load` reads one, and `place` gives its points on a photo."""
+    """A template that `featurex learn` has learnt. `load` reads its file, and `place` puts its points on a photo."""
 
     about: About
     placer: Placer
@@ -71,14 +71,14 @@ class LearntTemplate:
         )
 
     def on(self, photo: Photo, face: Face) -> Face:
-        """The face that has these 189 points, in this template's scheme."""
+        """Return the face that has these 189 points, with its landmarks in this template's scheme."""
         points = self.placer(photo, face.landmarks)
         return Face(
             np.concatenate([points, face.landmarks]) if self.about.own else points, self.scheme, face.faces
         )
 
     def misplaced(self, landmarks: np.ndarray, expected: np.ndarray) -> list[int]:
-        """The points, counted from 1, that lie too far from where this template puts them."""
+        """List the points, counted from 1, that lie too far from where this template puts them."""
         unit = np.linalg.norm(np.subtract(*self.scheme.points(expected, PUPILS)))
         errors = 100 * np.linalg.norm(self.scheme.shown_points(landmarks - expected), axis=1) / unit
         return (np.flatnonzero(is_misplaced(errors, np.array(self.about.errors))) + 1).tolist()
@@ -106,7 +106,7 @@ class LearntTemplate:
             if about.get("format") != FORMAT:
                 raise InputError(f"{path} is not a learnt template. {remedy}")
             if about["version"] > VERSION or about["refiner"] not in refiners():
-                raise InputError(f"{path} is from a newer featurex. Upgrade this one.")
+                raise InputError(f"{path} is from a newer featurex. Upgrade your copy of featurex.")
             with np.load(io.BytesIO(data)) as arrays:
                 placer = Placer(*(arrays[name].astype(np.float32) for name in Placer._fields))
             template = cls(msgspec.convert(about, About), placer)

@@ -32,7 +32,7 @@ class Head:
 
 
 def surface_of(face: AlignedFace) -> np.ndarray | None:
-    """Give the (468, 3) surface of the face that the landmarks lie on, or None if the network sees none there."""
+    """Return the (468, 3) surface of the face that the landmarks lie on, or None if the network sees no face."""
     salient = face.scheme.points(face.landmarks, SALIENT)
     right, left, chin = face.scheme.points(face.landmarks, [*PUPILS, "chin"])
     forehead = (right + left) / 2 + _FOREHEAD * ((right + left) / 2 - chin)
@@ -45,7 +45,7 @@ def surface_of(face: AlignedFace) -> np.ndarray | None:
 
 @dataclass(frozen=True)
 class HeadModel:
-    """What was learnt about the network's surfaces. `models/train_pose.py` fits it."""
+    """A learnt model of the mesh network's surfaces. `models/train_pose.py` fits it."""
 
     mean: np.ndarray  # (468, 3): a level face, with its upper part centred and of unit size
     upper: np.ndarray  # the points above the nose's base, which a smile or an open mouth hardly moves
@@ -56,7 +56,7 @@ class HeadModel:
     smile_offset: np.ndarray
 
     def head_in(self, face: AlignedFace) -> Head:
-        """Fit the head of an aligned face. If the network sees none, its landmarks alone give the pose."""
+        """Fit the head of an aligned face. If the network sees no face, the landmarks alone give the pose."""
         if (surface := surface_of(face)) is not None:
             return self.head(surface)
         guessed = self.head(self._posed_like(face))
@@ -65,7 +65,8 @@ class HeadModel:
     def head(self, surface: np.ndarray) -> Head:
         """Measure the pose and smile of a surface."""
         facing = self.facing(surface)
-        # The network takes a long nose, say, for a lowered head. The rest of the face shows by how much.
+        # The network can mistake a feature such as a long nose for a lowered head. The rest of the face shows by how
+        # much.
         excess = np.radians(self.gains[1] * (np.vdot(facing, self.pitch_weights) + self.pitch_offset))
         rotation = self._rotation(surface) @ cv2.Rodrigues(np.array([excess, 0, 0]))[0]
         right, up, back = rotation[:, 2] * [-1, 1, 1]

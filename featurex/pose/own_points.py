@@ -1,4 +1,4 @@
-"""Standardising a lab's own points, which have no names, by the named points around them."""
+"""The standardisation of a lab's own points, which have no names, by the named points around them."""
 
 import numpy as np
 
@@ -12,11 +12,12 @@ from featurex.schemes import Scheme
 def with_own_points(
     landmarks: np.ndarray, standardised: np.ndarray, turns: np.ndarray, scheme: Scheme
 ) -> np.ndarray:
-    """Put a lab's standardised points before the (n, named points, 2) `standardised` ones.
+    """Standardise a lab's own points, and put them before the (n, named points, 2) `standardised` points.
 
-    `landmarks` are all the points as photographed. The frontal photos show which named points lie around each
-    of the lab's, and it then moves as those did. Each lab has its own way with the hidden side of a turned
-    face, which cannot be undone. So from `SYMMETRIC_TURN` on, the named points alone place the lab's.
+    `landmarks` holds all the points as photographed. The frontal photos show which named points lie around each of
+    the lab's points, and that point then moves as those named points did. Each lab digitises the hidden side of a
+    turned face in its own way, which cannot be undone. So from `SYMMETRIC_TURN` on, the lab's points are placed from
+    the named points alone.
     """
     frontal = turns <= max(FRONTAL_TURN, turns.min())
     mean = np.median(levelled(landmarks[frontal], scheme), axis=0)
@@ -24,7 +25,7 @@ def with_own_points(
     weights = following(own_mean, named_mean, pupil_distance=1)
 
     def predicted(named: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Give the map from the mean's frame to these named points, and where they put the lab's in it."""
+        """Return the map from the mean's frame to these named points, and the lab's predicted points in that frame."""
         matrix = similarity(named_mean[on_face], named[on_face])
         return matrix, own_mean + weights @ (transform(invert(matrix), named) - named_mean)
 

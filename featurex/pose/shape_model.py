@@ -1,4 +1,4 @@
-"""Taking the pose and the smile out of one scheme's landmarks. docs/pose.md gives the method."""
+"""The model that removes the pose and the smile from one scheme's landmarks. docs/pose.md gives the method."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,8 @@ from featurex.pose.head import Head
 from featurex.pose.limits import FRONTAL_TURN, SYMMETRIC_TURN
 from featurex.schemes import PUPILS, Scheme
 
-# The angles in degrees that count as 1 in the regressions, and how far beyond its data a term is carried.
+# The yaw and pitch, in degrees, that count as 1 in the regressions, and the limits up to which the terms for the
+# angles and the smile are extrapolated.
 _UNIT_YAW, _UNIT_PITCH, _FURTHEST, _WIDEST_SMILE = 45, 20, 1.4, 2.5
 # Neutral faces reach the first of these smiles. From the second on, all of a smile is removed.
 NEUTRAL_SMILE, _CLEAR_SMILE = 0.3, 0.55
@@ -20,7 +21,7 @@ _KEPT_ASYMMETRY = (3, FRONTAL_TURN, SYMMETRIC_TURN), (1, 0.85, 0)
 
 @dataclass(frozen=True)
 class Conditions:
-    """What a photo adds to a shape. Each is 0 for a level face at rest that looks at the camera."""
+    """The pose and expression in a photo. Each value is 0 for a level face at rest that looks at the camera."""
 
     yaw: float
     pitch: float
@@ -44,7 +45,7 @@ class Conditions:
 
 @dataclass(frozen=True)
 class ShapeModel:
-    """What was learnt about one scheme. `models/train_pose.py` fits it.
+    """The learnt model for one scheme. `models/train_pose.py` fits it.
 
     Shapes are in the frame of `mean`, and a coordinate is a place in a flattened (points, 2) shape.
     """
@@ -62,12 +63,12 @@ class ShapeModel:
     turn_slopes: np.ndarray  # (components of both kinds, coordinates)
 
     def unturned(self, points: np.ndarray, head: Head) -> np.ndarray:
-        """Give the landmarks their depths, and turn them to face the camera."""
+        """Add depths to the landmarks, and rotate them to face the camera."""
         depths = (head.surface[self.neighbours, 2] * self.shares).sum(axis=1)
         return np.column_stack([points, depths]) @ head.rotation[:, :2]
 
     def to_frame(self, points: np.ndarray) -> np.ndarray:
-        """Find the map that lays unturned points on the mean. It shrinks no shape for being unlike the mean."""
+        """Find the map that aligns unturned points with the mean. An unusual shape is not shrunk by this map."""
         on_face = self.scheme.on_face
         return invert(similarity(self.mean[on_face], points[on_face]))
 
@@ -90,7 +91,7 @@ class ShapeModel:
         return Conditions(yaw, pitch, turned, smiling, smiling * smile, opening)
 
     def residuals(self, shape: np.ndarray, conditions: Conditions) -> tuple[np.ndarray, np.ndarray]:
-        """Give a shape's `sides` without what these conditions do to the mean face."""
+        """Return a shape's `sides` without the effect that these conditions have on the mean face."""
         symmetric, asymmetric = self.sides(shape)
         return (
             symmetric - conditions.symmetric_terms @ self.symmetric_slopes,
@@ -98,10 +99,10 @@ class ShapeModel:
         )
 
     def turn_terms(self, symmetric: np.ndarray, asymmetric: np.ndarray, conditions: Conditions) -> np.ndarray:
-        """Give the terms by which a turn changes each face in its own way.
+        """Return the terms by which a turn changes each face in its own way.
 
-        The first correct what a turned photo shows badly, such as the jaw's width. The others tell the near
-        side from the far one, and so let the near side count for more.
+        The symmetric terms correct what a turned photo shows badly, such as the jaw's width. The asymmetric terms
+        tell the near side from the far side, and so give the near side more weight.
         """
         return np.concatenate(
             [

@@ -32,15 +32,15 @@ class StandardFace:
 def standardise(
     face: AlignedFace, landmarks: np.ndarray | None = None, by_hand: bool = False
 ) -> StandardFace:
-    """Give a face the shape that it would have facing the camera, level and not smiling.
+    """Compute the shape that a face would have if it faced the camera, level and not smiling.
 
     Parameters
     ----------
     face : AlignedFace
         From `featurex.faces.align`.
     landmarks : ndarray of shape (points, 2), optional
-        The face's landmarks in its photo. With them the result has the size and the centre that the face has
-        in the photo. Without them it has those of the aligned face.
+        The face's landmarks in its photo. If they are given, the result has the size and the centre of the face in
+        the photo. Otherwise it has the size and the centre of the aligned face.
     by_hand : bool
         Whether a person placed the 189 points. On a turned face people trace the outline that they see, so the
         far side of the outline is then found again by the detector.
@@ -71,7 +71,7 @@ def standardise(
 
 
 def _with_far_outline_detected(face: AlignedFace, head: Head) -> np.ndarray:
-    """Put the far side's outline where the detector does, behind the cheek, since the model was learnt on that."""
+    """Move the outline of the far side to where the detector puts it, since the model was trained on such points."""
     if not (share := np.interp(abs(head.yaw), [FRONTAL_TURN, SYMMETRIC_TURN], [0, 1])):
         return face.landmarks
     detected, is_seen = face_at(Photo.from_array(face.pixels), FRL.points(face.landmarks, PUPILS), "refined")
@@ -84,13 +84,13 @@ def _with_far_outline_detected(face: AlignedFace, head: Head) -> np.ndarray:
 
 @dataclass(frozen=True)
 class PoseModel:
-    """All that was learnt: about heads, and about each scheme by its name."""
+    """The learnt models: one of heads, and one of each scheme's shapes, by the scheme's name."""
 
     head: HeadModel
     shapes: Mapping[str, ShapeModel]
 
     def standardised(self, points: np.ndarray, scheme: Scheme, head: Head) -> np.ndarray:
-        """Standardise the landmarks of an aligned face. They come out upright, at the aligned face's scale."""
+        """Standardise the landmarks of an aligned face. The result is upright, at the aligned face's scale."""
         model = self.shapes[scheme.name]
         unturned = model.unturned(points, head)
         matrix = model.to_frame(unturned)

@@ -7,7 +7,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-# The mean and standard deviation of red, green and blue in the pictures that it was trained on.
+# The mean and standard deviation of red, green and blue in the network's training pictures.
 _MEAN, _SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32) * 255
 _HEAD_WIDTH = 64
 _EPSILON = 1e-6
@@ -85,7 +85,10 @@ def _bicubic(length: int, new_length: int) -> np.ndarray:
 
 
 def _gelu(values: np.ndarray) -> np.ndarray:
-    """Return x·Φ(x) to within 0.00003. Φ is a fitted tanh here, since SciPy's would take as long as all the rest."""
+    """Return x·Φ(x) to within 0.00003.
+
+    Φ is a fitted tanh here, since SciPy's function would take as long as the rest of the network.
+    """
     square = np.minimum(np.square(values), 36)
     result = square * -3.5151e-4
     result += 3.70056e-2

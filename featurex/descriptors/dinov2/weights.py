@@ -1,4 +1,4 @@
-"""The weights of DINOv2-small, from the Hugging Face hub or from a folder. No other code uses the network."""
+"""The weights of DINOv2-small, from the Hugging Face hub or from a folder. No other code uses the internet."""
 
 import hashlib
 import logging
@@ -21,7 +21,7 @@ _REMEDY = f"Save the file {FILE} of {MODEL} from the Hugging Face hub, and give 
 def load_network(folder: Path | None = None) -> Network:
     """Load the weights from a folder, or else from the hub's cache, into which the first call downloads them.
 
-    Only the one file is accepted, so that features from any two computers can be compared.
+    Only the file with the known checksum is accepted, so that features from any two computers can be compared.
     """
     from safetensors.numpy import load
 

@@ -9,7 +9,7 @@ CHOSEN = 16
 
 
 def chosen_minutiae(minutiae: Minutiae) -> np.ndarray:
-    """The indices of the 16 nearest the centre, clockwise from straight below it."""
+    """Return the indices of the 16 minutiae nearest the centre, clockwise from straight below it."""
     offsets = minutiae.points - minutiae.centre
     nearest = np.argsort(np.hypot(*offsets.T), kind="stable")[:CHOSEN]
     x, y = offsets[nearest].T
@@ -17,7 +17,7 @@ def chosen_minutiae(minutiae: Minutiae) -> np.ndarray:
 
 
 def fingerprint_feature(minutiae: Minutiae) -> np.ndarray:
-    """The places and directions of the 16 minutiae nearest a print's core.
+    """Return the places and directions of the 16 minutiae nearest a print's core.
 
     Parameters
     ----------
@@ -46,8 +46,8 @@ def fingerprint_feature(minutiae: Minutiae) -> np.ndarray:
     """
     if len(minutiae.points) < CHOSEN:
         raise InputError(
-            f"It has too few minutiae: {len(minutiae.points)}, and the feature needs {CHOSEN}. "
-            "Take a fuller or clearer print."
+            f"The print has too few minutiae: {len(minutiae.points)}, and the feature needs {CHOSEN}. Take a "
+            "fuller or clearer print."
         )
     chosen = chosen_minutiae(minutiae)
     x, y = (minutiae.points[chosen] - minutiae.centre).T / minutiae.period

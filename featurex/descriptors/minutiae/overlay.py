@@ -12,7 +12,7 @@ _CHOSEN, _OTHER, _CENTRE = (213, 60, 0), (0, 114, 200), (0, 158, 80)
 
 
 def overlay(grey: np.ndarray, minutiae: Minutiae) -> np.ndarray:
-    """RGB pixels of the print's area: the chosen minutiae red, the others blue, centre and outline green."""
+    """Draw the print's area in RGB: the chosen minutiae red, the others blue, the centre and outline green."""
     start, cut = around(grey, minutiae.outline, 2 * minutiae.period)
     zoom = _SIDE / max(cut.shape)
     cut = zoomed(cut, zoom)

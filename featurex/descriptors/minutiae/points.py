@@ -1,4 +1,4 @@
-"""Minutiae and the core.
+"""The detection of a fingerprint's minutiae and core.
 
 Where a ridge ends or forks, the phase of the ridge wave winds once round a point. Finding those points
 needs no threshold or thinning, and gives the same answer for dark ridges and for light ones.
@@ -23,7 +23,7 @@ _LEAST_BEND = 0.5
 
 @dataclass(frozen=True)
 class Minutiae:
-    """Positions are pixels of the image, x right and y down. Angles are radians from x towards y."""
+    """A print's minutiae. Positions are image pixels, x right and y down. Angles are radians from x towards y."""
 
     points: np.ndarray  # (n, 2)
     directions: np.ndarray  # (n,) along the ridges, to the side that has the extra ridge
@@ -99,7 +99,7 @@ def find_minutiae(grey: np.ndarray) -> Minutiae:
 
 
 def _grey_levels(grey: np.ndarray) -> np.ndarray:
-    """Grey levels from 0 to 255, in a type that OpenCV takes."""
+    """Convert an image to grey levels from 0 to 255, in a type that OpenCV accepts."""
     if grey.ndim != 2 or grey.dtype.kind not in "buif" or not np.isfinite(grey).all():
         raise InputError("Give a grey image, as a (height, width) array of real numbers with none missing.")
     try:
@@ -110,7 +110,7 @@ def _grey_levels(grey: np.ndarray) -> np.ndarray:
 
 
 def _spirals(ridges: Ridges, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The squares of four pixels round which the phase winds, and their directions."""
+    """Find the squares of four pixels around which the phase winds, and return their places and directions."""
     # The wave vanishes at a spiral, so only faint places need a look.
     y, x = np.nonzero((inside & (abs(ridges.wave) < 0.3))[:-1, :-1])
     corners = y + np.array([[0], [0], [1], [1]]), x + np.array([[0], [1], [1], [0]])
@@ -126,7 +126,11 @@ def _spirals(ridges: Ridges, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 def _without_spurious(points: np.ndarray, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A close pair that faces opposite ways is a break, a pore or a speck. One that agrees is one minutia."""
+    """Remove spurious minutiae.
+
+    A close pair that faces opposite ways is a break, a pore or a speck. A close pair that faces the same way is one
+    minutia.
+    """
     places = points @ [1, 1j] / PERIOD
     pairs = []
     for one, place in enumerate(places):
@@ -141,12 +145,12 @@ def _without_spurious(points: np.ndarray, directions: np.ndarray) -> tuple[np.nd
 
 
 def _core(ridges: Ridges, depth: np.ndarray) -> np.ndarray | None:
-    """Where the ridges bend most like the top of a loop."""
+    """Find the core, where the ridges bend most like the top of a loop, or return None if there is none."""
     weight = ridges.mask.astype(np.float32)
     total = blur(weight, 2.0) + 1e-6
     flow = [blur(weight * part(2 * ridges.normal), 2.0) / total for part in (np.cos, np.sin)]
     (cos_y, cos_x), (sin_y, sin_x) = (np.gradient(each) for each in flow)
-    # Round a core the doubled angle turns once. This derivative answers to that and not to a delta.
+    # Around a core the doubled angle turns once. This derivative responds to a core, and not to a delta.
     turning = blur(cos_x + sin_y, 1.0) + 1j * blur(sin_x - cos_y, 1.0)
     # Of a whorl's two cores, the one that opens downwards wins.
     strength = (abs(turning) - 0.5 * turning.imag) * PERIOD * (depth > 3)

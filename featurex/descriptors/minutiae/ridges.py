@@ -15,7 +15,7 @@ _DIRECTIONS = 12
 
 @dataclass(frozen=True)
 class Ridges:
-    """Each array is (height, width)."""
+    """The ridge field of a print. Each array is (height, width)."""
 
     normal: np.ndarray  # the angle across the ridges, from 0 to π
     wave: np.ndarray  # complex; its phase grows along `normal`
@@ -41,7 +41,7 @@ def ridges_of(grey: np.ndarray) -> Ridges:
 
 
 def blur(image: np.ndarray, periods: float) -> np.ndarray:
-    """A Gaussian blur whose σ is given in ridge periods. Wide ones run on a smaller copy."""
+    """Apply a Gaussian blur whose σ is given in ridge periods. Wide blurs run on a smaller copy."""
     sigma = periods * PERIOD
     if periods < 1:
         return cv2.GaussianBlur(image, (0, 0), sigma)
@@ -50,7 +50,7 @@ def blur(image: np.ndarray, periods: float) -> np.ndarray:
 
 
 def _gabor(image: np.ndarray, normal: np.ndarray) -> np.ndarray:
-    """Each pixel's response to a complex Gabor filter along its own normal, blended from a bank."""
+    """Compute each pixel's response to a complex Gabor filter along its own normal, blended from a filter bank."""
     height, width = image.shape
     shape = [fft.next_fast_len(side + 2 * int(PERIOD)) for side in image.shape]
     spectrum = fft.fft2(image, shape)

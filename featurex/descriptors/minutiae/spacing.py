@@ -1,4 +1,4 @@
-"""Where an image has ridges and how far apart they are, whatever its resolution."""
+"""The location and spacing of the ridges in an image of any resolution."""
 
 import cv2
 import numpy as np
@@ -8,20 +8,20 @@ from scipy import fft
 from featurex.descriptors.minutiae.ridges import PERIOD
 from featurex.errors import InputError
 
-NO_RIDGES = "It shows no fingerprint ridges. Replace it with a sharp image of one print, or remove it."
+NO_RIDGES = "The image shows no fingerprint ridges. Replace it with a sharp image of one print, or remove it."
 # In ridge periods. A fingertip is about 35 by 50.
 MARGIN, _LARGEST_AREA = 8, 250**2
 _TILE, _MOST_TILES, _FEWEST_TILES = 40, 1200, 6
-# The periods that each level of the pyramid answers for, in its own pixels. Neighbouring levels overlap.
+# The range of periods that each level of the pyramid covers, in its own pixels. Neighbouring levels overlap.
 _FINEST, _FINE, _COARSE = 3.0, 5.0, 13.0
 
 
 def ridge_spacing(grey: np.ndarray) -> tuple[float, np.ndarray]:
-    """The typical ridge period in pixels, and the (tiles, 2) x and y of places that have such ridges."""
+    """Return the typical ridge period in pixels, and the (tiles, 2) x and y of the places that have such ridges."""
     rough, places = _search(grey)
     start, cut = around(grey, places, MARGIN * rough)
     if cut.size > _LARGEST_AREA * rough**2:
-        raise InputError("Its lines cover far more than a finger would. Crop it to one print.")
+        raise InputError("The lines in the image cover far more than a finger would. Crop it to one print.")
     # A level sees only part of a print whose period is near its limits. A second look is free of that bias.
     zoom = PERIOD / rough
     places, periods, _ = _waves(zoomed(cut, zoom), _FINEST)
@@ -31,7 +31,7 @@ def ridge_spacing(grey: np.ndarray) -> tuple[float, np.ndarray]:
 
 
 def around(grey: np.ndarray, points: np.ndarray, margin: float) -> tuple[np.ndarray, np.ndarray]:
-    """The x and y of its first pixel, and the part of an image that holds these points."""
+    """Cut out the part of an image that holds these points. Return the x and y of its first pixel, and the part."""
     start = np.maximum(points.min(axis=0) - margin, 0).astype(int)
     end = (points.max(axis=0) + margin).astype(int)
     return start, grey[start[1] : end[1], start[0] : end[0]]
@@ -43,7 +43,7 @@ def zoomed(grey: np.ndarray, zoom: float) -> np.ndarray:
 
 
 def _search(grey: np.ndarray) -> tuple[float, np.ndarray]:
-    """The period and places from the level of a pyramid that has the strongest waves."""
+    """Return the ridge period and places from the level of an image pyramid that has the strongest waves."""
     levels, scale = [], 1
     while min(grey.shape) >= _TILE:
         places, periods, weights = _waves(grey, _FINEST if scale == 1 else _FINE)
@@ -57,7 +57,7 @@ def _search(grey: np.ndarray) -> tuple[float, np.ndarray]:
 
 
 def _waves(grey: np.ndarray, finest: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The centre, period and strength of each tile that one plane wave describes well."""
+    """Return the centre, period and strength of each tile that one plane wave describes well."""
     step = _TILE // 2
     grid = sliding_window_view(grey, (_TILE, _TILE))[::step, ::step]
     rows, columns = np.nonzero(np.ptp(grid[..., ::3, ::3], axis=(2, 3)))

@@ -2,7 +2,7 @@
 
 const TIMEOUT_MS = 15000;
 
-// The server understood, and said no. Asking again would not help.
+// An error for a request that the server understood and refused. Asking again would not help.
 export class Refusal extends Error {
   constructor(message, isConflict) {
     super(message);

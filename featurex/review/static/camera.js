@@ -32,7 +32,7 @@ export class Camera {
     this.matrix = new DOMMatrix().translate(...this.middle).scale(scale).translate(-width / 2, -height / 2);
   }
 
-  // Upright, however the photo is turned.
+  // Shows the head upright, however the photo is turned.
   showHead([[x, y], [otherX, otherY]]) {
     const unit = this.#scaleToFit(HEAD.width, HEAD.height);
     this.matrix = new DOMMatrix()

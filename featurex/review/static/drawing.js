@@ -4,7 +4,7 @@ const $ = (id) => document.getElementById(id);
 const path = (points) => (points.length ? `M${points.join(" ")}` : "");
 const box = ([left, top], [right, bottom]) => [[left, top], [right, top], [right, bottom], [left, bottom], [left, top]];
 
-// Gives a group one element for each set of attributes, and keeps those that it has.
+// Gives a group one element for each set of attributes, and reuses the elements that the group already has.
 function fill(group, tag, items) {
   while (group.children.length > items.length) group.lastChild.remove();
   items.forEach(({ text = "", ...attributes }, place) => {

@@ -1,4 +1,4 @@
-// The work in hand on the face that is shown: the chosen points, and a move that is not yet an edit.
+// The current work on the face that is shown: the chosen points, and a move that is not yet an edit.
 
 import { applied } from "./edits.js";
 
@@ -70,7 +70,7 @@ export class Editor {
     this.#move = undefined;
   }
 
-  // `matrix` works on the screen.
+  // Moves the chosen points. `matrix` is in screen coordinates.
   #transform(matrix) {
     if (!this.hasPoints || !this.chosen.size) return;
     const { key, points, fixed } = this.face;

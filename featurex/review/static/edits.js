@@ -65,7 +65,7 @@ export class Edits {
     this.#enqueue({ key, id: face.id, change, expected });
   }
 
-  // Makes a refused edit whatever the points are now.
+  // Applies a refused edit, wherever the points are now.
   insist(edit) {
     this.dismiss(edit);
     this.#neverMade.delete(edit.change);
@@ -111,7 +111,7 @@ export class Edits {
     this.#sending = false;
   }
 
-  // Gives the reason to try again, if there is one.
+  // Sends an edit, and returns the reason to try again, if there is one.
   async #attempt(edit) {
     try {
       this.learn(await request(`/faces/${edit.key}`, edit));

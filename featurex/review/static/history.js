@@ -1,4 +1,4 @@
-// Undo and redo, across faces. Either is one more edit in the queue.
+// Undo and redo, across faces. Each adds one more edit to the queue.
 
 import { pointsAt } from "./edits.js";
 
@@ -23,7 +23,7 @@ export class History {
     this.#edits.add(key, change);
   }
 
-  // This and `redo` give the key of the face that they changed.
+  // `undo` and `redo` return the key of the face that they changed.
   undo() {
     const step = this.done.pop();
     if (!step) return undefined;

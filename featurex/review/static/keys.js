@@ -19,7 +19,7 @@ const COMMANDS = {
   "[": "previousPoint", "]": "nextPoint", "/": "search", Escape: "letGo",
 };
 const WITH_CONTROL = { z: "undo", y: "redo", a: "chooseAll" };
-// Held down, these would act on faces that nobody has looked at.
+// These commands do not repeat while a key is held, or they would act on faces that nobody has looked at.
 const ONCE = ["accept", "exclude", "clear", "refit"];
 
 export function listenToKeys(editor, run, onChange) {

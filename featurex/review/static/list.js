@@ -18,7 +18,7 @@ export function marks(face) {
 
 export class List {
   keys; // of all faces, in order
-  #listed; // those that passed the search and the filter when they were set, so that a face does not vanish while in hand
+  #listed; // the keys that passed the search and filter when those were set, so that an edited face stays listed
   #buttons = new Map();
   #edits;
 
@@ -35,7 +35,7 @@ export class List {
         onFilter();
       });
     }
-    // The keys go back to the faces.
+    // After a choice, key presses go to the faces again.
     $("filter").addEventListener("change", () => $("filter").blur());
     $("search").addEventListener("keydown", (event) => ["Enter", "Escape"].includes(event.key) && $("search").blur());
   }

@@ -1,4 +1,4 @@
-// What the mouse, a pen or a finger does on the photo.
+// The handling of the mouse, a pen or a finger on the photo.
 
 const GRAB_PIXELS = 9;
 // A press that strays less than this is a click, and moves nothing.

@@ -66,7 +66,7 @@ function renderFace() {
   draw({ template, editor, camera, pictures: stage.pictures, numbered });
 }
 
-// The whole photo, while it is open which face is meant.
+// Frames the head, or the whole photo while the user has not yet chosen among several faces.
 function frame(face) {
   framed = face.key;
   const isOpen = face.found.length > 1 && !face.corrected && !face.accepted;
@@ -139,7 +139,7 @@ function retrace(key) {
   open(key);
 }
 
-// These need no face on show.
+// These commands work while no face is shown.
 const pageCommands = {
   previous: () => step(-1),
   next: () => step(1),
@@ -159,7 +159,7 @@ const pageCommands = {
 };
 const faceCommands = {
   accept({ key }) {
-    if (!editor.hasPoints) return void (notice = "It has no points to accept.");
+    if (!editor.hasPoints) return void (notice = "This face has no points to accept.");
     history.make(key, { accepted: true, excluded: false });
     step(1);
   },
@@ -196,7 +196,7 @@ function run(command) {
   notice = "";
   if (command in pageCommands) pageCommands[command]();
   else if (editor.face) faceCommands[command](editor.face);
-  else notice = "This face is not on show yet, so nothing was done to it.";
+  else notice = "This face is not shown yet, so nothing was done to it.";
   render();
 }
 

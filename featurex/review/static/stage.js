@@ -1,4 +1,5 @@
-// Which face is on show. It changes at once, and has no face until that one's points and picture are both here.
+// The face that is shown. The key changes at once, but there is no face until its points and picture have both
+// loaded.
 
 import { request } from "./api.js";
 import { headPicture, wholePicture } from "./pictures.js";
@@ -47,7 +48,7 @@ export class Stage {
     this.#isLoading = false;
   }
 
-  // For points that have moved to another part of the photo.
+  // Loads a sharper picture of the head, after the points have moved to another part of the photo.
   async sharpen(face) {
     const pictures = this.#pictures.get(face.key);
     const head = pictures && (await headPicture(face, pictures[0]).catch(console.warn));
