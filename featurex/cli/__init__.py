@@ -41,9 +41,8 @@ def main(arguments: list[str] | None = None) -> None:
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     for stream in filter(None, (sys.stdout, sys.stderr)):
-        # Windows' code page for a redirected log has no minus sign, and cannot spell every name.
         # The code page that Windows uses for a redirected log has no minus sign, and cannot spell every name.
-        stream.reconfigure(encoding="utf-8", errors="replace")
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
         sys.exit(_status(arguments))
     finally:
