@@ -8,10 +8,10 @@ from pathlib import Path
 from featurex.analyses.runs import retire, track_results
 from featurex.commands.settings import ForgetSettings
 from featurex.errors import InputError, counted, listing
+from featurex.formats.files import folded
 from featurex.inputs.registry import KINDS
 from featurex.store.folder import Folder
 from featurex.store.index import DELETED, Entry, Index
-from featurex.store.outputs import folded
 from featurex.store.results import Manifest, discard_pending
 from featurex.tracking.missing import can_be_restored, delete_records, last_known, restore_records
 from featurex.workspace.opening import Workspace

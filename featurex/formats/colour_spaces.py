@@ -53,9 +53,7 @@ class ColourSpace:
         light = _light(signal, self.curve).astype(np.float32)
         to_xyz = _to_xyz(self.primaries)
         matrix = np.linalg.solve(_to_xyz(_SRGB), to_xyz)
-        linear = np.arange(2**16) / (2**16 - 1)
-        encoded = np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
-        table, pixels = np.rint(255 * encoded).astype(np.uint8), np.array(image)
+        table, pixels = srgb_levels(np.arange(2**16) / (2**16 - 1)), np.array(image)
         # In strips, since a whole photo in floats would take gigabytes.
         for top in range(0, len(pixels), 256):
             strip: np.ndarray = cv2.LUT(pixels[top : top + 256], light)
@@ -65,6 +63,12 @@ class ColourSpace:
             strip = cv2.transform(strip, matrix * (2**16 - 1))
             pixels[top : top + 256] = table[strip.clip(0, 2**16 - 1).astype(np.uint16)]
         return Image.fromarray(pixels)
+
+
+def srgb_levels(linear: np.ndarray) -> np.ndarray:
+    """Convert linear light from 0 to 1 into 8-bit sRGB levels."""
+    encoded = np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+    return np.rint(255 * encoded).astype(np.uint8)
 
 
 def declared_space(image: Image.Image, data: bytes) -> ColourSpace | None:

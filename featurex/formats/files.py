@@ -5,7 +5,8 @@ import io
 import os
 import re
 import secrets
-from collections.abc import Collection, Iterator, Mapping
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from time import sleep
@@ -137,6 +138,27 @@ def encode_arrays(arrays: Mapping[str, Any]) -> bytes:
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays)
     return buffer.getvalue()
+
+
+def composed(name: str) -> str:
+    """Spell each accented letter as one character (NFC), as keyboards do. macOS may store it as two (NFD)."""
+    return unicodedata.normalize("NFC", name)
+
+
+def spellings(name: str) -> list[str]:
+    """Return a name as it is written, and then with its accents composed and decomposed."""
+    return list(dict.fromkeys([name, composed(name), unicodedata.normalize("NFD", name)]))
+
+
+def folded(name: Path | str) -> str:
+    """Return a name in the form in which macOS compares names: in one letter case, with composed accents."""
+    return composed(str(name)).casefold()
+
+
+def file_under(folder: Path, parts: Sequence[str]) -> Path | None:
+    """Return the file at a relative path, however its accents are stored, or None if there is no such file."""
+    paths = (folder / each for each in spellings("/".join(parts)))
+    return next(filter(os.path.isfile, paths), None)  # Path.is_file raises an error for overlong names.
 
 
 def printable(name: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from featurex.errors import InputError, counted
+from featurex.formats.files import folded, spellings
 from featurex.formats.shapes import read_photo_landmarks
 from featurex.formats.shapes.registry import READERS
 from featurex.formats.suffixes import MESH_SUFFIXES, without_suffix
@@ -49,12 +50,12 @@ def named_like(files: Sequence[InputFile], named: Mapping[str, Points]) -> dict[
     An item matches a file's id, or the file's name alone if no other file has that name.
     """
     ids = {file.id for file in files}
-    by_case = {name.casefold(): name for name in named if name not in ids}
+    by_case = {folded(name): name for name in named if ids.isdisjoint(spellings(name))}
     found = {}
     for id, names in _names(files).items():
-        exact = [name for name in names if name in named]
+        exact = [each for name in names for each in spellings(name) if each in named]
         # On Windows, a landmark file may spell its photo in other letter case.
-        loose = [by_case[name.casefold()] for name in names if name.casefold() in by_case]
+        loose = [by_case[folded(name)] for name in names if folded(name) in by_case]
         if matches := exact or loose:
             found[id] = named[matches[0]]
     return found
@@ -72,8 +73,8 @@ def _names(files: Sequence[InputFile]) -> dict[str, list[str]]:
 
 
 def is_known(files: Sequence[InputFile]) -> Callable[[str], bool]:
-    known = {name.casefold() for names in _names(files).values() for name in names}
-    return lambda name: name.casefold() in known
+    known = {folded(name) for names in _names(files).values() for name in names}
+    return lambda name: folded(name) in known
 
 
 def _report_spare(path: str, specimens: Mapping[str, Any], matched: Mapping[str, Any], noun: str) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from featurex import __version__
 from featurex.errors import InputError, check_choice
+from featurex.formats.files import spellings
 from featurex.inputs.registry import KINDS
 from featurex.inputs.roster import Roster, Row, is_usable, missing_row
 from featurex.inputs.sample import Sample
@@ -154,7 +155,8 @@ class Snapshot:
 
     def named(self, name: str, kind: str | None = None) -> list[Input]:
         """Return the inputs that have this id or file. An input that was replaced is found by its record's name."""
-        return [each for each in self._by_name.get(name, ()) if kind in (None, each.kind)]
+        found = next(filter(None, map(self._by_name.get, spellings(name))), [])
+        return [each for each in found if kind in (None, each.kind)]
 
     @cached_property
     def _by_name(self) -> dict[str, list[Input]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from featurex.formats.files import spellings
 from featurex.store.documents import digest_of, json_digest
 from featurex.store.index import Entry
 
@@ -80,11 +81,12 @@ class Decisions:
     def of_subjects(self, subjects: Iterable[str]) -> dict[str, Exclusion]:
         """Return the exclusion of each of these subjects who is excluded by name."""
         whole = {(each.erased, each.name): each for each in self.exclusions if each.of_subject}
-        found = {
-            subject: whole.get((False, subject)) or whole.get((True, anonymous(subject)))
+        return {
+            subject: exclusion
             for subject in (set(subjects) if whole else ())
+            for name in reversed(spellings(subject))
+            if (exclusion := whole.get((False, name)) or whole.get((True, anonymous(name))))
         }
-        return {subject: exclusion for subject, exclusion in found.items() if exclusion}
 
     def exclude(self, kind: str, entry: Entry, original: Entry | None = None) -> None:
         """Exclude an input with its copies or, if it is a copy of `original`, alone."""

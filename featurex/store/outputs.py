@@ -4,7 +4,6 @@ import filecmp
 import hashlib
 import logging
 import os
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -15,16 +14,11 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from featurex.errors import InputError, counted, listing
-from featurex.formats.files import move
+from featurex.formats.files import folded, move
 from featurex.formats.tables import write_table
 from featurex.store.documents import json_digest, read_json, write_json
 
 log = logging.getLogger("featurex")
-
-
-def folded(path: Path | str) -> str:
-    """Return a path in the form in which Windows and macOS compare names."""
-    return unicodedata.normalize("NFC", str(path)).casefold()
 
 
 def user_cache() -> Path:

@@ -362,7 +362,8 @@ class Study:
         Result
             With the tables ``members`` (``id, group, part, side, cluster, distance, outlier``), ``faces``
             (``id, group, code``), ``clusters`` (``cluster, size, share, representative, jaccard, silhouette``),
-            ``stability`` (``types, structure, jaccard, p`` and more, for each part) and ``sweep`` (``k, dunn``).
+            ``stability`` (``types, structure, jaccard, p`` and more, for each part), ``sweep`` (``k, dunn``) and
+            ``variance`` (``eigenfeatures, variance_explained``).
 
         References
         ----------

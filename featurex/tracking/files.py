@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from featurex.formats.files import folded
 from featurex.inputs.points import point_files, points_by_id
 from featurex.inputs.recipe import InputFile
 from featurex.inputs.sources import Listing, Listings
 from featurex.store.documents import json_digest
 from featurex.store.index import DELETED, Entry, Index
-from featurex.store.outputs import folded
 from featurex.store.records import file_stats
 from featurex.store.state import Collection, Source
 

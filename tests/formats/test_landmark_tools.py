@@ -173,3 +173,100 @@ def test_fractions_of_a_photo_need_its_size(tmp_path, dims):
         read_shapes(path)
     assert_allclose(read_shapes(path, photo_size=(30, 40)).points, points * [30, 40, 30][:dims])
     assert_allclose(read_photo_landmarks(path)["a"].on_photo((30, 40)), points[0, :, :2] * [30, 40])
+
+
+FACE = np.array([[30.5, 40], [70, 41], [50, 60.25], [35, 80], [66, 81]])
+
+
+def rows_of(points, separator=" "):
+    return "".join(separator.join(map(str, point)) + "\n" for point in np.asarray(points).tolist())
+
+
+@pytest.mark.parametrize("separator", [" ", "\t", ","])
+def test_a_pts_file_needs_no_header(tmp_path, separator):
+    assert_array_equal(read_shapes(saved(tmp_path, "a.pts", rows_of(FACE, separator))).points, [FACE])
+
+
+@pytest.mark.parametrize("separator", [" ", "\t", ",", ";"])
+@pytest.mark.parametrize("ids", [["a", "b", "c"], ["007", "12", "3"]])
+def test_morphoj_needs_no_header(tmp_path, separator, ids):
+    rows = [[id, *(FACE + shift).ravel()] for shift, id in enumerate(ids)]
+    shapes = read_shapes(saved(tmp_path, "a.txt", rows_of(rows, separator)))
+    assert shapes.ids == ids
+    assert_array_equal(shapes.points, [(FACE + shift) * [1, -1] for shift in range(3)])
+
+
+@pytest.mark.parametrize("points", [FACE, FACE.astype(int)])
+def test_a_first_column_of_coordinates_is_not_taken_for_ids(tmp_path, points):
+    with pytest.raises(InputError, match="could hold ids or coordinates"):
+        read_shapes(saved(tmp_path, "a.csv", rows_of([points.ravel(), points.ravel() + 7], ",")))
+
+
+def wide(tmp_path, sample):
+    header = "id," + ",".join(f"x{n},y{n}" for n in range(5))
+    rows = [[f"s{row}", *points.ravel()] for row, points in enumerate(sample)]
+    return saved(tmp_path, "a.csv", f"{header}\n{rows_of(rows, ',')}")
+
+
+@pytest.mark.parametrize("shift", [-25, 500], ids=["tight crop", "wide photo"])
+def test_a_point_in_the_corner_is_hidden(tmp_path, shift):
+    sample = np.array([FACE, FACE + 1, FACE + 2]) + shift
+    sample[1, 3] = 0
+    path = wide(tmp_path, sample)
+    sample[1, 3] = np.nan
+    assert_array_equal(read_shapes(path).points, sample)
+    assert_array_equal(read_photo_landmarks(path)["s1"].points, sample[1])
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [[FACE - FACE[0], 2 * (FACE - FACE[0])], [FACE - FACE[2], FACE - FACE[2] + 1]],
+    ids=["aligned on a point", "in the middle by chance"],
+)
+def test_a_real_point_at_the_origin_is_kept(tmp_path, sample):
+    assert_array_equal(read_shapes(wide(tmp_path, sample)).points, sample)
+
+
+def test_imglab(tmp_path):
+    def box(width, names, more=""):
+        parts = "".join(f"<part name='{name}' x='{name + width}' y='5'/>" for name in names)
+        return f"<box top='0' left='0' width='{width}' height='9' {more}>{parts}</box>"
+
+    ignored = box(90, [1, 2, 10], "ignore='1'")
+    text = (
+        "<?xml version='1.0' encoding='ISO-8859-1'?><dataset><name>lab</name><images>"
+        f"<image file='train/Zoë.jpg'>{box(10, [1, 10, 2])}{box(20, [1, 10, 2])}{ignored}</image>"
+        f"<image file='train/b.jpg'>{box(30, [10, 1])}</image><image file='train/c.jpg'/></images></dataset>"
+    )
+    (tmp_path / "a.xml").write_bytes(text.encode())
+    saved(tmp_path, "camera.xml", "<settings/>")
+    shapes = read_shapes(tmp_path)
+    assert shapes.ids == ["Zoë", "b", "c"]
+    assert_array_equal(shapes.points[..., 0], [[21, 22, 30], [31, np.nan, 40], [np.nan] * 3])
+    for damaged in (text[:-20], text.replace("x='21'", "x='left'"), text.replace("name='2'", "name='1'")):
+        with pytest.raises(InputError, match=r"damaged|same name"):
+            read_shapes(saved(tmp_path, "a.xml", damaged.replace("ë", "e")))
+
+
+def test_older_stereomorph_files_state_no_types_or_sizes(tmp_path):
+    text = """<shapes>
+\t<image.name>a.jpg</image.name>
+\t<image.id>a</image.id>
+\t<scaling asnumeric=TRUE >0.5</scaling>
+\t<scaling.units>mm</scaling.units>
+
+\t<landmarks.pixel type=matrix rownames=TRUE as.numeric=TRUE>
+\t\tpoint 1\t20\t40
+\t\tpoint 2\t60\t80
+\t</landmarks.pixel>
+\t<curves.pixel type=matrix rownames=TRUE as.numeric=TRUE>
+\t\t<jaw type=matrix rownames=FALSE as.numeric=TRUE>
+\t\t\t10\t10
+\t\t\t20\t30
+\t\t</jaw>
+\t</curves.pixel>
+</shapes>
+"""
+    shapes = read_shapes(saved(tmp_path, "a.txt", text))
+    assert (shapes.ids, shapes.curves) == (["a"], [[2, 3]])
+    assert_array_equal(shapes.points, [[[10, 20], [30, 40], [5, 5], [10, 15]]])

@@ -261,3 +261,74 @@ def test_any_bytes_give_a_mesh_or_an_input_error(tmp_path_factory, name, data):
     else:
         assert np.isfinite(mesh.vertices[mesh.triangles]).all()
         assert mesh.triangles.min() >= 0
+
+
+def painted(tmp_path, attributes, texture=None, **extra):
+    """Reads one glTF triangle's colours. In its 4 × 4 texture, red is the column and green is the row."""
+    arrays = {"POSITION": np.eye(3, dtype="f4"), **attributes}
+    codes = {"float32": 5126, "uint8": 5121, "uint16": 5123}
+    accessors = [
+        {"bufferView": number, "componentType": codes[each.dtype.name], "count": 3}
+        | {"type": f"VEC{each.shape[1]}", "normalized": each.dtype.kind == "u"}
+        for number, each in enumerate(arrays.values())
+    ]
+    for name, each in arrays.items():
+        each.tofile(tmp_path / name)
+    primitive = {"attributes": {name: number for number, name in enumerate(arrays)}}
+    if texture is not None:
+        Image.fromarray(np.uint8([[[x, y, 0] for x in range(4)] for y in range(4)])).save(tmp_path / "a.png")
+        primitive["material"] = 0
+        extra = {
+            "materials": [{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0, **texture}}}],
+            "images": [{"uri": "a.png"}],
+            "textures": [{"source": 0}],
+        } | extra
+    (tmp_path / "a.gltf").write_bytes(
+        gltf(
+            meshes=[{"primitives": [primitive]}],
+            accessors=accessors,
+            bufferViews=[{"buffer": n, "byteLength": each.nbytes} for n, each in enumerate(arrays.values())],
+            buffers=[{"uri": name, "byteLength": each.nbytes} for name, each in arrays.items()],
+            **extra,
+        )
+    )
+    return read_mesh(tmp_path / "a.gltf", colours=True).colours.tolist()
+
+
+LINEAR = np.array([[0.57758, 0.30499, 0.18782, 1], [0.00304, 0, 1, 1], [0.21586] * 4])
+
+
+@pytest.mark.parametrize("values", [LINEAR[:, :3].astype("f4"), np.rint(LINEAR * 65535).astype("u2")])
+def test_gltf_vertex_colours_are_linear(tmp_path, values):
+    assert painted(tmp_path, {"COLOR_0": values}) == [[200, 150, 120], [10, 0, 255], [128] * 3]
+
+
+UV = np.float32([[0.1, 0.1], [0.9, 0.1], [0.1, 0.9]])
+
+
+@pytest.mark.parametrize(
+    ("transform", "wrap", "pixels"),
+    [
+        ({}, 10497, [[0, 0], [3, 0], [0, 3]]),
+        ({"offset": [0.5, 0]}, 10497, [[2, 0], [1, 0], [2, 3]]),
+        ({"offset": [0.5, 0]}, 33071, [[2, 0], [3, 0], [2, 3]]),
+        ({"offset": [0.5, 0]}, 33648, [[2, 0], [2, 0], [2, 3]]),
+        # The specification's example, which shows the lower left quarter of the image.
+        ({"offset": [0, 1], "rotation": np.pi / 2, "scale": [0.5, 0.5]}, 10497, [[0, 3], [0, 2], [1, 3]]),
+        ({"texCoord": 1}, 10497, [[3, 3], [0, 3], [3, 0]]),
+    ],
+)
+def test_gltf_texture_transforms(tmp_path, transform, wrap, pixels):
+    colours = painted(
+        tmp_path,
+        {"TEXCOORD_0": UV, "TEXCOORD_1": ((1 - UV) * 65535).astype("u2")},
+        {"extensions": {"KHR_texture_transform": transform}},
+        textures=[{"source": 0, "sampler": 0}],
+        samplers=[{"wrapS": wrap}],
+    )
+    assert [colour[:2] for colour in colours] == pixels
+
+
+def test_an_empty_vrml_2_transform_moves_nothing(tmp_path):
+    (tmp_path / "a.wrl").write_bytes(VRML.replace(b"DEF Head", b"Transform { scale 9 9 9 } DEF Head"))
+    assert_array_equal(read_mesh(tmp_path / "a.wrl").vertices, VERTICES)

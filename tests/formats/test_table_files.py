@@ -177,3 +177,11 @@ def test_text_in_another_encoding(tmp_path, caplog):
         path.write_bytes(text.encode(saved_as))
         assert read_variables(path, encoding="gbk").columns["性别"] == ["男", "女"]
     assert not caplog.text
+
+
+def test_statas_single_precision_keeps_the_typed_decimals(tmp_path):
+    frame = pd.DataFrame({"id": ["a", "b"], "weight": np.float32([65.8, 999.9]), "exact": [0.1 + 0.2, 1]})
+    frame.to_stata(tmp_path / "a.dta", write_index=False)
+    table = read_variables(tmp_path / "a.dta", ["999.9"])
+    assert table.values("weight") == ["65.8", ""]
+    assert table.numbers("exact")[0] == 0.1 + 0.2

@@ -59,6 +59,7 @@ class ValidatedTaxonomy:
         makers = {
             "members": self._members,
             "clusters": self._clusters,
+            "variance": self._variance,
             "sweep": lambda part: vars(taxonomy.parts[part].sweep),
             "stability": lambda part: {name: [value] for name, value in self.summary(part).items()},
         }
@@ -105,6 +106,11 @@ class ValidatedTaxonomy:
             if kept_by_chance < 1
             else np.nan,
         }
+
+    def _variance(self, part: str) -> dict[str, Any]:
+        """Return a row of the paper's Table 1: the share of the variance that the eigenfeatures explain."""
+        types = self.taxonomy.parts[part]
+        return {"eigenfeatures": [len(types.codebook.axes)], "variance_explained": [types.explained]}
 
     def _members(self, part: str) -> dict[str, Any]:
         taxonomy, placement = self.taxonomy, self.taxonomy.parts[part].placement

@@ -62,6 +62,31 @@ def best_dimensions(study: TraitStudy) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*columns, "traits"]).astype({"dimensions": int})
 
 
+def dimension_tables(study: TraitStudy) -> dict[str, pd.DataFrame]:
+    """Lay out the dimensions that Algorithm 1 chose, and each learner's scores from which it chose them."""
+    tables, chosen = {}, best_dimensions(study)
+    for (label, task), rows in chosen.groupby(["group", "task"], sort=False):
+        cells = rows.assign(cell=rows.dimensions.astype(str) + rows.best.map({True: "*", False: ""}))
+        wide = cells.groupby(["learner", "features"]).cell.agg(", ".join).unstack(fill_value=MISSING)
+        wide = wide.loc[rows.learner.unique(), rows.features.unique()].rename(index=learner_name)
+        caption = f"Dimensions chosen for {task}, by feature set. * The learner that wins on most traits."
+        tables[opened(label, caption)] = wide.reset_index(names="Learner")
+    curves = study.dimensions[~study.dimensions.features.isin(study.uncut)]
+    for (label, task, features, learner), rows in curves.groupby(
+        ["group", "task", "features", "learner"], sort=False
+    ):
+        measure, shown = ("accuracy, %", percent) if task == "classification" else ("RMSE", significant)
+        wide = rows.pivot(index="dimensions", columns="trait", values="score")[rows.trait.unique()]
+        caption = (
+            f"{features.capitalize()} features, {learner_name(learner)}: mean {measure} at each number of "
+            "dimensions, not corrected for the choice among them."
+        )
+        tables[opened(label, caption)] = wide.map(shown).reset_index(
+            names="Dimensions", allow_duplicates=True
+        )
+    return tables
+
+
 def page_wide(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     """The paper's tables, cut into as many traits as a page holds."""
     pieces = {}

@@ -17,7 +17,13 @@ from featurex.analyses.relatives import find_families
 from featurex.analyses.selection import asked_traits, complete_subjects
 from featurex.analyses.targets import Trait
 from featurex.analyses.traits.features import FeatureSet, feature_definitions, feature_names, feature_sets
-from featurex.analyses.traits.manuscript import best_dimensions, page_wide, paper_tables, summary_tables
+from featurex.analyses.traits.manuscript import (
+    best_dimensions,
+    dimension_tables,
+    page_wide,
+    paper_tables,
+    summary_tables,
+)
 from featurex.analyses.traits.own_features import OwnFeatures, own_features
 from featurex.analyses.traits.section import traits_section
 from featurex.analyses.traits.settings import TraitSettings
@@ -104,12 +110,14 @@ def run(context: Context, settings: TraitSettings) -> Output:
     study = trait_study(groups, settings.repeats, settings.permutations, settings.seed, context.workers)
     tables = {name: table for name, table in vars(study).items() if isinstance(table, pd.DataFrame)}
     tables["best_dimensions"] = best_dimensions(study)
-    paper, summary = paper_tables(study), summary_tables(study)
+    paper, summary, dimensions = paper_tables(study), summary_tables(study), dimension_tables(study)
     files: dict[str, bytes | str] = {
         "paper_tables.xlsx": workbook(paper),
         "paper_tables.tex": latex(page_wide(paper)),
         "summary_tables.xlsx": workbook(summary),
         "summary_tables.tex": latex(summary),
+        "dimension_tables.xlsx": workbook(dimensions),
+        "dimension_tables.tex": latex(page_wide(dimensions)),
     }
     section = traits_section(
         study,

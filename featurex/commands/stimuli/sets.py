@@ -27,6 +27,7 @@ from featurex.commands.stimuli.delivery import (
 )
 from featurex.commands.stimuli.settings import StimulusSettings
 from featurex.errors import InputError, counted, listing
+from featurex.formats.files import folded
 from featurex.formats.pictures import encode_picture
 from featurex.formats.tables import fold, read_table, write_table
 from featurex.formats.tables.sexes import sexes
@@ -39,7 +40,6 @@ from featurex.pictures.morphing import SLACK, symmetric_face, symmetric_shape
 from featurex.pictures.portrait import Portrait, mirrored_points
 from featurex.pictures.tones import greyed, match_histogram, match_luminance, tones
 from featurex.store.documents import json_digest
-from featurex.store.outputs import folded
 from featurex.workspace.kept_outputs import delivering_faces
 from featurex.workspace.output_guard import check_output
 

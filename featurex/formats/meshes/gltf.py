@@ -3,7 +3,6 @@
 import io
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -12,21 +11,21 @@ import numpy as np
 
 from featurex.errors import InputError
 from featurex.formats.files import read_bytes
+from featurex.formats.meshes.gltf_colours import coloured, expose_colours
 from featurex.formats.meshes.mesh import (
     MAX_MEGABYTES,
     MAX_PARTS,
     MAX_TRIANGLES,
     Mesh,
-    Texture,
-    as_colours,
     damaged,
     merged,
     transformed,
     triangulate,
 )
-from featurex.formats.meshes.textures import file_beside, with_textures
+from featurex.formats.meshes.textures import file_beside
 
 _BINARY, _JSON_START = b"glTF", 20
+_CHUNK, _CHUNK_HEADER = "<binary chunk>", 8
 _COMPRESSED = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}
 _TRIANGLE_FAN = 6
 
@@ -34,28 +33,30 @@ _TRIANGLE_FAN = 6
 def decode(data: bytes, path: Path, colours: bool) -> Mesh:
     import trimesh
 
-    is_binary = data.startswith(_BINARY)
     try:
-        header = _header(data) if is_binary else json.loads(data)
+        header, files = _unpacked(data) if data.startswith(_BINARY) else (json.loads(data), {})
         _check_readable(header)
-        scene = trimesh.load_scene(
-            io.BytesIO(data),
-            "glb" if is_binary else "gltf",
-            resolver=_linked_files(header, path, colours),
-            skip_materials=not colours,
-        )
-        return merged(_parts(scene, colours))
+        files |= _linked_files(header, path, colours)
+        if colours:
+            expose_colours(header)
+        text = io.BytesIO(json.dumps(header).encode())
+        scene = trimesh.load_scene(text, "gltf", resolver=files, skip_materials=not colours)
+        return merged(_parts(scene, header if colours else None))
     except InputError:
         raise
     except Exception as error:  # trimesh lets through whatever a damaged file makes it raise.
         raise damaged(repr(error)[:100]) from error
 
 
-def _header(data: bytes) -> dict[str, Any]:
+def _unpacked(data: bytes) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """Split a .glb file into its JSON header and its binary chunk, which the header then names as a file."""
     file_bytes, json_bytes = np.frombuffer(data, "<u4", 2, 8).tolist()
     if len(data) < file_bytes:
         raise damaged("it holds less than its header counts")
-    return json.loads(data[_JSON_START : _JSON_START + json_bytes])
+    header = json.loads(data[_JSON_START : _JSON_START + json_bytes])
+    for buffer in header.get("buffers", ())[:1]:
+        buffer.setdefault("uri", _CHUNK)
+    return header, {_CHUNK: data[_JSON_START + json_bytes + _CHUNK_HEADER : file_bytes]}
 
 
 def _check_readable(header: dict[str, Any]) -> None:
@@ -82,7 +83,7 @@ def _linked_files(header: dict[str, Any], path: Path, colours: bool) -> dict[str
     found = {}
     for kind in ("buffers", "images") if colours else ("buffers",):
         for uri in (item.get("uri", "data:") for item in header.get(kind, ())):
-            if uri.startswith("data:"):
+            if uri.startswith("data:") or uri == _CHUNK:
                 continue
             if file := file_beside(path, unquote(uri).encode()):
                 found[uri] = read_bytes(file, MAX_MEGABYTES)
@@ -91,7 +92,8 @@ def _linked_files(header: dict[str, Any], path: Path, colours: bool) -> dict[str
     return found
 
 
-def _parts(scene: Any, colours: bool) -> Iterator[Mesh]:
+def _parts(scene: Any, header: dict[str, Any] | None) -> Iterator[Mesh]:
+    """Yield each part of the scene in its place. The parts get colours only if the `header` is given."""
     images: dict[int, np.ndarray] = {}
     for node in scene.graph.nodes_geometry:
         matrix, name = scene.graph[node]
@@ -99,20 +101,4 @@ def _parts(scene: Any, colours: bool) -> Iterator[Mesh]:
         if len(faces := getattr(part, "faces", ())):
             triangles = triangulate(np.ravel(faces), np.full(len(faces), 3), len(part.vertices))
             mesh = Mesh(np.array(part.vertices), triangles)
-            yield transformed(_coloured(mesh, part.visual, images) if colours else mesh, matrix)
-
-
-def _coloured(mesh: Mesh, visual: Any, images: dict[int, np.ndarray]) -> Mesh:
-    """Colour a part from its texture, or else from its vertices. `images` holds those that are decoded already."""
-    if visual.kind == "vertex":
-        return replace(mesh, colours=np.array(visual.vertex_colors[:, :3]))
-    if visual.kind != "texture":
-        return mesh
-    image = getattr(visual.material, "baseColorTexture", None)
-    if image is not None and visual.uv is not None:
-        if id(image) not in images:
-            images[id(image)] = np.asarray(image.convert("RGB"))
-        uv = np.asarray(visual.uv, np.float32)[mesh.triangles]
-        return with_textures(mesh, [Texture(images[id(image)], mesh.triangles, uv)])
-    values = visual.vertex_attributes.get("color")
-    return mesh if values is None else replace(mesh, colours=as_colours(values[:, :3]))
+            yield transformed(coloured(mesh, part, header, images) if header else mesh, matrix)

@@ -1,6 +1,5 @@
 """The images that a scan's materials name. A scan whose texture is lost or damaged has no colours."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +8,7 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from featurex.errors import InputError
-from featurex.formats.files import read_bytes
+from featurex.formats.files import file_under, read_bytes
 from featurex.formats.meshes.mesh import UNCOLOURED, Mesh, Texture
 
 _STATEMENT = re.compile(
@@ -65,5 +64,4 @@ def file_beside(file: Path, written: bytes) -> Path | None:
     """A file that `file` names, in its own folder or below. Scanners often write their own full paths."""
     name = PureWindowsPath(written.strip(b' \t"').decode(errors="replace"))
     parts = (name.name,) if name.anchor or ".." in name.parts else name.parts
-    path = file.parent.joinpath(*parts)
-    return path if os.path.isfile(path) else None  # noqa: PTH113, as Path.is_file raises on overlong names.
+    return file_under(file.parent, parts)

@@ -74,7 +74,7 @@ def decode(data: bytes, path: Path, colours: bool) -> Mesh:
     scene = _parse(_TOKEN.findall(_COMMENT.sub(rb"\1", data)))
     return merged(
         transformed(_face_set(node, properties, path, colours), matrix)
-        for node, properties, matrix in _face_sets(scene)
+        for node, properties, matrix in _face_sets(scene, is_version_1=data.startswith(b"#VRML V1"))
     )
 
 
@@ -129,7 +129,7 @@ def _parse(tokens: list[bytes]) -> _Node:
     return open_nodes[0]
 
 
-def _face_sets(scene: _Node) -> list[tuple[_Node, dict[str, _Node], np.ndarray]]:
+def _face_sets(scene: _Node, is_version_1: bool) -> list[tuple[_Node, dict[str, _Node], np.ndarray]]:
     """Each face set, with the properties and the transform that hold for it."""
     found, visits = [], 0
 
@@ -152,7 +152,7 @@ def _face_sets(scene: _Node) -> list[tuple[_Node, dict[str, _Node], np.ndarray]]
         if node.kind == "IndexedFaceSet" and node.text("coordIndex").strip(b"[] \t\r\n"):
             found.append((node, within, inner))
         # In VRML 2.0 a transform moves its children; in 1.0, all that follow it up to a separator's end.
-        return matrix if node.kind in _SCOPES or "children" in node.fields else inner
+        return inner if is_version_1 and node.kind not in _SCOPES else matrix
 
     visit(scene, {}, np.eye(4), 0)
     return found

@@ -12,16 +12,20 @@ from featurex.formats.tables import is_number, sheet_rows
 _SPACED_CELL = r"(?:[-+\d.,e]*\d|nan?)"
 
 
-def read(path: Path) -> np.ndarray | None:
-    """The (points, dims) of such a list, or None if the table has a header."""
+def lines_of(path: Path) -> Lines:
+    """Return the rows of a text file or a workbook as lines of text."""
     if path.suffix.lower() == ".xlsx":
-        lines = Lines(path, text="\n".join(map(";".join, sheet_rows(path))))
-    else:
-        lines = Lines(path, comments=("# ", "sep="))
+        return Lines(path, text="\n".join(map(";".join, sheet_rows(path))))
+    return Lines(path, comments=("# ", "//", "sep="))
+
+
+def read(path: Path) -> np.ndarray | None:
+    """Read a list of points as (points, dims). Return None if the file has a header or another layout."""
+    lines = lines_of(path)
     rows: list[list[float]] = []
     while lines.ahead:
         line = lines.take("")
-        cells = _cells(line)
+        cells = cells_of(line)
         filled = [cell for cell in cells if cell]
         if not filled:
             continue
@@ -45,7 +49,8 @@ def read(path: Path) -> np.ndarray | None:
     return points if rows else None
 
 
-def _cells(line: str) -> list[str]:
+def cells_of(line: str) -> list[str]:
+    """Split a line into cells, at whichever separator it uses."""
     if separator := re.search(r"[;\t|]", line):
         cells = line.split(separator[0])
     elif re.fullmatch(rf"{_SPACED_CELL}( +{_SPACED_CELL})+", line, re.IGNORECASE):

@@ -9,6 +9,7 @@ import numpy as np
 
 from featurex.errors import InputError, listing
 from featurex.formats.shapes import bare, morphoj, slicer, trackers
+from featurex.formats.shapes.matching import in_number_order
 from featurex.formats.shapes.specimens import NotLandmarks, Shapes, Specimen
 from featurex.formats.suffixes import without_photo_suffix
 from featurex.formats.tables import Table, fold, is_number, read_table, write_table
@@ -27,7 +28,7 @@ _COORDINATE = (
 def read(path: Path) -> list[Specimen]:
     if (points := bare.read(path)) is not None:
         return [Specimen(points)]
-    table = read_table(path, match_case=True)
+    table = morphoj.table_without_header(path) or read_table(path, match_case=True)
     if specimens := slicer.from_table(table):
         return specimens
     if taken := [column for column in table.columns if morphoj.is_coordinate(column)]:
@@ -88,15 +89,7 @@ def _coordinate_columns(table: Table, columns: Iterable[str]) -> dict[str, list[
             raise InputError(
                 f"{table.source} has {listing(axes.values())} with no {absent[0]} column. Add it."
             )
-    return {point: [found[point][axis] for axis in wanted] for point in _in_order(list(found))}
-
-
-def _in_order(labels: list[str]) -> list[str]:
-    """Numbered points (1, 2 or p1, p2) in order of number, and named ones as they come."""
-    parts = {label: re.fullmatch(r"(\D*)(\d{1,9})(?:\.0+)?", label) for label in labels}
-    keys = {label: (part[1], int(part[2])) for label, part in parts.items() if part}
-    numbered = len(keys) == len(labels) and len({prefix for prefix, _ in keys.values()}) == 1
-    return sorted(labels, key=keys.__getitem__) if numbered else labels
+    return {point: [found[point][axis] for axis in wanted] for point in in_number_order(list(found))}
 
 
 def _photo_column(table: Table, columns: Collection[str]) -> str:
@@ -192,7 +185,7 @@ def _long(table: Table, values: np.ndarray, coordinates: list[str]) -> list[Spec
                 f"{table.source}: rows {table.rows[points[label]]} and {table.rows[index]} both give point "
                 f"{label} of {name!r}. Remove one, or name each specimen in a column 'id'."
             )
-    order = _in_order(list(dict.fromkeys(label for points in rows.values() for label in points)))
+    order = in_number_order(list(dict.fromkeys(label for points in rows.values() for label in points)))
     specimens = []
     for (name, _), points in rows.items():
         if absent := [label for label in order if label not in points]:

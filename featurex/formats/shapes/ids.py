@@ -8,6 +8,7 @@ from itertools import takewhile
 from pathlib import PureWindowsPath
 
 from featurex.errors import listing
+from featurex.formats.files import composed
 from featurex.formats.shapes.specimens import Specimen
 from featurex.formats.suffixes import without_photo_suffix
 
@@ -105,4 +106,4 @@ def _are_distinct(names: list[str]) -> bool:
 
 def _disagree(first: list[str], second: list[str]) -> bool:
     pairs = zip(map(without_photo_suffix, first), map(without_photo_suffix, second), strict=True)
-    return any(one and one != other for one, other in pairs)
+    return any(one and composed(one) != composed(other) for one, other in pairs)

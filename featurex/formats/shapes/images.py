@@ -1,6 +1,5 @@
 """The photos that landmark files name, whose sizes turn some files' coordinates into pixels."""
 
-import os
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
@@ -8,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from featurex.errors import InputError
-from featurex.formats.files import read_bytes
+from featurex.formats.files import file_under, folded, read_bytes
 from featurex.formats.shapes.specimens import PhotoLink, Shapes, Specimen
 from featurex.schemes import scheme_of_size
 
@@ -26,17 +25,17 @@ class PhotoFinder:
     def find(self, image: str, file: Path) -> Path | None:
         written, folder = PureWindowsPath(image), file.parent
         parts = written.parts[bool(written.anchor) :]
-        places = [folder.joinpath(*parts[start:]) for start in range(len(parts))]
+        places = [file_under(folder, parts[start:]) for start in range(len(parts))]
         # Opening a network path would contact whichever host the file names.
         if written.anchor and not written.anchor.startswith("\\\\"):
-            places.insert(0, Path(written.as_posix()))
-        if found := next(filter(os.path.isfile, places), None):
+            places.insert(0, file_under(Path(written.anchor.replace("\\", "/")), parts))
+        if found := next(filter(None, places), None):
             return found.resolve()
         if folder not in self._nearby:
             self._nearby[folder] = defaultdict(list)
             for path in (*folder.glob("*"), *folder.glob("*/*")):
-                self._nearby[folder][path.name.casefold()].append(path)
-        namesakes = self._nearby[folder].get(written.name.casefold(), [])
+                self._nearby[folder][folded(path.name)].append(path)
+        namesakes = self._nearby[folder].get(folded(written.name), [])
         return namesakes[0].resolve() if len(namesakes) == 1 else None
 
     def located(self, photo: PhotoLink, file: Path) -> PhotoLink:

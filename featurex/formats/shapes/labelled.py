@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from featurex.errors import InputError
-from featurex.formats.files import find_files
+from featurex.formats.files import composed, find_files
 from featurex.formats.shapes.ids import IsKnown
 from featurex.formats.shapes.reading import read_photo_landmarks
 from featurex.formats.shapes.registry import READERS
@@ -49,7 +49,7 @@ def read_labelled_specimens(path: Path, is_known: IsKnown) -> dict[str, Labelled
             continue
         for name, points in specimens.items():
             # A file that is named like its specimen stands for the one in the same subfolder.
-            is_nested = file != path and file.name.startswith(f"{name}.")
+            is_nested = file != path and composed(file.name).startswith(composed(f"{name}."))
             id = file.relative_to(path).with_name(name).as_posix() if is_nested else name
             if found.setdefault(id, points) is not points:
                 raise InputError(f"{path} holds the points of {name} in two files. Remove one of them.")

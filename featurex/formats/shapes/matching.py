@@ -1,5 +1,6 @@
 """The same points for every specimen: named ones in one order, curves of one length, and gaps for the rest."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from statistics import median_low
@@ -11,6 +12,14 @@ from featurex.formats.shapes.specimens import Curve, Say, Specimen, check_total
 
 # Traced curves have a point for each pixel, and would outweigh the landmarks.
 MOST_RESAMPLED = 50
+
+
+def in_number_order(labels: list[str]) -> list[str]:
+    """Sort numbered points (1, 2 or p1, p2) by number. Named points keep their order."""
+    parts = {label: re.fullmatch(r"(\D*)(\d{1,9})(?:\.0+)?", label) for label in labels}
+    keys = {label: (part[1], int(part[2])) for label, part in parts.items() if part}
+    numbered = len(keys) == len(labels) and len({prefix for prefix, _ in keys.values()}) == 1
+    return sorted(labels, key=keys.__getitem__) if numbered else labels
 
 
 def in_label_order(specimens: list[Specimen], say: Say) -> list[Specimen]:

@@ -1,21 +1,73 @@
 """MorphoJ's exported datasets: a row a specimen, with columns RawCoord1, RawCoord2 or ProcCoord1, ProcCoord2."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 
 from featurex.errors import InputError
+from featurex.formats.shapes import bare
 from featurex.formats.shapes.specimens import upright
-from featurex.formats.tables import Table, fold
+from featurex.formats.tables import MISSING, Table, fold, is_number
+from featurex.formats.tables.limits import USUAL
+from featurex.formats.tables.table import as_cell
 
 _COLUMN = re.compile(r"(raw|proc) ?coord ?([0-9]{1,9})")
 _MISSING = 9999
+_FEWEST_COORDINATES = 6  # three points in 2D
 # One reading of the columns is taken when the specimens shift along its axes this much more than the other's.
 _DECISIVE, _FEWEST_TO_COMPARE = 3, 5
 
 
 def is_coordinate(column: str) -> bool:
     return bool(_COLUMN.fullmatch(fold(column)))
+
+
+def table_without_header(path: Path) -> Table | None:
+    """Read rows of an id and its coordinates, as MorphoJ accepts them. Return None if there is a header."""
+    lines = bare.lines_of(path)
+    first = _cells(lines.ahead)[1:]
+    numbers = [cell.replace(",", ".") for cell in first if cell.lower() not in MISSING]
+    # R and pandas number the columns that have no names.
+    counts_columns = any(first == [str(start + n) for n in range(len(first))] for start in (0, 1))
+    if len(numbers) < _FEWEST_COORDINATES or counts_columns or not all(map(is_number, numbers)):
+        return None
+    ids, rows, places = [], [], []
+    while lines.ahead:
+        id, *cells = _cells(lines.take("")) or [""]
+        if not (id or cells):
+            continue
+        if len(cells) != len(first):
+            raise lines.error(f"expected an id and {len(first)} coordinates, but found {len(cells)}")
+        ids.append(id)
+        rows.append(lines.numbers(cells))
+        places.append(lines.number)
+        USUAL.check(path, len(rows), len(first))
+    values = np.array(rows)
+    if _may_be_coordinates(ids, values):
+        raise InputError(
+            f"{path} has no header, and its first column could hold ids or coordinates. Add a header, such as "
+            "id,x1,y1,x2,y2."
+        )
+    columns = {f"RawCoord{n}": list(map(as_cell, each)) for n, each in enumerate(values.T.tolist(), 1)}
+    return Table(path.name, {"Id": ids, **columns}, places)
+
+
+def _cells(line: str) -> list[str]:
+    cells = bare.cells_of(line)
+    while cells and not cells[-1]:
+        cells.pop()
+    return line.split() if len(cells) == 1 else cells
+
+
+def _may_be_coordinates(ids: list[str], values: np.ndarray) -> bool:
+    """Tell whether the first column holds numbers that look like the coordinates beside them."""
+    if not all(is_number(id.replace(",", ".")) for id in ids):
+        return False
+    if not all(map(str.isdecimal, ids)):
+        return True
+    counts_rows = len(ids) > 2 and bool((np.diff(list(map(float, ids))) == 1).all())
+    return not counts_rows and not (values % 1 > 0).any()
 
 
 def coordinates(table: Table) -> np.ndarray:

@@ -1,9 +1,10 @@
-"""Two formats share this suffix: iBUG's, for photos, and Landmark Editor's, for 3D."""
+"""Read and write .pts files: iBUG's for photos, Landmark Editor's for 3D, and plain lists of points."""
 
 from pathlib import Path
 
 import numpy as np
 
+from featurex.formats.shapes import bare
 from featurex.formats.shapes.specimens import Specimen
 from featurex.formats.shapes.text import Lines, as_file, point_lines
 
@@ -13,7 +14,9 @@ _EDITOR_MISSING = 9999
 
 def read(path: Path) -> list[Specimen]:
     lines = Lines(path, comments=("//", "#"))
-    lines.match(r"version\b.*", "'version: 1'")
+    if not lines.ahead.lower().startswith("version") and (listed := bare.read(path)) is not None:
+        return [Specimen(listed)]
+    lines.match(r"version\b.*", "'version: 1' or the coordinates of a point")
     if lines.ahead.isdigit():
         points = lines.points(lines.count("the number of points"), 3, labelled=True)
         points[(points == _EDITOR_MISSING).all(axis=1)] = np.nan

@@ -10,6 +10,7 @@ import numpy as np
 
 from featurex.errors import InputError, counted, listing
 from featurex.formats.files import find_files, printable
+from featurex.formats.shapes.gaps import with_gaps, without_corner_points
 from featurex.formats.shapes.ids import IsKnown, identified, photo_ids
 from featurex.formats.shapes.images import PhotoFinder, Size, in_proportion
 from featurex.formats.shapes.matching import in_label_order, with_curves
@@ -30,7 +31,6 @@ from featurex.schemes import scheme_of_size
 
 log = logging.getLogger("featurex")
 _LARGEST_COORDINATE = 1e30
-_MISSING_CODES, _MOST_TYPED = {99, 999, 9999, 99999}, 1000  # No code is looked for among more points.
 _ALWAYS_DOUBLE = 50_000_000  # coordinates
 # So many specimens show whether a folder holds raw scans, which need not all be read to be refused.
 _ENOUGH_TO_COMPARE = 10
@@ -60,7 +60,7 @@ def read_shapes(
     for each in specimens:
         if seen.setdefault(each.name, each) is not each:
             raise _repeated(each.name, seen[each.name], each)
-    specimens, curves = with_curves(in_label_order(specimens, say), say)
+    specimens, curves = with_curves(without_corner_points(in_label_order(specimens, say)), say)
     digitised = [each for each in specimens if not each.is_blank] or [
         each for each in specimens if each.points.size
     ]
@@ -105,7 +105,8 @@ def read_photo_landmarks(
                 raise
             found[without_photo_suffix(stem)] = InputError(str(error))
     seen: dict[str, Specimen] = {}
-    for each in in_label_order(_identified(path, by_file, stems, is_known, say, photo_first=True), say):
+    specimens = _identified(path, by_file, stems, is_known, say, photo_first=True)
+    for each in without_corner_points(in_label_order(specimens, say)):
         name = without_photo_suffix(each.name)
         if name in seen:
             found[name] = _repeated(name, seen[name], each)
@@ -199,20 +200,8 @@ def _read(task: tuple[Path, bool]) -> list[Specimen]:
             check_size(each.place, len(specimens), max(len(points), 1), points.shape[1])
             if points.size and float(np.fmax.reduce(np.abs(points), axis=None)) > _LARGEST_COORDINATE:
                 raise InputError(f"{each.place} has an infinite or huge coordinate. Correct the file.")
-        points = _with_gaps(each.points)
-        checked.append(each if points is each.points else replace(each, points=points))
+        checked.append(with_gaps(each))
     return checked
-
-
-def _with_gaps(points: np.ndarray) -> np.ndarray:
-    """All NaN where one coordinate is missing, or where all are a code such as -999, far from the other points."""
-    missing = np.isnan(points).any(axis=1) if np.isnan(points).any() else np.zeros(len(points), bool)
-    if len(points) <= _MOST_TYPED and not _MISSING_CODES.isdisjoint(abs(points[:, 0]).tolist()):
-        is_code = np.isin(abs(points), list(_MISSING_CODES)).all(axis=1)
-        if len(rest := points[~is_code & ~missing]) > 2:
-            distances = np.linalg.norm(points - rest.mean(axis=0), axis=1)
-            missing |= is_code & (distances > 2 * distances[~is_code & ~missing].max())
-    return np.where(missing[:, None], np.nan, points) if missing.any() else points
 
 
 def _identified(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from featurex.formats.shapes import columns, npz, nts, pts, slicer, surfaces, tem, tps, txt
+from featurex.formats.shapes import columns, imglab, npz, nts, pts, slicer, surfaces, tem, tps, txt
 from featurex.formats.shapes.specimens import Shapes, Specimen
 
 READERS: dict[str, Callable[[Path], list[Specimen]]] = {
@@ -14,6 +14,7 @@ READERS: dict[str, Callable[[Path], list[Specimen]]] = {
     ".npz": npz.read,
     ".nts": nts.read,
     ".txt": txt.read,
+    ".xml": imglab.read,
     ".fcsv": slicer.read_fcsv,
     ".mrk.json": slicer.read_json,
     ".json": slicer.read_other_json,

@@ -8,7 +8,8 @@ import numpy as np
 from featurex.formats.shapes.specimens import Curve, Specimen, check_size
 from featurex.formats.shapes.text import Lines
 
-_OPENING = r"<(?P<name>[^<>]+?) type=(?P<type>\w+)(?P<attributes>[^<>]*)>(?P<rest>.*)"
+_OPENING = r"<(?!/)(?P<name>[^<>=]+?)(?P<attributes> [\w.]+=[^<>]*)?>(?P<rest>.*)"
+_ATTRIBUTE = re.compile(r"([\w.]{1,20})=['\"]?([^\s'\"]+)")
 _MOST_DEPTH = 10
 _MILLIMETRES = {"um": 1e-3, "mm": 1, "cm": 10, "m": 1000, "in": 25.4}
 
@@ -23,12 +24,15 @@ def read(path: Path) -> list[Specimen]:
             lines.take("")
             lists.pop()
             continue
-        tag = lines.match(_OPENING, f"a tag or </{lists[-1][:40]}>" if lists else "<shapes type=list>")
+        tag = lines.match(_OPENING, f"a tag or </{lists[-1][:40]}>" if lists else "<shapes>")
         place = (*lists[1:], tag["name"])
-        if tag["type"] == "list" and len(lists) < _MOST_DEPTH:
+        attributes = dict(_ATTRIBUTE.findall((tag["attributes"] or "").lower()))
+        # As in StereoMorph's own reader, a tag that holds tags is a list, whichever type it states.
+        holds_tags = not tag["rest"] and re.fullmatch(_OPENING, lines.ahead)
+        if holds_tags and len(lists) < _MOST_DEPTH:
             lists.append(tag["name"])
-        elif tag["type"] == "matrix" and place[0].partition(".")[0] in ("landmarks", "curves"):
-            matrices[place] = _matrix(lines, tag)
+        elif attributes.get("type") == "matrix" and place[0].partition(".")[0] in ("landmarks", "curves"):
+            matrices[place] = _matrix(lines, tag["name"], attributes, is_flat="." in place[0])
         else:
             texts["/".join(place)] = _text(lines, tag)
 
@@ -53,24 +57,27 @@ def read(path: Path) -> list[Specimen]:
     return [specimen]
 
 
-def _matrix(lines: Lines, tag: re.Match[str]) -> tuple[tuple[str, ...], np.ndarray]:
-    """Its row names and its values."""
-    attributes = dict(re.findall(r"([\w.]{1,20})=(\S+)", tag["attributes"]))
-    if attributes.get("ncol") not in ("2", "3"):
-        raise lines.error("a matrix of points needs ncol=2 or ncol=3")
-    dims, closing = int(attributes["ncol"]), f"</{tag['name']}>"
-    if attributes.get("colnames") == "TRUE":
+def _matrix(
+    lines: Lines, name: str, attributes: dict[str, str], is_flat: bool
+) -> tuple[tuple[str, ...], np.ndarray]:
+    """Read the row names and values of a matrix. Older versions of StereoMorph write no `nrow` or `ncol`."""
+    has_names, closing = attributes.get("rownames") == "true", f"</{name}>"
+    if attributes.get("colnames") == "true":
         lines.take("the columns' names")
+    width = lines.ahead.count("\t") + 1 - has_names if "\t" in lines.ahead else 2 if is_flat else 3
+    if (columns := attributes.get("ncol", str(width))) not in ("2", "3"):
+        raise lines.error(f"a matrix of points needs 2 or 3 columns, but has {columns[:20]}")
+    dims = int(columns)
     labels, rows = [], []
     while (line := lines.take(closing)) != closing:
         label, *cells = f"row {line}".rsplit(maxsplit=dims)
         label = label.removeprefix("row").strip()
-        if len(cells) != dims or bool(label) != (attributes.get("rownames") == "TRUE"):
+        if len(cells) != dims or bool(label) != has_names:
             raise lines.error(f"expected a point or {closing[:40]}, but found {line[:40]!r}")
         labels.append(label)
         rows.append(lines.numbers(cells))
         check_size(lines.place, 1, len(rows), dims)
-    if attributes.get("nrow") != str(len(rows)):
+    if attributes.get("nrow", str(len(rows))) != str(len(rows)):
         raise lines.error(f"{len(rows)} points end here, but their tag has nrow={attributes.get('nrow')}")
     return tuple(labels), np.reshape(rows, (-1, dims))
 

@@ -15,7 +15,7 @@ def read(path: Path) -> list[Specimen]:
     data = read_bytes(path, MAX_TEXT_MEGABYTES).replace(b"\0", b"")  # Enough to recognise UTF-16 by.
     if _SECTION.search(data):
         return morphologika.read(path)
-    if b"<shapes type=list" in data[:1000]:
+    if re.search(rb"<shapes[ >]", data[:1000]):
         return stereomorph.read(path)
     rows = [row for row in data[:100_000].splitlines() if row.strip()]
     if rows and 2 * sum(bool(_POINT.search(row)) for row in rows) >= len(rows):

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from featurex.errors import InputError, check_choice, listing
-from featurex.formats.files import write_atomic
+from featurex.formats.files import folded, write_atomic
 from featurex.formats.shapes.names import path_of
 from featurex.formats.shapes.registry import EXPORT_FORMATS, FILE_WRITERS, SPECIMEN_ENCODERS
 from featurex.formats.shapes.specimens import MAX_TEXT_COORDINATES, Shapes, Specimen
@@ -34,8 +34,8 @@ def write_shapes(shapes: Shapes, format: str, path: Path) -> list[Path]:
 
 
 def _write_folder(shapes: Shapes, format: str, folder: Path) -> list[Path]:
-    spellings = Counter(name.casefold() for name in shapes.ids)
-    if clashing := [name for name in shapes.ids if spellings[name.casefold()] > 1]:
+    spellings = Counter(map(folded, shapes.ids))
+    if clashing := [name for name in shapes.ids if spellings[folded(name)] > 1]:
         raise InputError(
             f"The ids {listing(clashing)} would share files on Windows and macOS. Export as tps, csv or npz."
         )

@@ -4,6 +4,8 @@ import io
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from featurex.errors import InputError
 from featurex.formats.files import read_bytes
 from featurex.formats.tables.limits import Limits
@@ -28,6 +30,14 @@ def _damaged(path: Path) -> InputError:
     return InputError(f"{path} is damaged. Save it again, or as .csv.")
 
 
+def _cell(value: object, storage_type: str) -> str:
+    """Return a value as it was typed. Stata's `float` has single precision, so it stores 999.9 as 999.900024."""
+    # Whole numbers stay exact, because they may be ids.
+    if storage_type == "float" and isinstance(value, float) and not value.is_integer():
+        value = float(str(np.float32(value)))
+    return as_cell(value).strip()
+
+
 def read_in_this_process(path: Path, encoding: str | None, limits: Limits) -> Table:
     import pyreadstat
 
@@ -49,12 +59,13 @@ def read_in_this_process(path: Path, encoding: str | None, limits: Limits) -> Ta
     limits.check(path, about.number_rows or 0, width)
     # A file need not state its number of cases.
     values, about = read(row_limit=limits.cells // width + 1)
-    columns = {name: [as_cell(value).strip() for value in cells] for name, cells in values.items()}
+    types = about.readstat_variable_types
+    columns = {name: [_cell(value, types[name]) for value in cells] for name, cells in values.items()}
     limits.check(path, height := max(map(len, columns.values()), default=0), width)
     if not height:
         raise InputError(f"{path} has no cases. Give a table with one row a subject.")
     # Damage that turns a number into text swallows the next variables. On Windows that does not crash the library.
-    for name, kind in about.readstat_variable_types.items():
+    for name, kind in types.items():
         shown_as_number = (about.original_variable_types[name] or "").startswith("F")
         if kind == "string" and shown_as_number and all(value is None for value in values[name]):
             raise _damaged(path)

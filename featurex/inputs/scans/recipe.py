@@ -19,7 +19,7 @@ from featurex.store.documents import digest_of
 from featurex.store.index import Entry
 
 # Raise it when the same scan and atlas would give another fit or other named points.
-REVISION = 3
+REVISION = 4
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -25,6 +25,8 @@ from featurex.store.index import Entry, Index
 from featurex.store.state import Collection, Source
 
 log = logging.getLogger("featurex")
+# Raise it when the same files would give other specimens.
+REVISION = 1
 _WITH_FIELDS = (".tps", ".csv", ".tsv", ".xlsx", ".txt")  # of which several may be the id
 _PICTURE_SIDE, _MOST_DRAWN = 320, 500
 
@@ -38,6 +40,9 @@ class ImportedShapes(Kind):
         "procrustes_distance": Check("The distance from the sample's mean shape", from_shape=True)
     }
 
+    def revision(self) -> Any:
+        return REVISION
+
     def described_in(self, collection: Collection) -> list[str]:
         return template_files(collection)
 
@@ -49,6 +54,7 @@ class ImportedShapes(Kind):
         # An erased subject who is let in again must be read again.
         is_outdated = collection.settings.get("erased", 0) != len(erased)
         is_outdated |= bool(old and self.may_be_misnamed(old, collection, subjects))
+        is_outdated |= collection.settings.get("revision", 0) != REVISION
         estimate = settings_of(collection).estimate_missing
         is_outdated |= collection.settings.get("estimated", False) != estimate
         parts, read = {}, 0
@@ -72,6 +78,7 @@ class ImportedShapes(Kind):
             "tables": subjects.naming_digest,
             "template": collection.settings.get("template", {}),
             "estimated": estimate,
+            "revision": REVISION,
         }
         return Import(turned_back(index, scheme), read)
 

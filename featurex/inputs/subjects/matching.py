@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from featurex.errors import InputError, listing
+from featurex.formats.files import composed
 from featurex.formats.suffixes import without_suffix
 from featurex.formats.tables import Table, fold
 from featurex.formats.tables.headers import ID_COLUMNS
@@ -33,7 +34,7 @@ def match(names: Sequence[str], cells: Sequence[str]) -> dict[str, list[int]]:
     shared = Counter(map(loose, names)) | Counter(map(loose, set(cells)))
 
     def key(text: str) -> tuple[bool, str]:
-        return (True, without_suffix(text)) if shared[loose(text)] > 1 else (False, loose(text))
+        return (True, composed(without_suffix(text))) if shared[loose(text)] > 1 else (False, loose(text))
 
     rows: dict[tuple[bool, str], list[int]] = {}
     for position, cell in enumerate(cells):

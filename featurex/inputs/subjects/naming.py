@@ -1,10 +1,12 @@
 """Whose each file is."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 
 from featurex.errors import InputError
+from featurex.formats.files import composed
 from featurex.formats.suffixes import without_suffix
 from featurex.formats.tables import fold
 from featurex.inputs.subjects.matching import loose
@@ -22,8 +24,13 @@ def subjects_of(ids: Sequence[str], pattern: str | None, listed: Collection[str]
     found = _captured(ids, pattern)
     # Spellings that differ in case are one subject, unless the table has a row for each.
     first = {fold(subject): subject for subject in reversed(found) if subject}
-    spellings = {s: s if s in listed and first[fold(s)] in listed else first[fold(s)] for s in found if s}
-    return [spellings[subject] if subject else name for subject, name in zip(found, plain, strict=True)]
+    rows = set(map(composed, listed))
+
+    def spelling(subject: str) -> str:
+        own, usual = composed(subject), composed(first[fold(subject)])
+        return subject if own != usual and {own, usual} <= rows else first[fold(subject)]
+
+    return [spelling(subject) if subject else name for subject, name in zip(found, plain, strict=True)]
 
 
 def _plain_names(ids: Sequence[str], listed: Collection[str]) -> list[str]:
@@ -31,7 +38,7 @@ def _plain_names(ids: Sequence[str], listed: Collection[str]) -> list[str]:
     if not any("/" in id for id in ids):
         return list(ids)
     rows = set(map(loose, listed))
-    times = Counter(id.rpartition("/")[2] for id in set(ids))
+    times = Counter(composed(id.rpartition("/")[2]) for id in set(ids))
 
     def name_of(id: str) -> str:
         *folders, name = id.split("/")
@@ -40,18 +47,25 @@ def _plain_names(ids: Sequence[str], listed: Collection[str]) -> list[str]:
             return id
         # In 1/1.jpg, 1/2.jpg and 2/1.jpg, the folder is the subject.
         is_listed = loose(name) in rows and rows.isdisjoint(map(loose, folders))
-        return name if times[name] == 1 or is_listed else id
+        return name if times[composed(name)] == 1 or is_listed else id
 
     return list(map(name_of, ids))
 
 
 def _captured(ids: Sequence[str], pattern: str) -> list[str | None]:
     try:
-        compiled = re.compile(pattern)
+        compiled = re.compile(composed(pattern))
     except re.error as error:
         raise InputError(f"`id_pattern` {pattern} is not a regular expression: {error}.") from error
-    matches = (compiled.search(id if "/" in pattern else id.rpartition("/")[2]) for id in ids)
-    return [match[1 if compiled.groups else 0] if match else None for match in matches]
+
+    def subject_in(name: str) -> str | None:
+        # An accent that is stored apart from its letter would not match \w.
+        match = compiled.search(composed(name))
+        subject = match[1 if compiled.groups else 0] if match else None
+        # The subject keeps the spelling of the file's name.
+        return unicodedata.normalize("NFD", subject) if subject and subject not in name else subject
+
+    return [subject_in(id if "/" in pattern else id.rpartition("/")[2]) for id in ids]
 
 
 def check_pattern(ids: Sequence[str], pattern: str | None) -> None:

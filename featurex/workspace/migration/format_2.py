@@ -93,8 +93,11 @@ def decisions(folder: Folder, saved: Saved) -> Decisions:
 
 
 def with_names(subjects: Subjects) -> Subjects:
+    """Name each table, and mark Stata's files to be read again, because their decimals were stored inexactly."""
     tables: list = []
     for each in subjects.tables:
+        if (each.file or "").lower().endswith(".dta"):
+            each = replace(each, digest=None)
         tables.append(replace(each, name=each.name or free_name(each.file, tables)))
     return replace(subjects, tables=tables)
 

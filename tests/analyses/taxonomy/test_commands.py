@@ -47,6 +47,17 @@ def test_the_file_gives_photos_their_own_codes_also_when_turned_and_scaled(origi
     assert (assigned(file, photos).code == table.code).sum() >= 10
 
 
+def test_the_variance_table_is_that_of_the_report(original):
+    table = pd.read_csv(original / "taxonomy/variance.csv", index_col="part")
+    report = (original / "report.html").read_text(encoding="utf-8")
+    with np.load(original / "taxonomy/scores.npz") as arrays:
+        assert table.eigenfeatures.to_dict() == {
+            part: arrays[f"A_{part}_scores"].shape[-1] for part in ("mouth", "nose", "eye")
+        }
+    assert table.variance_explained.between(0.5, 1).all()
+    assert all(f">{share:.1%}<" in report for share in table.variance_explained)
+
+
 def test_a_covered_nose_is_far_and_a_bad_file_fails_alone(original, command, photos, tmp_path):
     image = Image.open(photos / "f01.jpg")
     found = find_face(Photo.from_array(np.asarray(image)))

@@ -38,6 +38,13 @@ def test_the_planted_trait_is_found_and_the_lopsided_one_is_not(sample_study):
     assert load_workbook(study.path / "traits/paper_tables.xlsx").active["B3"].value.startswith(cell)
     paper = (study.path / "traits/paper_tables.tex").read_text(encoding="utf-8")
     assert cell in paper and "Appearance features" in paper and "All features" not in paper
+    sheet = list(load_workbook(study.path / "traits/dimension_tables.xlsx").active.values)
+    assert sheet[1][:2] == ("Learner", first.features)
+    assert sheet[2][:2] == ("Parzen", f"{first.dimensions:.0f}" + "*" * bool(first.best))
+    start = next(row for row, cells in enumerate(sheet) if "features, Parzen: mean acc" in (cells[0] or ""))
+    assert sheet[start + 1][:3] == ("Dimensions", "dominance", "rule_consciousness")
+    at_chosen = next(cells for cells in sheet[start:] if cells[0] == f"{first.dimensions:.0f}")
+    assert at_chosen[1] == f"{100 * first.paper_mean:.1f}"
     assert "10 folds, 3 times (seed 0)" in result.section["methods"]
 
 
