@@ -14,15 +14,21 @@ from featurex.inputs.sample import Sample
 from featurex.inputs.scans.naming import carried_points, named_points
 from featurex.schemes.turns import head_turns
 from featurex.shape import Procrustes, asymmetry, fluctuating_asymmetry, gpa
+from featurex.shape.averageness import averageness
 from featurex.shape.bilateral import symmetrised
 from featurex.shape.measures import distances, feature_sizes, named_landmarks, profile_angles, proportions
 from featurex.shape.procrustes import unit_size
+from featurex.shape.size import has_lost_size
 from featurex.shape.sliding import slid_in_place, slide
 from featurex.shape.space import ShapeSpace, mean_shape
 from featurex.stats.folds import subject_means
 from featurex.stats.large import MOST_NUMBERS
 
 LARGEST_GROUP = 20_000
+NO_SIZE = (
+    "The imported coordinates were already aligned and scaled to one size, so they have no centroid size. To study "
+    "size, import the raw coordinates, or add the original sizes to the subject table as the column centroid_size."
+)
 # Mirror pairs are trusted when this share of the mean's points has a certain partner.
 _PAIRED = 0.7
 # A landmark has no partner if its mirror image misses the partner by more than this share of the shape's radius.
@@ -214,18 +220,30 @@ class Anatomy:
             found |= feature_sizes(named)
         if self.mirror is not None:
             found |= self._asymmetries(self.mirror)
-        return found | {"averageness": self.averageness(), "centroid_size": self._fit.sizes}
+        found["averageness"] = self.averageness()
+        return found | ({"centroid_size": self._fit.sizes} if self.has_size else {})
+
+    @cached_property
+    def has_size(self) -> bool:
+        """Whether the sizes can be compared. They cannot if any imported source was already scaled to one size."""
+        index = self.sample.index
+        if self.sample.kind != "shapes":
+            return True
+        sources = np.array([entry.source for entry in index.made])
+        return not any(
+            has_lost_size(index.arrays["landmarks"], np.flatnonzero(sources == each)) for each in set(sources)
+        )
 
     @cached_property
     def _fit(self) -> Procrustes:
         return gpa(self.sample.shapes)
 
-    def averageness(self) -> np.ndarray:
-        """Compute minus each shape's distance from the mean, in which every subject has the same weight."""
+    def averageness(self, categories: np.ndarray | None = None) -> np.ndarray:
+        """Return each input's averageness. `categories` has a row for each subject, in sorted order."""
         # A turned face has lost its asymmetry, and would seem more average than a frontal one that has it.
         is_symmetrised = self.sample.is_standardised and self.mirror is not None
         fit = gpa(self._symmetric(self.sample)) if is_symmetrised else self._fit
-        return -fit.distances_from(fit.weighted(equal_weights(self.sample.subjects)))
+        return averageness(fit, np.unique(self.sample.subjects, return_inverse=True)[1], categories)
 
     def _asymmetries(self, mirror: np.ndarray) -> dict[str, np.ndarray]:
         """Measure both kinds of asymmetry, with NaN for the photos that cannot show them."""

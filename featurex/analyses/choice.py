@@ -201,6 +201,7 @@ class Choice:
             return self._id_column(table, title, [ids, subjects] if title == "id" else [subjects])
         if (variable := self._variables.find(name)) is None:
             return None
+        self._variables.check_size(variable)
         if variable.kind != kind:
             values = list(map(self._variables.of_subjects(variable).get, subjects))
         elif variable.name in snapshot.rosters[kind].kind.checks:

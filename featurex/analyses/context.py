@@ -41,6 +41,7 @@ class Context:
         result: str | None = None,
         where: str | None = None,
         as_photographed: bool = False,
+        group: Sequence[str] = (),
     ) -> None:
         self.as_photographed = as_photographed
         self._unrestricted = Variables(tracker, source, result, as_photographed=as_photographed)
@@ -48,7 +49,7 @@ class Context:
         snapshot = self.choice.snapshot if self.choice else tracker.snapshot
         self.snapshot, self.folder, self.workers = snapshot, snapshot.folder, workers
         self._tracker, self._source = tracker, source
-        self.variables = replace(self._unrestricted, chosen=snapshot)
+        self.variables = replace(self._unrestricted, chosen=snapshot, group=self._group_columns(group))
         self.aliases = Aliases(snapshot.ids)
         self.left_out: list[tuple[str, str, str]] = []  # subject, scope, reason
         self.notes: list[str] = []  # for the report, on how variables were read
@@ -171,10 +172,8 @@ class Context:
         subjects = sorted(set(subjects))
         if not names:
             return {ALL: subjects}
-        if (joined := self.snapshot.joined.table) and joined.find(whole := ",".join(names)):
-            names = [whole]
         levels: dict[str, list[str]] = {subject: [] for subject in subjects}
-        for name in names:
+        for name in self._group_columns(names):
             table, column = self.column(list(levels), name, "group")
             self._grouping.add(column)
             cells = dict(zip(levels, table.levels(column), strict=True))
@@ -189,6 +188,11 @@ class Context:
             groups.setdefault(group_label(each), []).append(subject)
         labels = sorted(groups, key=str.casefold)
         return {self.aliases.of(label, len(groups[label]) == 1): groups[label] for label in labels}
+
+    def _group_columns(self, names: Sequence[str]) -> Sequence[str]:
+        """Join the names again if they are the title of one column, which has commas in it."""
+        joined, whole = self.snapshot.joined.table, ",".join(names)
+        return [whole] if names and joined and joined.find(whole) else names
 
     def covariate(self, subjects: Sequence[str], name: str) -> tuple[Factor, np.ndarray]:
         """Return a covariate in the study's own spelling, and its (subjects, columns) with NaN where it is missing."""

@@ -24,8 +24,8 @@ FARKAS = {
 }
 _CONTRASTS = {
     "l": "Michelson’s ratio of the L* of the skin around the {0} and of the {0}; above 0, the {0} are darker",
-    "a": f"the a* of the {0} minus the a* of the skin around them; above 0, the {0} are redder",
-    "b": f"the b* of the {0} minus the b* of the skin around them; above 0, the {0} are yellower",
+    "a": "the a* of the {0} minus the a* of the skin around them; above 0, the {0} are redder",
+    "b": "the b* of the {0} minus the b* of the skin around them; above 0, the {0} are yellower",
 }
 MEANINGS = {
     "fwhr": "the face’s greatest width divided by the height from the upper eyelids to the top of the upper lip",
@@ -35,7 +35,7 @@ MEANINGS = {
     "asymmetry": "the Procrustes distance between a face and its mirror image, without the effect of any turn of the "
     "head in a photo",
     "fluctuating_asymmetry": "asymmetry without the part that all subjects share",
-    "averageness": "minus the Procrustes distance from the mean of all subjects",
+    "averageness": "minus the Procrustes distance from the mean of the other subjects, within any compared groups",
     "centroid_size": "the square root of the summed squared distances of the points from their centre",
     "outer_eye_width": "the distance between the outer corners of the eyes",
     "inner_eye_width": "the distance between the inner corners of the eyes",

@@ -56,6 +56,7 @@ def run_analysis(
                 name,
                 settings.where,
                 bool(wanted.get("as_photographed")),
+                wanted.get("group") or (),
             )
             with context.aliases.restored_in_messages():
                 output = analysis.run(context, settings)

@@ -10,7 +10,7 @@ from featurex.settings import Names, Option, choice, integer, names, path, switc
 
 PERMUTATIONS = 1000
 # Raise this number when a measure's definition changes. That outdates every result that read a measure.
-MEASURES_REVISION = 3
+MEASURES_REVISION = 4
 # The circumstances that findings are checked against, each with the facts of a photo that measure it.
 CIRCUMSTANCES = {
     "folder": (),

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from featurex.analyses import standardising
-from featurex.analyses.anatomy import Anatomy, with_slid_points
+from featurex.analyses.anatomy import NO_SIZE, Anatomy, with_slid_points
 from featurex.analyses.batches import BATCHES, batches_of
 from featurex.analyses.measure_names import MEANINGS, unit_of
 from featurex.analyses.settings import MEASURES_REVISION
@@ -69,6 +69,7 @@ class Variables:
     # The study under a condition. A subject's mean then covers only the chosen inputs.
     chosen: Snapshot | None = None
     as_photographed: bool = False  # whether photos are measured with their pose and smile
+    group: Sequence[str] = ()  # the columns within whose levels averageness is taken
 
     @classmethod
     def of_result(
@@ -107,6 +108,7 @@ class Variables:
         else:
             table = joined.table_of(subjects, setting)
         for variable in asked:
+            self.check_size(variable)
             cells = self.cells(variable)
             if not cells:
                 raise InputError(
@@ -118,6 +120,11 @@ class Variables:
                 table, columns=table.columns | {variable.name: [cells.get(s, "") for s in subjects]}
             )
         return table
+
+    def check_size(self, variable: Variable) -> None:
+        """Refuse the centroid size of coordinates that were imported without their sizes."""
+        if variable.name == "centroid_size" and not Anatomy(self._samples[0]).has_size:
+            raise InputError(NO_SIZE)
 
     def check_known(self, name: str, setting: str) -> None:
         table = self.snapshot.joined.table
@@ -236,7 +243,32 @@ class Variables:
         return measures_digest(self.snapshot.indexes["scans"])
 
     def _measure(self, name: str) -> Values:
+        if name == "averageness" and self.group:
+            return self._averageness_in_groups
         return self._measured.get(name, {})
+
+    @cached_property
+    def _averageness_in_groups(self) -> Values:
+        return self.averageness(subjects := self._samples[1].subjects, np.empty((len(subjects), 0)))
+
+    def averageness(self, subjects: Sequence[str], categories: np.ndarray) -> Values:
+        """Return the averageness of these subjects' inputs, within each group and within their categories."""
+        whole, sample = self._samples
+        ungrouped, rows = replace(self, group=()), dict(zip(subjects, categories, strict=True))
+        measured, levels = sorted(rows.keys() & set(sample.subjects)), []
+        for name in self.group:
+            ungrouped.check_known(name, "group")
+            table = ungrouped.table(measured, "group", [name])
+            levels.append(table.levels(table.require(name, "group")))
+        groups: dict[tuple[str, ...], list[str]] = {}
+        for subject, *cells in zip(measured, *levels, strict=True):
+            groups.setdefault(tuple(cells), []).append(subject)
+        values = dict.fromkeys(whole.ids, np.nan)
+        for members in groups.values():
+            own = sample.of(members)
+            found = Anatomy(own).averageness(np.array([rows[subject] for subject in members]))
+            values.update(zip(own.ids, found.tolist(), strict=True))
+        return values
 
     def pose_methods(self, variables: Iterable[Variable]) -> str:
         """Say what was done about pose and expression, if any of these variables is a measure of shape."""

@@ -15,4 +15,4 @@ def _run(context: "Context", settings: CorrelateSettings) -> Output:
     return run(context, settings)
 
 
-CORRELATE = Analysis("correlate", CorrelateSettings, revision=3, run=_run)
+CORRELATE = Analysis("correlate", CorrelateSettings, revision=4, run=_run)

@@ -25,6 +25,8 @@ def run(context: Context, settings: CorrelateSettings) -> Output:
     subjects = _subjects(context, settings.covariates)
     traits = _numbers(context, subjects, settings.traits, settings.covariates, "traits")
     variables = _numbers(context, subjects, settings.with_, settings.covariates, "with_")
+    design = context.covariates(subjects, settings.covariates)
+    traits, variables = _with_averageness_within(context, subjects, design, traits, variables)
     circumstances = read_circumstances(context, subjects, settings.studied)
     traits = to_be_checked(traits, circumstances)
     everyone = {each.name: each for each in (*traits, *variables)}
@@ -32,7 +34,7 @@ def run(context: Context, settings: CorrelateSettings) -> Output:
         context.leave_out(np.compress(~each.known, subjects).tolist(), name, context.no_value(name))
 
     families = find_families(context, subjects, settings.family)
-    design, groups = context.covariates(subjects, settings.covariates), {}
+    groups = {}
     for label, members in context.groups(subjects, settings.group).items():
         rows = np.flatnonzero(np.isin(subjects, members))
         related = families.of(members)
@@ -68,6 +70,33 @@ def _subjects(context: Context, covariates: Sequence[str]) -> list[str]:
     missing = np.isnan(context.covariates(subjects, covariates)).any(axis=1)
     context.leave_out(np.compress(missing, subjects).tolist(), "every trait", "a covariate is missing")
     return np.compress(~missing, subjects).tolist()
+
+
+def _with_averageness_within(
+    context: Context, subjects: Sequence[str], covariates: np.ndarray, *lists: list[Trait]
+) -> list[list[Trait]]:
+    """Take averageness within the categories that are compared or removed, such as the two sexes.
+
+    The mean of all subjects lies nearest to the commonest category, whose faces would then seem more average.
+    """
+    everyone = [each for traits in lists for each in traits]
+    categories = [each.values for each in everyone if each.levels]
+    categories += [column for column in covariates.T if len(np.unique(column)) == 2]
+    variable = context.variables.find("averageness")
+    if not (categories and variable and any(each.columns == (variable.name,) for each in everyone)):
+        return list(lists)
+    context.note(
+        "Averageness was taken within the categories of the covariates and of the variables with two levels."
+    )
+    # A subject whose category is missing is compared with the mean of all categories.
+    columns = np.column_stack([np.nan_to_num(each - np.nanmean(each)) for each in categories])
+    of_inputs = context.variables.averageness(subjects, columns)
+    found = context.variables.of_subjects(replace(variable, values=lambda: of_inputs))
+    values = np.array([found.get(subject) for subject in subjects], float)
+    return [
+        [replace(each, values=values) if each.columns == (variable.name,) else each for each in traits]
+        for traits in lists
+    ]
 
 
 def _numbers(

@@ -5,7 +5,7 @@ import pandas as pd
 
 from featurex.analyses import standardising
 from featurex.analyses.analysis import Output
-from featurex.analyses.anatomy import Anatomy
+from featurex.analyses.anatomy import NO_SIZE, Anatomy
 from featurex.analyses.context import Context
 from featurex.analyses.measure.section import measures_section
 from featurex.analyses.measure.settings import MeasureSettings
@@ -31,6 +31,8 @@ def run(context: Context, settings: MeasureSettings) -> Output:
         faces.loc[rows, "group"] = label
         if settings.group:
             faces.loc[rows, "averageness_in_group"] = Anatomy(own).averageness()
+    if settings.group:
+        faces["averageness"] = faces.averageness_in_group
     subjects = faces.drop(columns="id").groupby(["subject", "group"], as_index=False).mean()
     grouped = subjects[subjects.group != ""]
     summary = pd.DataFrame(
@@ -48,10 +50,12 @@ def run(context: Context, settings: MeasureSettings) -> Output:
 
 
 def _notes(anatomy: Anatomy, faces: pd.DataFrame) -> list[str]:
-    notes = []
+    notes = [] if anatomy.has_size else [NO_SIZE]
     if anatomy.sample.kind == "scans":
         notes += _lacking_on_scans(faces)
-    elif unnamed := [name for name in MEASURES if name not in faces and "asymmetry" not in name]:
+    elif unnamed := [
+        name for name in MEASURES if name not in faces and not name.endswith(("asymmetry", "size"))
+    ]:
         notes.append(f"These need points with anatomical names, which the shapes lack: {listing(unnamed)}.")
     if "asymmetry" not in faces:
         notes.append("There is no asymmetry, because the mean shape’s points do not come in mirror pairs.")

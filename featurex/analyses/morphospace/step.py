@@ -50,7 +50,7 @@ def run(context: Context, settings: MorphospaceSettings) -> Output:
     space = anatomy.space(subjects, settings.symmetric)
     if not space.scores.size:
         raise InputError("All the subjects have the same shape. Check the files that they came from.")
-    tables = _component_tables(space, subjects, settings.components)
+    tables = _component_tables(space, subjects, settings.components, anatomy.has_size)
     tables["disparity"] = disparity_table(space.scores, groups)
     untested = [name for name in settings.group if is_from_shape(context, name)]
     if len(compared := {label: rows for label, rows in groups.items() if len(rows) >= FEWEST_COMPARED}) > 1:
@@ -114,13 +114,19 @@ def _groups(context: Context, subjects: list[str], settings: MorphospaceSettings
     return {label: np.flatnonzero(np.isin(subjects, members)) for label, members in groups.items()}
 
 
-def _component_tables(space: ShapeSpace, subjects: list[str], most: int) -> dict[str, pd.DataFrame]:
+def _component_tables(
+    space: ShapeSpace, subjects: list[str], most: int, has_size: bool
+) -> dict[str, pd.DataFrame]:
     kept = space.principal[:, :most]
     numbers, shares = np.arange(kept.shape[1]) + 1, space.shares[: kept.shape[1]]
     scores = {f"pc{number}": column for number, column in zip(numbers, kept.T, strict=True)}
     return {
         "scores": pd.DataFrame(
-            {"subject": pd.Series(subjects, dtype=object), "centroid_size": space.fit.sizes, **scores}
+            {
+                "subject": pd.Series(subjects, dtype=object),
+                "centroid_size": space.fit.sizes if has_size else np.nan,
+                **scores,
+            }
         ),
         "components": pd.DataFrame(
             {
