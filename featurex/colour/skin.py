@@ -5,6 +5,7 @@ from itertools import accumulate, pairwise
 import cv2
 import numpy as np
 
+from featurex.faces.alignment import LEVEL_PUPILS
 from featurex.faces.photo import Photo
 from featurex.faces.transforms import invert, similarity, transform
 from featurex.schemes import PUPILS, Scheme
@@ -59,7 +60,7 @@ def lab(pixels: np.ndarray) -> np.ndarray:
 
 def skin_patches(landmarks: np.ndarray, scheme: Scheme) -> dict[str, np.ndarray]:
     """Return the (4, 2) corners of `right_cheek`, `left_cheek` and `forehead`, in the frame of the landmarks."""
-    level = similarity(scheme.points(landmarks, PUPILS), [[-0.5, 0], [0.5, 0]])
+    level = similarity(scheme.points(landmarks, PUPILS), LEVEL_PUPILS)
     points = transform(level, landmarks)
     patches = {}
     for side, outward in (("right", -1), ("left", 1)):

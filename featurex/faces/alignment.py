@@ -15,7 +15,7 @@ from featurex.schemes import PUPILS, Scheme
 # The frame around an aligned head, and the midpoint of the pupils in it, in pupil distances.
 _FRAME = np.array([3.2, 4.3])
 _ORIGIN = np.array([1.6, 1.85])
-_LEVEL_PUPILS = np.array([[-0.5, 0.0], [0.5, 0.0]])
+LEVEL_PUPILS = np.array([[-0.5, 0.0], [0.5, 0.0]])
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,11 @@ class AlignedFace:
 
     def outline(self, name: str) -> np.ndarray:
         return self.scheme.outline(self.landmarks, name)
+
+    def window(self, corners: np.ndarray) -> tuple[slice, slice]:
+        """Return the rows and columns between an upper left and a lower right corner, given as levelled points."""
+        (left, top), (right, bottom) = np.rint(to_frame(corners, self.pupil_distance) + 0.5).astype(int)
+        return slice(top, bottom), slice(left, right)
 
 
 def align(
@@ -64,7 +69,7 @@ def align(
     >>> aligned.pixels.shape
     (430, 320, 3)
     """
-    matrix = similarity(scheme.points(landmarks, PUPILS), to_frame(_LEVEL_PUPILS, pupil_distance))
+    matrix = similarity(scheme.points(landmarks, PUPILS), to_frame(LEVEL_PUPILS, pupil_distance))
     pixels = Photo.of(photo).view(matrix, frame_size(pupil_distance))
     return AlignedFace(pixels, transform(matrix, landmarks), scheme, pupil_distance)
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from featurex.descriptors.dinov2 import MODEL, Network
-from featurex.faces.alignment import AlignedFace, to_frame
+from featurex.faces.alignment import AlignedFace
 from featurex.faces.masks import face_outline, polygon_mask
 
 # The name of each deep feature, and what it describes.
@@ -37,7 +37,6 @@ def deep_view(face: AlignedFace, name: str) -> np.ndarray:
     pixels = face.pixels
     if name == "deep_face":
         inside = polygon_mask(face_outline(face), (pixels.shape[1], len(pixels)))[..., None]
-        (left, top), (right, bottom) = np.rint(to_frame(_FACE_WINDOW, face.pupil_distance) + 0.5).astype(int)
-        pixels = np.rint(pixels * inside + _GREY * (1 - inside)).astype(np.uint8)[top:bottom, left:right]
+        pixels = np.rint(pixels * inside + _GREY * (1 - inside)).astype(np.uint8)[face.window(_FACE_WINDOW)]
     size = _COLUMNS * _REGION * _PATCH, _ROWS * _REGION * _PATCH
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)

@@ -33,6 +33,11 @@ def brightening(view: np.ndarray) -> float:
     return 1 if brightest >= _DARK else 200 / max(float(brightest), 8)
 
 
+def region_brightening(photo: Photo, region: Region) -> float:
+    """Return the gain that brings the middle of a face's region to an ordinary exposure."""
+    return brightening(photo.view(region.grown(0.5).to_view(48), (48, 48)))
+
+
 def detect(photo: Photo, window: Region, name: str) -> list[Candidate]:
     """Find the possible faces in a window, the most likely first."""
     detector = network(name, low=-1.0)

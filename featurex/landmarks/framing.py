@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from featurex.faces.photo import Photo
-from featurex.schemes import PUPILS, Scheme
+from featurex.schemes import Scheme
 
 _OUTLINES = {
     "eyebrow": ("right_brow", "left_brow"),
@@ -46,7 +46,7 @@ def _parts(landmarks: np.ndarray, scheme: Scheme) -> tuple[dict[str, np.ndarray]
         part: np.concatenate([scheme.outline(landmarks, name) for name in names])
         for part, names in _OUTLINES.items()
     }
-    return parts, float(np.linalg.norm(np.subtract(*scheme.points(landmarks, PUPILS))))
+    return parts, scheme.pupil_distance(landmarks)
 
 
 def _outside(parts: dict[str, np.ndarray], first: np.ndarray, last: np.ndarray) -> list[str]:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from featurex.faces.alignment import LEVEL_PUPILS
 from featurex.faces.photo import Photo
 from featurex.faces.transforms import similarity, transform
 from featurex.landmarks.finder import DETECTORS, Face, landmarks_of
@@ -11,7 +12,6 @@ from featurex.landmarks.regions import Region
 from featurex.landmarks.search import LEAST_PRESENCE, fitted
 from featurex.schemes import REFERENCE_SHAPE, SALIENT, Scheme
 
-_LEVEL_PUPILS = np.array([[-0.5, 0], [0.5, 0]])
 # The square that the mesh network expects, in pupil distances: its side, and its centre's drop below the pupils.
 _SIDE, _DROP = 4.0, 0.5
 # In pupil distances: how far two fits of one face may differ, and how far a moved point draws others along.
@@ -20,7 +20,7 @@ _SAME_FACE, _REACH = 0.5, 0.35
 
 def rough_pupils(landmarks: np.ndarray, scheme: Scheme) -> np.ndarray:
     """Estimate the (2, 2) pupils from the whole face, so that a few misplaced points hardly move them."""
-    return transform(similarity(REFERENCE_SHAPE, scheme.points(landmarks, SALIENT)), _LEVEL_PUPILS)
+    return transform(similarity(REFERENCE_SHAPE, scheme.points(landmarks, SALIENT)), LEVEL_PUPILS)
 
 
 def is_same_face(pupils: np.ndarray, others: np.ndarray) -> bool:

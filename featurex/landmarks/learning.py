@@ -16,7 +16,7 @@ from featurex.faces.photo import Photo
 from featurex.faces.transforms import invert, transform
 from featurex.landmarks.patches import gradient_maps, patch_features
 from featurex.landmarks.refiner import face_view
-from featurex.schemes import FRL, PUPILS
+from featurex.schemes import FRL
 
 FOLDS = 5
 # The weight of a known point's squared distance, relative to the variance of its offset.
@@ -55,7 +55,7 @@ class Example:
 
     @property
     def pupil_distance(self) -> float:
-        return float(np.linalg.norm(np.subtract(*FRL.points(self.known, PUPILS))))
+        return FRL.pupil_distance(self.known)
 
 
 class Placer(NamedTuple):

@@ -6,7 +6,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from featurex.faces.alignment import AlignedFace, levelled, to_frame
+from featurex.faces.alignment import AlignedFace, levelled
 from featurex.schemes import PUPILS, REFERENCE_SHAPE, SALIENT, Scheme
 
 # How far each salient point stands in front of the eyes, in pupil distances, on ICT-FaceKit's mean face.
@@ -66,8 +66,7 @@ def pose_and_expression(landmarks: np.ndarray, scheme: Scheme) -> dict[str, floa
 
 def inner_face(face: AlignedFace) -> np.ndarray:
     """Cut out the grey middle of a face, at a pupil distance of 100 px."""
-    (left, top), (right, bottom) = np.rint(to_frame(_INNER_FACE, face.pupil_distance) + 0.5).astype(int)
-    return cv2.resize(face.grey[top:bottom, left:right], _INNER_SIZE, interpolation=cv2.INTER_AREA)
+    return cv2.resize(face.grey[face.window(_INNER_FACE)], _INNER_SIZE, interpolation=cv2.INTER_AREA)
 
 
 def image_quality(inner: np.ndarray) -> dict[str, float]:
@@ -127,7 +126,7 @@ def disagreement(
     landmarks: np.ndarray, scheme: Scheme, others: np.ndarray, their_scheme: Scheme
 ) -> tuple[str, float]:
     """Return the part on which two sets of landmarks differ most, and the difference in pupil distances."""
-    pupil_distance = np.linalg.norm(np.subtract(*their_scheme.points(others, PUPILS)))
+    pupil_distance = their_scheme.pupil_distance(others)
     gaps = {
         part: float(
             np.linalg.norm(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from featurex.faces.photo import Photo
-from featurex.landmarks.detection import FAR, NEAR, brightening, detect
+from featurex.landmarks.detection import FAR, NEAR, detect, region_brightening
 from featurex.landmarks.mesh import fit_surface
 from featurex.landmarks.regions import Region
 from featurex.schemes import MEDIAPIPE
@@ -125,7 +125,7 @@ def _confirmed(photo: Photo, region: Region, odds: float) -> Detection | None:
 
 
 def fitted(photo: Photo, region: Region) -> Detection:
-    gain = brightening(photo.view(region.grown(0.5).to_view(48), (48, 48)))
+    gain = region_brightening(photo, region)
     surface, presence = fit_surface(photo, region, gain)
     right, left = MEDIAPIPE.points(surface, ["right_eye_outer", "left_eye_outer"])
     return Detection(surface, Region.around(surface, right, left, 1.5), presence, gain)

@@ -18,7 +18,7 @@ from featurex.landmarks.finder import Face, find_face
 from featurex.landmarks.learning import Placer, is_misplaced
 from featurex.landmarks.patches import FEATURES
 from featurex.landmarks.refiner import refiners
-from featurex.schemes import FRL, PUPILS, SCHEMES, OwnTemplate, Scheme, scheme_for
+from featurex.schemes import FRL, SCHEMES, OwnTemplate, Scheme, scheme_for
 
 FORMAT, VERSION = "featurex template", 1
 MOST_MEGABYTES = 50
@@ -79,7 +79,7 @@ class LearntTemplate:
 
     def misplaced(self, landmarks: np.ndarray, expected: np.ndarray) -> list[int]:
         """List the points, counted from 1, that lie too far from where this template puts them."""
-        unit = np.linalg.norm(np.subtract(*self.scheme.points(expected, PUPILS)))
+        unit = self.scheme.pupil_distance(expected)
         errors = 100 * np.linalg.norm(self.scheme.shown_points(landmarks - expected), axis=1) / unit
         return (np.flatnonzero(is_misplaced(errors, np.array(self.about.errors))) + 1).tolist()
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from featurex.schemes import PUPILS, Scheme
+from featurex.schemes import Scheme
 
 # A field is a sum of Gaussians about each point. These are their sigmas, in pupil distances, and their variances.
 _SIGMAS = np.array([1.5, 0.5, 0.17, 0.06], np.float32)
@@ -42,7 +42,7 @@ class Flow:
 
 
 def pupil_distance(points: np.ndarray, scheme: Scheme) -> float:
-    return float(np.linalg.norm(np.subtract(*scheme.points(points, PUPILS))))
+    return scheme.pupil_distance(points)
 
 
 def flow(

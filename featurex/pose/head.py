@@ -7,7 +7,7 @@ import numpy as np
 
 from featurex.faces.alignment import AlignedFace
 from featurex.faces.photo import Photo
-from featurex.landmarks.detection import brightening
+from featurex.landmarks.detection import region_brightening
 from featurex.landmarks.mesh import fit_depths
 from featurex.landmarks.regions import Region
 from featurex.schemes import MEDIAPIPE, PUPILS, SALIENT
@@ -38,7 +38,7 @@ def surface_of(face: AlignedFace) -> np.ndarray | None:
     forehead = (right + left) / 2 + _FOREHEAD * ((right + left) / 2 - chin)
     region = Region.around(np.vstack([salient, forehead]), right, left, _MARGIN)
     photo = Photo.from_array(face.pixels)
-    gain = brightening(photo.view(region.grown(0.5).to_view(48), (48, 48)))
+    gain = region_brightening(photo, region)
     surface, presence = fit_depths(photo, region, gain)
     return surface if presence > 0 else None
 

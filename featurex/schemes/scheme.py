@@ -70,6 +70,10 @@ class Scheme:
         indices, starts, counts = _named_indices(self, tuple(names))
         return np.add.reduceat(landmarks.take(indices, axis=-2), starts, axis=-2) / counts
 
+    def pupil_distance(self, landmarks: np.ndarray) -> float:
+        """Return the distance between the pupils of one face."""
+        return float(np.linalg.norm(np.subtract(*self.points(landmarks, ("right_pupil", "left_pupil")))))
+
     def outline(self, landmarks: np.ndarray, name: str) -> np.ndarray:
         """Pick the points of an outline, in order along it.
 

@@ -13,6 +13,7 @@ from featurex.inputs.photos.standardised import standardised_points
 from featurex.inputs.photos.unusual import check_unusual
 from featurex.landmarks.copies import sets_of_copies
 from featurex.landmarks.quality import FOREIGN_DISAGREEMENT, MOST_DISAGREEMENT
+from featurex.report.formatting import with_and
 from featurex.schemes import Scheme
 from featurex.store.index import Index
 from featurex.store.state import Collection
@@ -173,9 +174,9 @@ def _check_parts(result: Assessment, facts: dict[str, Any]) -> None:
 
 def _sentence_about(parts: list[str], state: str) -> str:
     """Write a sentence about some parts of the face, such as `The mouth and chin are hidden.`"""
-    *others, last = [f"{part}s" if part.startswith("eye") else part for part in parts]
-    names = f"{listing(others)} and {last}" if others else last
-    return f"The {names} {'are' if others or last.endswith('s') else 'is'} {state}."
+    names = [f"{part}s" if part.startswith("eye") else part for part in parts]
+    is_plural = len(names) > 1 or names[0].endswith("s")
+    return f"The {with_and(names)} {'are' if is_plural else 'is'} {state}."
 
 
 def _check_pose(result: Assessment, facts: dict[str, Any]) -> None:

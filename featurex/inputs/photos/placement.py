@@ -8,7 +8,7 @@ import numpy as np
 from featurex.errors import InputError, counted, listing
 from featurex.formats.shapes import Specimen
 from featurex.landmarks import Face
-from featurex.schemes import PUPILS, SALIENT, Scheme
+from featurex.schemes import SALIENT, Scheme
 from featurex.shape.handedness import is_mirrored_face
 from featurex.store.index import Entry
 
@@ -38,7 +38,7 @@ def placed(
         readings = _readings(points, scheme, size)
         seen = found.scheme.points(found.landmarks, SALIENT)
         gaps = [np.linalg.norm(scheme.points(each, SALIENT) - seen, axis=1).mean() for each, _ in readings]
-        pupil_distance = np.linalg.norm(np.subtract(*found.scheme.points(found.landmarks, PUPILS)))
+        pupil_distance = found.scheme.pupil_distance(found.landmarks)
         if min(gaps) < _ON_THE_FACE * pupil_distance:
             return readings[int(np.argmin(gaps))]
     if is_mirrored_face(points, scheme):
@@ -56,13 +56,13 @@ def _placed_own_points(points: np.ndarray, height: int, found: Face | None) -> t
             "No face was found, and a face is needed to align the photo. Use a photo taken from the front."
         )
     named = found.scheme.named_points(found.landmarks)
-    unit = np.linalg.norm(np.subtract(*found.scheme.points(found.landmarks, PUPILS)))
+    unit = found.scheme.pupil_distance(found.landmarks)
 
     def gap(reading: tuple[np.ndarray, str]) -> float:
         return float(np.median(np.linalg.norm(reading[0][:, None] - named, axis=2).min(axis=1)) / unit)
 
-    best = min((points, ""), (points + np.array([0, height]), ""), key=gap)
-    turned = min((points * (1, -1), "y"), (points * (1, -1) + (0, height), "y"), key=gap)
+    best = min(_as_given(points, height), key=gap)
+    turned = min(_with_y_reversed(points, height), key=gap)
     # With few points, the reversed version can be nearer by chance.
     if gap(turned) < gap(best) / 2 and (len(points) >= _FEWEST_TO_REVERSE or gap(best) > _NEAR_THE_FACE):
         best = turned
@@ -88,13 +88,17 @@ def say_turned(entries: Sequence[Entry]) -> None:
 def _readings(points: np.ndarray, scheme: Scheme, size: tuple[int, int]) -> list[tuple[np.ndarray, str]]:
     width, height = size
     if not is_mirrored_face(points, scheme):
-        # A template that was exported without its photo counts y from the bottom, and so is negative.
-        return [(points, ""), (points + np.array([0, height]), "")]
-    readings = [
-        (points * (1, -1), "y"),
-        (points * (1, -1) + (0, height), "y"),
-        (points * (-1, 1) + (width, 0), "x"),
-    ]
+        return _as_given(points, height)
+    readings = [*_with_y_reversed(points, height), (points * (-1, 1) + (width, 0), "x")]
     if scheme.pairs:
         readings.append((points[scheme.mirror], "sides"))
     return readings
+
+
+def _as_given(points: np.ndarray, height: int) -> list[tuple[np.ndarray, str]]:
+    # A template that was exported without its photo counts y from the bottom, and so is negative.
+    return [(points, ""), (points + np.array([0, height]), "")]
+
+
+def _with_y_reversed(points: np.ndarray, height: int) -> list[tuple[np.ndarray, str]]:
+    return [(each, "y") for each, _ in _as_given(points * (1, -1), height)]
