@@ -3,20 +3,26 @@
 A save writes one correction or decision and checks that one face. The next command takes the changes in.
 """
 
+import hashlib
 import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from featurex.errors import InputError
+from featurex.formats.files import read_bytes
+from featurex.inputs.recipe import MAX_INPUT_MEGABYTES, Record
 from featurex.inputs.roster import KEPT_OUT, Row
 from featurex.inputs.snapshot import Snapshot
 from featurex.review.bookmark import Bookmark
 from featurex.review.checking import Checker
-from featurex.review.edits import Edit, FitRequest
+from featurex.review.edits import Change, Edit, FitRequest
 from featurex.store.decisions import Decisions
 from featurex.store.folder import Folder
 from featurex.store.index import Entry
@@ -56,7 +62,7 @@ class Session(ABC):
         without_points = {key for key, entry in self._entries.items() if entry.failure}
         self._bookmark = Bookmark.resume(self.study, list(self._entries), without_points)
         self._summaries = {
-            key: summary(
+            key: _summary(
                 key, self._checker.rows[entry.id], folder.decisions.is_accepted(entry, index.points_of(entry))
             )
             for key, entry in self._entries.items()
@@ -110,6 +116,24 @@ class Session(ABC):
     def _write(self, folder: Folder, key: str, edit: Edit) -> None:
         """Save an edit in a study that is locked."""
 
+    def _summarise(self, key: str, record: Record, failure: str, decisions: Decisions) -> Json:
+        """Check a face's present record, and keep and return its summary."""
+        entry = self._entries[key]
+        row = self._checker.row(entry, record, failure, decisions)
+        accepted = decisions.is_accepted(replace(entry, facts=record.facts), record.arrays.get("landmarks"))
+        self._summaries[key] = _summary(key, row, accepted)
+        return self._summaries[key]
+
+    def _decide(
+        self, folder: Folder, key: str, change: Change, record: Record, points: np.ndarray, failure: str = ""
+    ) -> None:
+        """Save the acceptance or exclusion of a face that has this record and these points."""
+        entry = self._entries[key]
+        row = self._checker.row(entry, record, failure, folder.decisions) if change.excluded else {}
+        original = self._by_id.get(row.get("copy_of", ""))
+        change.decide(folder.decisions, self._kind, replace(entry, facts=record.facts), points, original)
+        folder.save_decisions()
+
     def _decisions(self, folder: Folder, key: str) -> Decisions:
         """Return the study's decisions. Raise InputError if another command has changed or erased the face."""
         if self._basis_in(folder) != self._basis:
@@ -131,7 +155,15 @@ def _locked(study: Path) -> Iterator[Folder]:
         yield folder
 
 
-def summary(key: str, row: Row, accepted: bool) -> Json:
+def read_unchanged(path: Path, entry: Entry) -> bytes:
+    """Read an input's file. Raise InputError if it is not the file that the review began with."""
+    data = read_bytes(path, MAX_INPUT_MEGABYTES)
+    if hashlib.sha256(data).hexdigest() != entry.digest:
+        raise InputError(f"{entry.file} has changed since this review began. Start the review again.")
+    return data
+
+
+def _summary(key: str, row: Row, accepted: bool) -> Json:
     """Summarise a face for the page, which keeps the summary with the latest `time` in any order of arrival."""
     return {
         "key": key,

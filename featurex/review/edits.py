@@ -16,6 +16,10 @@ Points = dict[int, tuple[float, ...] | None]
 class ConflictError(InputError):
     """An error for a face that has changed since the page loaded it."""
 
+    @classmethod
+    def of(cls, moved: int) -> "ConflictError":
+        return cls(f"Another tab or window has moved {moved} of the same points meanwhile.")
+
 
 @dataclass
 class Change:
@@ -59,7 +63,7 @@ class Edit:
         changed, seen = _with_moves(points, self.change.points), _with_moves(points, self.expected)
         is_due = np.isin(np.arange(len(points)), list(self.change.points)) & agree(points, changed)
         if moved := np.count_nonzero(~(agree(points, seen) | is_due)):
-            raise ConflictError(f"Another tab or window has moved {moved} of the same points meanwhile.")
+            raise ConflictError.of(moved)
         return changed
 
 

@@ -1,6 +1,5 @@
 """The photos under review, each read from its own file and identified by its content."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,13 +7,13 @@ import numpy as np
 
 from featurex.errors import InputError
 from featurex.faces.photo import Photo
-from featurex.formats.files import read_bytes
 from featurex.formats.photos import encode
 from featurex.inputs.photos.recipe import PhotoRecipe
 from featurex.inputs.recipe import InputFile
 from featurex.landmarks import Face
 from featurex.landmarks.mesh import with_eyes
 from featurex.landmarks.search import search
+from featurex.review.common import read_unchanged
 from featurex.review.template import marks_of
 from featurex.schemes import MEDIAPIPE
 from featurex.store.index import Entry
@@ -31,10 +30,7 @@ class OpenPhoto:
 
     @classmethod
     def read(cls, study: Path, recipe: PhotoRecipe, file: InputFile, entry: Entry) -> "OpenPhoto":
-        data = read_bytes(file.path)
-        if hashlib.sha256(data).hexdigest() != entry.digest:
-            raise InputError(f"{entry.file} has changed since this review began. Start the review again.")
-        photo = Photo.from_bytes(data)
+        photo = Photo.from_bytes(read_unchanged(file.path, entry))
         recorded, arrays = read_record(study / entry.record)
         largest = recipe.detect(photo, arrays if recorded and recorded.digest == entry.digest else {})
         faces = search(photo) if largest and largest.faces > 1 else []

@@ -5,7 +5,6 @@ copy also carries its depth. Undo and Reset send the depth back. A dragged point
 surface.
 """
 
-import hashlib
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -13,16 +12,15 @@ from typing import Any
 import numpy as np
 
 from featurex.errors import InputError
-from featurex.formats.files import read_bytes
 from featurex.formats.photos import encode
-from featurex.inputs.recipe import MAX_INPUT_MEGABYTES, Record
+from featurex.inputs.recipe import Record
 from featurex.inputs.scans.correcting import Points, correct, corrected_points
 from featurex.inputs.scans.kind import Registering, Scans, recipe_of
 from featurex.inputs.scans.naming import named_points, points_of
 from featurex.inputs.scans.reading import decode_scan
 from featurex.inputs.scans.recipe import plain_points
 from featurex.parallel import opencv_on_one_thread
-from featurex.review.common import OPEN_FACES, Json, Session, summary
+from featurex.review.common import OPEN_FACES, Json, Session, read_unchanged
 from featurex.review.edits import ConflictError, Edit, FitRequest
 from featurex.scans import three_views
 from featurex.scans.cleaning import cleaned
@@ -70,18 +68,14 @@ class ScanSession(Session):
     def face(self, key: str) -> Json:
         with self._lock:
             entry, decisions = self._entries[key], self._decisions(Folder(self.study), key)
-            record = self._record(key)
-            is_accepted = decisions.is_accepted(
-                replace(entry, facts=record.facts), record.arrays["landmarks"]
-            )
-            self._summaries[key] = summary(key, self._checker.row(entry, record, "", decisions), is_accepted)
+            summary = self._summarise(key, self._record(key), "", decisions)
             automatic, corrected = self._automatic(key), self._corrected(key)
             # The page draws a guessed point in grey, and also a point that the scan lacks.
             unsure = {
                 *entry.facts["guessed"],
                 *(name for name in self._names if name not in self._found(key)),
             }
-            return self._summaries[key] | {
+            return summary | {
                 "points": self._pixels(key, automatic | corrected),
                 "automatic": self._pixels(key, automatic),
                 "fixed": [index for index, (name, _) in enumerate(self._copies) if name in corrected],
@@ -120,12 +114,7 @@ class ScanSession(Session):
         if moved:
             correct(self._recipe.corrections, entry, moved, automatic)
         record = self._record(key, refit=bool(edit.change.accepted))
-        row = self._checker.row(entry, record, "", decisions) if edit.change.excluded else {}
-        original = self._by_id.get(row.get("copy_of", ""))
-        edit.change.decide(
-            decisions, "scans", replace(entry, facts=record.facts), record.arrays["landmarks"], original
-        )
-        folder.save_decisions()
+        self._decide(folder, key, edit.change, record, record.arrays["landmarks"])
 
     def _check_seen(self, edit: Edit, pixels: list[list[float]]) -> None:
         """Raise ConflictError if a point is not where the server last told the page that it was."""
@@ -140,9 +129,7 @@ class ScanSession(Session):
             if pixel and len(pixel) == 3 and abs(np.subtract(pixel, pixels[index])).max() > _SAME_PIXEL
         }
         if moved - own:
-            raise ConflictError(
-                f"Another tab or window has moved {len(moved - own)} of the same points meanwhile."
-            )
+            raise ConflictError.of(len(moved - own))
 
     def _dropped(self, key: str, name: str, view: str, pixel: np.ndarray, before: np.ndarray) -> np.ndarray:
         """Return the place, in millimetres, of a point whose copy in one view has been put at a pixel."""
@@ -209,10 +196,7 @@ class ScanSession(Session):
 
     def _bytes(self, key: str) -> bytes:
         entry = self._entries[key]
-        data = read_bytes(self._files[entry.id].path, MAX_INPUT_MEGABYTES)
-        if hashlib.sha256(data).hexdigest() != entry.digest:
-            raise InputError(f"{entry.file} has changed since this review began. Start the review again.")
-        return data
+        return read_unchanged(self._files[entry.id].path, entry)
 
 
 def _shows(view: str, name: str) -> bool:

@@ -1,6 +1,5 @@
 """The review of a study's photos."""
 
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -12,7 +11,7 @@ from featurex.inputs.photos.recipe import check_landmarks
 from featurex.inputs.photos.templates import COPY
 from featurex.inputs.recipe import Record
 from featurex.review import fitting
-from featurex.review.common import OPEN_FACES, Json, Session, summary
+from featurex.review.common import OPEN_FACES, Json, Session
 from featurex.review.edits import Edit, FitRequest, agree
 from featurex.review.photos import OpenPhoto
 from featurex.review.template import Template
@@ -48,13 +47,9 @@ class ReviewSession(Session):
                 self._decisions(Folder(self.study), key),
             )
             record, failure = self._examine(key)
-            row = self._checker.row(entry, record, failure, decisions)
-            is_accepted = decisions.is_accepted(
-                replace(entry, facts=record.facts), record.arrays.get("landmarks")
-            )
-            self._summaries[key] = summary(key, row, is_accepted)
+            summary = self._summarise(key, record, failure, decisions)
             points, automatic = self._points(record)
-            return self._summaries[key] | {
+            return summary | {
                 "points": _plain(points),
                 "automatic": _plain(automatic),
                 "fixed": self._fixed(entry),
@@ -119,10 +114,7 @@ class ReviewSession(Session):
             )
         if edit.change.points and edit.change.accepted:
             record = self._examine(key)[0]
-        row = self._checker.row(entry, record, failure, decisions) if edit.change.excluded else {}
-        original = self._by_id.get(row.get("copy_of", ""))
-        edit.change.decide(decisions, "photos", replace(entry, facts=record.facts), points, original)
-        folder.save_decisions()
+        self._decide(folder, key, edit.change, record, points, failure)
 
     def _fixed(self, entry: Entry) -> list[int]:
         """List the points that a new fit leaves in place."""
