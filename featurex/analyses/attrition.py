@@ -16,7 +16,7 @@ from featurex.analyses.aliases import Aliases
 from featurex.analyses.choice import Choice
 from featurex.analyses.comparisons import FALSE, TRUE
 from featurex.analyses.standardising import TOO_TURNED, are_too_turned
-from featurex.analyses.variables import Variables
+from featurex.analyses.variables import Variables, study_table
 from featurex.errors import InputError, counted
 from featurex.formats.tables import Table
 from featurex.inputs.places import folder_names
@@ -179,7 +179,7 @@ def _table(snapshot: Snapshot, kind: str, name: str, subjects: Sequence[str]) ->
         return None
     folders = folder_names(snapshot.indexes[kind].entries, snapshot.folder.state.inputs[kind])
     own = {row["subject"]: folders.get(row["id"], "") for row in snapshot.rosters[kind].rows}
-    return Table("The study", {name: [own[subject] for subject in subjects]}, [0] * len(subjects))
+    return study_table({name: [own[subject] for subject in subjects]}, len(subjects))
 
 
 def _between_levels(

@@ -9,7 +9,7 @@ import numpy as np
 from featurex.analyses.aliases import Aliases
 from featurex.analyses.comparisons import ERASED, FALSE, TRUE, UNKNOWN, Column
 from featurex.analyses.conditions import Comparison, Condition, Node, Term
-from featurex.analyses.variables import STATUS, Variables, as_cell
+from featurex.analyses.variables import STATUS, Variables, as_cell, study_table
 from featurex.errors import InputError, counted
 from featurex.formats.tables import Table, fold
 from featurex.inputs.roster import Row, is_usable
@@ -195,7 +195,7 @@ class Choice:
             others = {cell for each, own in tables if own for cell in each.values(own)} - {""}
             return Column(title, table, is_typed=True, other_levels=others)
         if (title := fold(name)) in ROSTER_COLUMNS:
-            table = _table_of(title, [row[title] for row in rows])
+            table = study_table({title: [row[title] for row in rows]}, len(rows))
             if title == STATUS:
                 return Column(title, table, other_levels=_STATUSES)
             return self._id_column(table, title, [ids, subjects] if title == "id" else [subjects])
@@ -208,7 +208,7 @@ class Choice:
             values = [row.get(variable.name) for row in rows]  # A face with a hidden part has checks too.
         else:
             values = list(map(variable.values().get, ids))
-        return Column(variable.name, _table_of(variable.name, list(map(as_cell, values))))
+        return Column(variable.name, study_table({variable.name: list(map(as_cell, values))}, len(rows)))
 
     def _id_column(self, table: Table, title: str, names: list[list[str]]) -> Column:
         joined, rosters = self._snapshot.joined, self._snapshot.rosters.values()
@@ -222,7 +222,3 @@ class Choice:
 
     def _rows(self, kind: str) -> list[Row]:
         return self._snapshot.rosters[kind].rows
-
-
-def _table_of(name: str, cells: list[str]) -> Table:
-    return Table("The study", {name: cells}, [0] * len(cells))

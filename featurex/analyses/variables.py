@@ -104,7 +104,7 @@ class Variables:
         """Return a table with one row for each subject, the tables' columns and the other named variables."""
         joined, asked = self.snapshot.joined, self.asked(names)
         if joined.table is None and asked and len(asked) == len(names):
-            table = Table("The study", {}, [0] * len(subjects))
+            table = study_table({}, len(subjects))
         else:
             table = joined.table_of(subjects, setting)
         for variable in asked:
@@ -196,9 +196,13 @@ class Variables:
                 name = f"{variable.name}_{run.name}" if run.name else variable.name
                 yield replace(variable, name=name, result=run.folder)
 
+    def _by_priority(self, kinds: Iterable[str]) -> list[str]:
+        """Sort kinds of input so that the chosen `source` comes first, and then the photos."""
+        return sorted(kinds, key=lambda kind: (kind != self.source, kind != "photos"))
+
     def _checks(self) -> Iterator[Variable]:
         rosters = self.snapshot.rosters
-        for kind in sorted(rosters, key=lambda kind: (kind != self.source, kind != "photos")):
+        for kind in self._by_priority(rosters):
             for name, check in rosters[kind].kind.checks.items():
                 values = partial(_roster_column, rosters[kind].rows, name)
                 yield Variable(name, check.meaning, values, kind, check.unit, check.from_shape)
@@ -212,7 +216,7 @@ class Variables:
     @cached_property
     def _folder_names(self) -> dict[str, dict[str, str]]:
         indexes, collections = self.snapshot.indexes, self.snapshot.folder.state.inputs
-        kinds = sorted(indexes, key=lambda kind: (kind != self.source, kind != "photos"))
+        kinds = self._by_priority(indexes)
         return {kind: folder_names(indexes[kind].made, collections[kind]) for kind in kinds}
 
     def _measures(self) -> Iterator[Variable]:
@@ -305,6 +309,11 @@ def _typical(values: Sequence[float | str | None]) -> float | str | None:
         return Counter(words).most_common(1)[0][0]
     numbers = [value for value in values if isinstance(value, int | float) and np.isfinite(value)]
     return sum(numbers) / len(numbers) if numbers else None
+
+
+def study_table(columns: dict[str, list[str]], count: int) -> Table:
+    """Make a table of `count` rows whose values come from the study itself, and not from a file."""
+    return Table("The study", columns, [0] * count)
 
 
 def as_cell(value: float | str | None) -> str:
