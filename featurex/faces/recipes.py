@@ -59,7 +59,7 @@ def image_shape(part: str, recipe: str) -> tuple[int, ...]:
 def frontal_scores(view: AlignedFace, part: str) -> np.ndarray:
     """Return the (sides, scores) of a part of a frontal view."""
     points, axes, centre = (
-        _arrays_in(PART_AXES)[f"{view.scheme.name}_{part}_{name}"] for name in ("points", "axes", "centre")
+        _part_axes()[f"{view.scheme.name}_{part}_{name}"] for name in ("points", "axes", "centre")
     )
     return ((points_and_shading(view, part, points) - centre) @ axes).astype(np.float32)
 
@@ -83,9 +83,7 @@ def steady_part(face: AlignedFace, piece: str) -> np.ndarray:
     """Stack a piece's shading, without the patterns that lamps and cameras add, above the piece's outline."""
     shading, outline = shading_and_outline(face, piece)
     part = piece.rpartition("_")[2]
-    directions, weight = (
-        _arrays_in(STUDIO_DIRECTIONS)[f"{part}_{name}"] for name in ("directions", "outline_weight")
-    )
+    directions, weight = (_studio_directions()[f"{part}_{name}"] for name in ("directions", "outline_weight"))
     shading = shading - np.tensordot(np.tensordot(directions, shading), directions, 1)
     return np.vstack([shading, weight * outline]).astype(np.float16)
 
@@ -165,8 +163,14 @@ def _symmetric(cut: Patch, image: np.ndarray) -> np.ndarray:
 
 
 @cache
-def _arrays_in(path: Path) -> dict[str, np.ndarray]:
-    with np.load(path) as arrays:
+def _studio_directions() -> dict[str, np.ndarray]:
+    with np.load(STUDIO_DIRECTIONS) as arrays:
+        return dict(arrays)
+
+
+@cache
+def _part_axes() -> dict[str, np.ndarray]:
+    with np.load(PART_AXES) as arrays:
         return dict(arrays)
 
 

@@ -6,6 +6,8 @@ from functools import cache
 
 import numpy as np
 
+from featurex.schemes.salient import PUPILS
+
 
 @dataclass(frozen=True)
 class Scheme:
@@ -72,7 +74,7 @@ class Scheme:
 
     def pupil_distance(self, landmarks: np.ndarray) -> float:
         """Return the distance between the pupils of one face."""
-        return float(np.linalg.norm(np.subtract(*self.points(landmarks, ("right_pupil", "left_pupil")))))
+        return float(np.linalg.norm(np.subtract(*self.points(landmarks, PUPILS))))
 
     def outline(self, landmarks: np.ndarray, name: str) -> np.ndarray:
         """Pick the points of an outline, in order along it.
