@@ -1,5 +1,6 @@
 """`extract --descriptors`: what is skipped is the same when it is asked for, and a new choice redoes nothing."""
 
+import errno
 import logging
 import shutil
 
@@ -131,3 +132,18 @@ def test_a_kill_while_descriptors_are_added_loses_nothing(study, photos, monkeyp
     assert died and stored(study) != stored(study, "m06")
     study.update()
     assert stored(study) == stored(study, "m06") == ["hog", "gist"]
+
+
+def test_a_record_that_cannot_be_read_just_now_is_not_deleted(study, sample, monkeypatch):
+    study.extract(sample / "f01.jpg")
+    path = study.path / "arrays/photos/f01.npz"
+
+    def drive_error(*arguments):
+        raise OSError(errno.EIO, "Input/output error")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("featurex.inputs.sample.read_arrays", drive_error)
+        with pytest.raises(InputError, match="cannot be read just now"):
+            study.table(features="hog")
+    assert path.exists()
+    assert study.table(features="hog").hog_0.notna().all()
