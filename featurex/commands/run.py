@@ -48,16 +48,12 @@ def _check_ahead(settings: RunSettings, folder: Folder, subjects: Subjects) -> N
             raise InputError(f"`features` {name} needs prints. Add them first with `featurex fingerprints`.")
     if folder.state.runs:
         return  # The study's results may hold more variables, and its photos are already extracted.
-    made = set(
-        map(
-            fold,
-            [*CHECKS, *MEASURES, *FEATURE_SIZES, "face_code", *(f"{part}_type" for part in settings.parts)],
-        )
-    )
+    types = [f"{part}_type" for part in settings.parts]
+    made = set(map(fold, [*CHECKS, *MEASURES, *FEATURE_SIZES, *COLOURS, "folder", "face_code", *types]))
     columns: dict[str, list[str]] = {name: [] for each in subjects.tables for name in each.table.columns}
     table = Table(" and ".join(each.table.source for each in subjects.tables), columns, [])
     for comparison in Condition.parse(settings.where).comparisons if settings.where else ():
-        if fold(comparison.name) not in {*made, *ROSTER_COLUMNS, *map(fold, COLOURS), "folder"}:
+        if fold(comparison.name) not in {*made, *ROSTER_COLUMNS}:
             if not columns:
                 raise InputError(
                     f"`where` names {comparison.name!r}, which needs a table. Give one with `subjects`."

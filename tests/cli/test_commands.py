@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from featurex import Study
 from featurex.analyses.traits.features import FEATURE_SETS
 
 
@@ -95,3 +96,19 @@ def test_run_takes_the_photos_shapes_in_a_study_of_several_kinds(command, photos
     ]
     assert command("run", photos, "-o", study, "--subjects", sample / "subjects.csv", *options)[0] == 0
     assert pd.read_csv(study / "traits/verdicts.csv").n.tolist() == [12]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"traits": "skin_l"}, {"covariates": "lip_contrast_a"}, {"features": "skin_b"}, {"group": "folder"}],
+)
+def test_run_takes_the_variables_that_its_analyses_take(sample, tmp_path, monkeypatch, settings):
+    class WorkBeganError(Exception):
+        pass
+
+    def begin_work(*arguments):
+        raise WorkBeganError
+
+    monkeypatch.setattr("featurex.commands.add.with_sources", begin_work)
+    with pytest.raises(WorkBeganError):
+        Study(tmp_path / "study").run(sample, subjects=sample / "subjects.csv", **{"traits": "iq"} | settings)
