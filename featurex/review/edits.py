@@ -63,7 +63,7 @@ class Edit:
         changed, seen = _with_moves(points, self.change.points), _with_moves(points, self.expected)
         is_due = np.isin(np.arange(len(points)), list(self.change.points)) & agree(points, changed)
         if moved := np.count_nonzero(~(agree(points, seen) | is_due)):
-            raise ConflictError.of(moved)
+            raise ConflictError.of(int(moved))
         return changed
 
 
