@@ -1,4 +1,4 @@
-"""Each input's subject and status: the tables such as photos.csv."""
+"""Rosters, the tables such as photos.csv that give each input's subject and status."""
 
 import math
 from collections import Counter

@@ -75,7 +75,7 @@ def check_in_reach(originals: list[Original]) -> None:
     if missing := [each.path for each in originals if each.stand_in]:
         raise InputError(
             f"Stimuli are made from the original photos, and {counted(len(missing), 'original')} cannot be "
-            f"found: {listing(missing, 3)}. Connect the drive or, if they have moved, give `featurex extract` "
+            f"found: {listing(missing, 3)}. Connect the drive or, if the photos have moved, give `featurex extract` "
             "their new place."
         )
 
