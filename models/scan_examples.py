@@ -39,7 +39,7 @@ _BENT = [
     if name.endswith(("eye_outer", "eye_inner", "corner", "lip_top", "lip_bottom"))
 ]
 _OUTER, _PUPIL = _LEFT.index("left_eye_outer"), _LEFT.index("left_pupil")
-# The lids meet this many millimetres beyond the end of the eye's opening, which both sets of landmarks mark.
+# The lids meet this many millimetres beyond the end of the eye's opening, which the model's landmark marks.
 _COMMISSURE = 1.2
 
 
@@ -125,9 +125,7 @@ def _london(folder: Path) -> Iterator[Example]:
         picture, points = cv2.warpAffine(photo, matrix, VIEW.size), transform(matrix, template)
         mirrored = picture[:, ::-1].copy(), ([VIEW.size[0] - 1, 0] + points * [-1, 1])[FRL.mirror]
         for view, landmarks in ((picture, points), mirrored):
-            half = FRL.points(landmarks, _LEFT)
-            half[_OUTER, 0] += _COMMISSURE * VIEW.scale
-            yield view, half
+            yield view, FRL.points(landmarks, _LEFT)
 
 
 def _with_eyeball(heights: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -172,6 +172,7 @@ class Registering:
         for entry in (entry for entry in index.made if entry.facts.get("corrected")):
             recipe.corrections.extend(entry.digests, entry.id)
         _report_other_units(self.files, index)
+        _report_earlier_fits(index)
         return index, processed
 
     def _donors(self, folder: Folder) -> list[InputFile]:
@@ -243,4 +244,14 @@ def _report_other_units(files: list[InputFile], index: Index) -> None:
         log.warning(
             "`unit` or `scale` would give no human size to these scans, which were read in another unit: %s.",
             listing([f"{entry.id} ({entry.facts['unit']})" for entry in others], 4),
+        )
+
+
+def _report_earlier_fits(index: Index) -> None:
+    earlier = [entry.id for entry in index.made if landmarks_origin(entry.facts) == "carried"]
+    if 0 < len(earlier) < len(index.made):
+        log.warning(
+            "These scans are out of reach, so they keep the fits and named points of an earlier version of featurex: "
+            "%s. That alone makes them differ from the others. Connect them before you compare them.",
+            listing(earlier),
         )
