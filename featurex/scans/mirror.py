@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from featurex.scans.surface import directed_edges
 
-_PROBES, _SEEDS = 400, 60
+_PROBES, _SEEDS, _NEIGHBOURS = 400, 60, 24
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,10 @@ class Plane:
 
 @dataclass(frozen=True)
 class Mirror:
-    """`plane.reflect(points)[order]` is the mirrored shape, relabelled. `order[order]` is the identity."""
+    """`plane.reflect(points)[order]` is the mirrored shape, relabelled.
+
+    `order[order]` is the identity, except at the spare vertices of a mesh whose two sides differ.
+    """
 
     plane: Plane
     order: np.ndarray
@@ -71,12 +74,14 @@ def find_mirror(points: np.ndarray, triangles: np.ndarray | None = None) -> Mirr
     order, paired = _by_distance(points, plane)
     if triangles is not None and (exact := _by_triangles(triangles, order)) is not None:
         order, paired = exact, 1.0
+    elif triangles is not None:
+        order = _without_strays(points, plane, order)
     return Mirror(Plane.between(points, points[order]), order, paired)
 
 
 def _by_distance(points: np.ndarray, plane: Plane) -> tuple[np.ndarray, float]:
     tree, reflected = KDTree(points), plane.reflect(points)
-    spacing, neighbours = tree.query(points, min(len(points), 24))
+    spacing, neighbours = tree.query(points, min(len(points), _NEIGHBOURS))
     # Asymmetry is smooth, so the neighbours' errors correct each point's own.
     if len(points) > 10 * neighbours.shape[1]:
         for _ in range(6):
@@ -92,6 +97,17 @@ def _by_distance(points: np.ndarray, plane: Plane) -> tuple[np.ndarray, float]:
             break
         order[free[mutual]], free = free[nearest[mutual]], free[~mutual]
     return order, float(certain.mean())
+
+
+def _without_strays(points: np.ndarray, plane: Plane, order: np.ndarray) -> np.ndarray:
+    """Give each vertex that has no partner near its mirror image the nearest vertex, which then has two.
+
+    If a mesh has more vertices on one side, the spare ones would be paired across the face, and fold it.
+    """
+    tree, reflected = KDTree(points), plane.reflect(points)
+    distances, nearest = tree.query(reflected, min(len(points), _NEIGHBOURS))
+    is_stray = np.linalg.norm(points[order] - reflected, axis=1) > 1.01 * distances[:, -1]
+    return np.where(is_stray, nearest[:, 0], order)
 
 
 def _by_triangles(triangles: np.ndarray, guess: np.ndarray) -> np.ndarray | None:

@@ -12,6 +12,7 @@ from featurex.scans.mirror import find_mirror
 from featurex.scans.raster import rasterise
 from featurex.scans.render import Camera, height_map, render, turn
 from featurex.scans.surface import border_edges, triangle_normals
+from tests.generated import face_mesh
 
 
 def test_a_triangle_covers_the_pixels_that_are_inside_it():
@@ -55,6 +56,13 @@ def test_mirror_pairs_of_points_in_any_pose(dims):
     found = find_mirror(points @ rotation + 100)
     assert found.order.tolist() == np.roll(np.arange(60), 30).tolist()
     assert abs(found.plane.normal @ rotation[0]) > 0.999
+
+
+def test_a_spare_vertex_is_not_mirrored_across_the_face():
+    mesh = face_mesh(0, spacing=3)[0]  # Its grid is not centred on the midline.
+    mirror = find_mirror(mesh.vertices, mesh.triangles)
+    gaps = np.linalg.norm(mirror.plane.reflect(mesh.vertices)[mirror.order] - mesh.vertices, axis=1)
+    assert gaps.max() < 12
 
 
 def test_triangles_give_exact_pairs_on_an_asymmetric_face(shared, template):
