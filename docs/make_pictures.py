@@ -1,8 +1,9 @@
 """Makes docs/pictures by running the commands of the tutorial and the guide on the demo faces.
 
-    python docs/make_pictures.py FOLDER
+    python -m docs.make_pictures FOLDER [photos scans]
 
-FOLDER keeps the study, so a second run is quick. The screenshots need chromium on the PATH.
+FOLDER keeps the study, so a second run is quick. The screenshots need chromium on the PATH. The scans are simulated
+from the ICT face model (MIT licence). CONTRIBUTING.md says where to put that model.
 """
 
 import re
@@ -13,10 +14,13 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 from playwright.sync_api import sync_playwright
 
 from featurex import Study
+from featurex.formats.meshes import write_mesh
+from featurex.scans.surface import vertex_normals
 
 DOCS = Path(__file__).resolve().parent
 FEATUREX = [sys.executable, "-m", "featurex"]
@@ -85,7 +89,36 @@ def take_screenshots(study: Path) -> None:
             review.terminate()
 
 
-def main(folder: Path) -> None:
+def scans(folder: Path) -> None:
+    """Draw a simulated scan as quality.html shows it, and the maps of a swelling on its left cheek."""
+    from benchmarks.common import ICT
+    from benchmarks.simulated_scans import ScanModel
+
+    model, rng = ScanModel(ICT), np.random.default_rng(5)
+    face = model.face(rng.normal(size=len(model.modes)))
+    cheek = np.linalg.norm(face - face[model.landmarks[[13, 54, 45]]].mean(axis=0), axis=1).argmin()
+    swelling = 5 * np.exp(-((face - face[cheek]) ** 2).sum(axis=1) / (2 * 13**2))
+    swollen = face + np.outer(swelling, vertex_normals(face, model.triangles)[cheek])
+    for name, vertices in (("before", face), ("after", swollen)):
+        write_mesh(folder / f"scans/s01_{name}.ply", model.scan(vertices, rng, head=True))
+    write_mesh(folder / "atlas.ply", model.atlas)
+    study = Study(folder / "scanned", jobs=1)
+    study.register(folder / "scans", atlas=folder / "atlas.ply")
+    result = study.measure(asymmetry_of="s01_after", between="s01_before,s01_after")
+    maps = [Image.open(result.folder / file) for file in result.maps.file]
+    save(
+        sheet([each.crop((360, 0, each.width - 360, each.height)) for each in maps], 2, (534, 654)),
+        "scan-maps.jpg",
+    )
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": WIDTH, "height": 700}, device_scale_factor=2)
+        page.goto((study.path / "quality.html").as_uri(), wait_until="networkidle")
+        page.locator(".card", has_text="s01_before").locator(".picture").screenshot(path=folder / "scan.png")
+    save(Image.open(folder / "scan.png"), "scan.jpg")
+
+
+def photos(folder: Path) -> None:
     study, demo = folder / "study", folder / "sample_images"
     shutil.copytree(DOCS.parent / "sample_images", demo, dirs_exist_ok=True)
     run_examples("tutorial.md", folder)
@@ -103,4 +136,5 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    for name in sys.argv[2:] or ["photos", "scans"]:
+        {"photos": photos, "scans": scans}[name](Path(sys.argv[1]).resolve())

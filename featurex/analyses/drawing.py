@@ -30,7 +30,7 @@ def artist_for(
         shape = np.tensordot(weights, to_frame(levelled(whole.points, scheme), pupil_distance), 1)
         average = aligned_mean(faces, weights * np.isin(whole.subjects, some), shape, workers)
         return PhotoArtist(mean=mean, rotation=np.eye(3), unit="% of pupil distance", average=average)
-    rotation = _upright(anatomy, mean)
+    rotation = upright_rotation(anatomy, mean)
     if sample.triangles is not None and mean.shape[1] == 3:
         return MeshArtist(
             mean=mean,
@@ -53,7 +53,7 @@ def upright_points(artist: Artist, shapes: np.ndarray) -> np.ndarray:
     return shapes @ rotation if shapes.shape[-1] == 3 else (shapes * [1, -1]) @ rotation[:2, :2]
 
 
-def _upright(anatomy: Anatomy, mean: np.ndarray) -> np.ndarray:
+def upright_rotation(anatomy: Anatomy, mean: np.ndarray) -> np.ndarray:
     """Return the rotation that makes a mean shape upright.
 
     It uses the named points if there are any, or else the face found on the surface, or else the principal axes.

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property, partial
 from typing import Any
@@ -14,6 +14,7 @@ from featurex.analyses import standardising
 from featurex.analyses.anatomy import NO_SIZE, Anatomy, with_slid_points
 from featurex.analyses.batches import BATCHES, batches_of
 from featurex.analyses.measure_names import MEANINGS, unit_of
+from featurex.analyses.own_measures import OWN_MEASURES, Measurer, own_meaning, own_unit, with_parts
 from featurex.analyses.settings import MEASURES_REVISION
 from featurex.colour.skin import COLOURS
 from featurex.errors import InputError, listing
@@ -26,6 +27,7 @@ from featurex.inputs.snapshot import Snapshot
 from featurex.shape.measures import ANGLES, DISTANCES, FEATURE_SIZES, MEASURES
 from featurex.stats.formula import Factor
 from featurex.store.documents import json_digest
+from featurex.store.state import Definition
 from featurex.tracking.results import ResultTracker
 
 Values = Mapping[str, float | str | None]
@@ -179,6 +181,9 @@ class Variables:
             return json_digest(
                 [(n, labels.tolist()) for n, labels in batches_of(self.snapshot, kinds, subjects)]
             )
+        if name == OWN_MEASURES:
+            tables = map(self.snapshot.folder.state.own_measures.get, sorted(kinds))
+            return json_digest([asdict(each) for table in tables if table for each in table.definitions])
         if name == STATUS:
             return json_digest([row[STATUS] for kind in sorted(kinds) for row in self._usable_rows(kind)])
         if (variable := self.find(name)) is None:
@@ -238,6 +243,7 @@ class Variables:
             # Shape is what is left without size, so a relation between the two is a real finding: allometry.
             from_shape = name != "centroid_size"
             yield Variable(name, meaning, values, kind, unit, from_shape, method=method, why_missing=why)
+        yield from self._own_measures(kind, method, is_standardised)
         for name in COLOURS if "photos" in kinds else ():
             values = partial(_roster_column, self.snapshot.rosters["photos"].rows, name)
             yield Variable(name, meanings[name], values, "photos")
@@ -273,6 +279,35 @@ class Variables:
             found = Anatomy(own).averageness(np.array([rows[subject] for subject in members]))
             values.update(zip(own.ids, found.tolist(), strict=True))
         return values
+
+    def _own_measures(self, kind: str, method: str, is_standardised: bool) -> Iterator[Variable]:
+        """Yield the measures that the lab's table defines for this kind of input."""
+        if not (table := self.snapshot.folder.state.own_measures.get(kind)):
+            return
+        shape = ", of the standardised shape" if is_standardised else ""
+        for each in table.definitions:
+            yield Variable(
+                each.name,
+                f"The lab’s own measure: {own_meaning(each)}{shape}",
+                partial(self._own_measure, each),
+                kind,
+                own_unit(each, kind),
+                from_shape=True,
+                method=json_digest(method, list(map(asdict, with_parts(each, table)))),
+                why_missing=standardising.why_missing(each.name) if is_standardised else "",
+            )
+
+    def _own_measure(self, definition: Definition) -> Values:
+        ids, measurer = self._measurer
+        values = measurer.values(definition).tolist()
+        return dict.fromkeys(ids, np.nan) | dict(zip(measurer.sample.ids, values, strict=True))
+
+    @cached_property
+    def _measurer(self) -> tuple[list[str], Measurer]:
+        """The ids of the usable inputs, and what takes the lab's measures from those that can be measured."""
+        whole = self.snapshot.sample(self.snapshot.shape_kind(self.source))
+        table = self.snapshot.folder.state.own_measures[whole.kind]
+        return whole.ids, Measurer(standardising.for_analysis(whole, self.as_photographed), table)
 
     def pose_methods(self, variables: Iterable[Variable]) -> str:
         """Say what was done about pose and expression, if any of these variables is a measure of shape."""

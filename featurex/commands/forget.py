@@ -26,7 +26,8 @@ def forget(workspace: Workspace, settings: ForgetSettings) -> None:
     """
     with workspace.locked() as (folder, subjects):
         sources = [source.path for each in folder.state.inputs.values() for source in each.sources]
-        known = [*sources, *subjects.table_names]
+        own_measures = folder.state.own_measures
+        known = [*sources, *subjects.table_names, *(each.file for each in own_measures.values())]
         missing = [
             name
             for kind in folder.state.inputs
@@ -44,6 +45,11 @@ def forget(workspace: Workspace, settings: ForgetSettings) -> None:
             if settings.keep or name not in wanted
         ]
         replace(subjects, tables=tables).save(folder)
+        folder.state.own_measures = {
+            kind: replace(each, followed=False) if each.file in wanted else each
+            for kind, each in own_measures.items()
+            if settings.keep or each.file not in wanted
+        }
         folder.save()
     with workspace.opened() as snapshot:
         for name in wanted & snapshot.folder.state.runs.keys():

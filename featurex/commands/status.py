@@ -19,6 +19,7 @@ from featurex.tracking.changes import (
     SourceCheck,
 )
 from featurex.tracking.missing import last_known
+from featurex.tracking.own_measures import state_of
 from featurex.workspace.notices import kept_records, open_questions, stray_decisions
 from featurex.workspace.opening import as_saved
 
@@ -80,6 +81,8 @@ def _sources(folder: Folder, subjects: Subjects) -> Iterator[tuple[str, str, str
     for name, each in zip(subjects.table_names, subjects.tables, strict=True):
         state = OUT_OF_REACH if each.is_out_of_reach else CHANGED if each.has_changed else UNCHANGED
         yield f"table {each.name}" if each.file else "table", name, state if each.file else NOT_FOLLOWED
+    for name, own in folder.state.own_measures.items():
+        yield f"measures for {name}", own.file, state_of(own) if own.followed else NOT_FOLLOWED
 
 
 def _results(snapshot: Snapshot, is_migrated: bool) -> dict[str, str]:

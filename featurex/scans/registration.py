@@ -29,6 +29,7 @@ class Registration:
 
     original: np.ndarray
     symmetric: np.ndarray
+    missing: np.ndarray  # for each vertex, whether the scan has no surface there
     colours: np.ndarray | None  # 8-bit RGB of the scan at each vertex
     points: dict[str, np.ndarray]  # the automatic named points
     guessed: list[str]  # those of them that the fit gave, since the scan has no surface there
@@ -59,6 +60,7 @@ def register(scan: Scan, atlas: Atlas, corrected: Mapping[str, np.ndarray] | Non
     return Registration(
         original=scan.in_millimetres(fit),
         symmetric=scan.in_millimetres(symmetric),
+        missing=missing,
         colours=cloud.colours_at(fit),
         points={name: scan.in_millimetres(place) for name, place in (named.shown | guessed).items()},
         guessed=[name for name in guessed if name not in given],

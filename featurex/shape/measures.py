@@ -97,6 +97,12 @@ def distances(points: Named, widths: Named) -> dict[str, np.ndarray]:
     return {name: found[name] for name in DISTANCES if name in found}
 
 
+def angle_at(corner: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return the angle at a corner between two other (n, dims) points, from 0 to 180 degrees."""
+    cosines = (_unit(first - corner) * _unit(second - corner)).sum(axis=-1)
+    return np.degrees(np.arccos(cosines.clip(-1, 1)))
+
+
 def profile_angles(points: Named) -> dict[str, np.ndarray]:
     """Measure those of `ANGLES` whose 3D points are there, in degrees and as they are seen from the side.
 
@@ -129,8 +135,7 @@ def proportions(points: Named, widths: Named | None = None) -> dict[str, np.ndar
 
     def eye_mouth_eye() -> np.ndarray:
         mouth = (points["upper_lip_bottom"] + points["lower_lip_top"]) / 2
-        right, left = (_unit(points[name] - mouth) for name in ("right_pupil", "left_pupil"))
-        return np.degrees(np.arccos((right * left).sum(axis=-1)))
+        return angle_at(mouth, points["right_pupil"], points["left_pupil"])
 
     formulas = {
         "fwhr": lambda: (

@@ -69,6 +69,25 @@ class Collection:
 
 
 @dataclass
+class Definition:
+    """One of a lab's own measures."""
+
+    name: str
+    type: str  # distance, angle or ratio
+    terms: list[str]  # its points or, for a ratio, two distances
+
+
+@dataclass
+class OwnMeasures:
+    """A lab's table of measures, as it was last read."""
+
+    file: str
+    digest: str
+    definitions: list[Definition]
+    followed: bool = True
+
+
+@dataclass
 class Run:
     """An analysis that the user asked for. `update` keeps its result current."""
 
@@ -93,3 +112,6 @@ class State:
     location: str = ""  # of the study, to find sources that have moved with it
     inputs: dict[str, Collection] = field(default_factory=dict)  # by kind
     runs: dict[str, Run] = field(default_factory=dict)  # by folder
+    own_measures: dict[str, OwnMeasures] = field(
+        default_factory=dict
+    )  # by the kind of input that they measure

@@ -545,15 +545,20 @@ class Study:
         Returns
         -------
         Result
-            With the tables ``measures`` (``id, subject, group`` and each measure), ``subjects`` (means by subject) and
-            ``summary`` (``group, measure, n, mean, sd``).
+            With the tables ``measures`` (``id, subject, group`` and each measure), ``subjects`` (each subject's means),
+            ``summary`` (``group, measure, n, mean, sd`` and five percentiles), ``z_scores`` and ``percentiles``
+            (each subject against the reference group) and, if maps were asked for, ``maps``.
 
         Examples
         --------
         >>> bool(Study("study").measure().measures.fwhr.between(1.5, 2.7).all())
         True
         """
-        return self._analyse(MEASURE, settings)
+        from featurex.analyses.measure.defining import defining
+        from featurex.analyses.runs import run_analysis
+
+        with self._workspace.opened(settings) as snapshot, defining(snapshot, settings):
+            return run_analysis(snapshot, MEASURE, settings, self._workers)
 
     @command(CorrelateSettings, Job.ANALYSES)
     def correlate(self, settings: CorrelateSettings) -> "Result":

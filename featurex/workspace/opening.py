@@ -18,7 +18,8 @@ from featurex.inputs.subjects.settings import Linking
 from featurex.parallel import Workers
 from featurex.store.folder import Folder
 from featurex.store.index import Index
-from featurex.tracking.changes import SourceCheck
+from featurex.tracking.changes import CHANGED, SourceCheck
+from featurex.tracking.own_measures import follow_own_measures, state_of
 from featurex.tracking.sources import moved_with_study, relocate
 from featurex.workspace.erasure import finish_erasures
 from featurex.workspace.migration import migrate
@@ -93,6 +94,9 @@ class Workspace:
         folder, subjects = as_saved(self.path)
         checks = [SourceCheck(folder, KINDS[kind], each) for kind, each in folder.state.inputs.items()]
         changes = [each.shows_changes or folder.index(each.kind.name) is None for each in checks]
+        changes += [
+            each.followed and state_of(each) == CHANGED for each in folder.state.own_measures.values()
+        ]
         if any(changes) or any(each.has_changed for each in subjects.tables):
             if folder.is_writable:
                 with self.opened() as snapshot:
@@ -114,6 +118,7 @@ class Workspace:
         self, folder: Folder, subjects: Subjects, kinds: Iterable[str], thorough: bool = False
     ) -> bool:
         """Process what has changed in the sources of these kinds, and tell whether anything had changed."""
+        self._say(follow_own_measures(folder))
         changed = False
         # Under a new pattern, excluded subjects go by other names.
         thorough |= subjects.is_pattern_new and any(each.of_subject for each in folder.decisions.exclusions)
@@ -171,6 +176,10 @@ def _loaded(folder: Folder, write: bool) -> Subjects:
     if folder.state.location in ("", str(folder.path.resolve())):
         return subjects
     moved = [relocate(folder, KINDS[kind], collection) for kind, collection in folder.state.inputs.items()]
+    for kind, own in folder.state.own_measures.items():
+        found = replace(own, file=moved_with_study(folder, own.file))
+        if any(moved) or state_of(found) != CHANGED:
+            folder.state.own_measures[kind] = found
     tables = []
     for each in subjects.tables:
         beside = replace(each, file=each.file and moved_with_study(folder, each.file))

@@ -25,6 +25,7 @@ def check_output(snapshot: Snapshot, path: Path, other_inputs: Iterable[object] 
     """Raise InputError for an output path that is among the study's inputs or its own files."""
     folder = snapshot.folder
     inputs = [*other_inputs, *(each.file for each in snapshot.subjects.tables)]
+    inputs += [each.file for each in folder.state.own_measures.values()]
     for kind, collection in folder.state.inputs.items():
         inputs += [collection.settings.get(name) for name in ("atlas", "atlas_landmarks", "dlib_model")]
         inputs.append(PhotoSettings.from_json(collection.settings).model)

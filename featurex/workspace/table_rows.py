@@ -9,7 +9,7 @@ from featurex.formats.files import write_atomic
 from featurex.formats.tables.writing import unguarded
 
 # The columns of results that name an input or a subject. In any other, such as `group`, a 1 is not subject 1.
-_NAMING_COLUMNS = ("id", "subject", "other_subject", "representative")
+_NAMING_COLUMNS = ("id", "subject", "other_id", "other_subject", "representative")
 
 
 def has_naming_column(path: Path) -> bool:

@@ -84,7 +84,18 @@ def read_shapes(
         if each.image and size[1] == 2
     }
     files = [str(each.file) for each in specimens]
-    return Shapes(list(seen), points, digitised[0].triangles, files, curves, photos)
+    return Shapes(
+        list(seen), points, digitised[0].triangles, files, curves, photos, labels=_labels(digitised, size[0])
+    )
+
+
+def _labels(specimens: list[Specimen], count: int) -> tuple[str, ...]:
+    """Return the points' names, if the specimens agree on them. Any semilandmarks go by their numbers."""
+    named = {each.labels for each in specimens if each.labels and len(each.points) == count}
+    labels = named.pop() if len(named) == 1 else ()
+    if all(label.isdigit() for label in labels) or not all(labels) or len(set(labels)) < len(labels):
+        return ()
+    return (*labels, *map(str, range(len(labels) + 1, count + 1)))
 
 
 def read_photo_landmarks(

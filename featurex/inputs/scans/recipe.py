@@ -56,7 +56,7 @@ class ScanRecipe:
             raise InputError("No atlas could be built from these scans. Give one with `atlas`.")
         corrected = corrected_points(self.corrections, [entry.short_digest, *record.contents], scan.unit_mm)
         found = register(scan, load_atlas(self.study, self.atlas), corrected)
-        record.arrays = {"landmarks": found.original, "symmetric": found.symmetric}
+        record.arrays = {"landmarks": found.original, "symmetric": found.symmetric, "missing": found.missing}
         if found.colours is not None:
             record.arrays["colours"] = found.colours
         record.facts = {
@@ -65,6 +65,7 @@ class ScanRecipe:
             "guides": "automatic" if guides is None else "file",
             "textured": found.colours is not None,
             **found.measures,
+            "missing_vertices": int(found.missing.sum()),
             "widths": found.widths,
             "points": plain_points(found.points),
             "corrected": plain_points(corrected),

@@ -57,6 +57,8 @@ def read_source(
         )
     landmarks = compacted(shapes.points, [not entry.failure for entry in entries])
     common = {} if shapes.triangles is None else {"triangles": shapes.triangles}
+    if shapes.labels:
+        common["labels"] = pack(shapes.labels)
     if shapes.curves:
         common["curves"] = pack(shapes.curves)
         say(f"{path.name} has {shapes.points.shape[1]} points a specimen. {describe_curves(shapes.curves)}")
@@ -65,6 +67,11 @@ def read_source(
 
 def curves_of(index: Index) -> list[list[int]]:
     return unpack(index.common["curves"]) if "curves" in index.common else []
+
+
+def labels_of(index: Index) -> list[str]:
+    """Return the names that the imported files give their points, if they give any."""
+    return unpack(index.common["labels"]) if "labels" in index.common else []
 
 
 def describe_curves(curves: list[list[int]]) -> str:

@@ -46,7 +46,7 @@ class SubjectTable:
     @classmethod
     def read(cls, source: Any, id_column: str | None, rules: "Subjects") -> "SubjectTable":
         file = str(source.resolve()) if isinstance(source, Path) else None
-        digest = _digest(file)  # Taken before reading, so that an edit made meanwhile shows next time.
+        digest = table_digest(file)  # Taken before reading, so that an edit made meanwhile shows next time.
         table = read_variables(source, rules.missing, rules.encoding)
         return cls(table, id_column, file, digest if file else json_digest(table.columns))
 
@@ -58,11 +58,11 @@ class SubjectTable:
 
     @property
     def is_out_of_reach(self) -> bool:
-        return self.file is not None and _digest(self.file) is None
+        return self.file is not None and table_digest(self.file) is None
 
     @property
     def has_changed(self) -> bool:
-        return _digest(self.file) not in (None, self.digest)
+        return table_digest(self.file) not in (None, self.digest)
 
     def is_version_of(self, new: "SubjectTable") -> bool:
         """Tell whether a table that was just given is this one: the same file, or the same cells from a new place."""
@@ -264,7 +264,7 @@ def _are_waves(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
     return not shared or 2 * shared < min(len(one), len(other))
 
 
-def _digest(file: str | None) -> str | None:
+def table_digest(file: str | None) -> str | None:
     """Return the digest of a table's file, or None if it is out of reach or empty, as a cloud's placeholder is."""
     try:
         return digest_of(data) if file and (data := read_bytes(Path(file), USUAL.megabytes)) else None
