@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from markdown.extensions.toc import slugify
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
@@ -31,6 +32,29 @@ OUTSIDE = {
 ON_ARRAYS = ["landmarks", "faces", "pose", "descriptors", "shape", "stats"]
 
 
+def on_config(config: MkDocsConfig) -> None:
+    config.mdx_configs["toc"]["slugify"] = lambda title, separator: anchor(slugify(title, separator))
+
+
+def anchor(slug: str) -> str:
+    """Put a word before an anchor that starts with a digit, because the theme uses anchors as CSS selectors."""
+    return f"section-{slug}" if slug[:1].isdigit() else slug
+
+
+def on_page_content(html: str, **_: Any) -> str:
+    """Put each table in a box that scrolls sideways, so that the page itself fits a phone."""
+    return html.replace("<table>", '<div class="table-responsive"><table>').replace(
+        "</table>", "</table></div>"
+    )
+
+
+def on_post_build(config: MkDocsConfig) -> None:
+    """Turn the search index into a script. A page that is opened from a folder may load scripts, but not JSON."""
+    index = Path(config.site_dir, "search/search_index.json")
+    text = index.read_text(encoding="utf-8")
+    index.with_suffix(".js").write_text(f"const searchData = {text};\n", encoding="utf-8")
+
+
 def on_files(files: Files, config: MkDocsConfig) -> Files:
     pages = {page: (ROOT / path).read_text(encoding="utf-8") for path, page in OUTSIDE.items()}
     pages["command-reference.md"] = command_reference()
@@ -49,6 +73,7 @@ def on_page_markdown(markdown: str, page: Page, **_: Any) -> str:
         target = posixpath.normpath(posixpath.join(posixpath.dirname(source), link[2]))
         return link[1] + OUTSIDE.get(target, target.removeprefix("docs/"))
 
+    markdown = re.sub(r"(\]\((?!https?:)[^)#]*#)([^)]+)", lambda link: link[1] + anchor(link[2]), markdown)
     return re.sub(r'(\]\(|<img src=")(?!https?:)([^)#"]+)', moved, markdown)
 
 

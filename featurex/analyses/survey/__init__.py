@@ -15,4 +15,4 @@ def _run(context: "Context", settings: SurveySettings) -> Output:
     return run(context, settings)
 
 
-SURVEY = Analysis("survey", SurveySettings, revision=1, run=_run)
+SURVEY = Analysis("survey", SurveySettings, revision=2, run=_run)

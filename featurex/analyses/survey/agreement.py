@@ -1,4 +1,4 @@
-"""The validation survey: which parts to show, and how far raters agree with the types and each other."""
+"""Choose the parts that the survey shows, and measure how well raters agree with the types and each other."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ _RESAMPLES = 2000
 
 @dataclass(frozen=True)
 class Stimuli:
-    """One part of one group, as the survey sees it. A target is a row: face × sides + side."""
+    """This holds the types of one part in one group. A target is a row number: face × sides + side."""
 
     labels: np.ndarray  # (rows,)
     representatives: np.ndarray  # (types,) rows
@@ -23,7 +23,7 @@ class Stimuli:
 
     @property
     def candidates(self) -> np.ndarray:
-        """Rows that may be targets: no outlier, no representative, and no representative's other side."""
+        """Return the rows that may be targets. Outliers and both sides of a representative's face are left out."""
         faces = np.arange(len(self.labels)) // self.sides
         return np.flatnonzero((self.labels >= 0) & ~np.isin(faces, self.representatives // self.sides))
 
@@ -34,15 +34,15 @@ class Stimuli:
         return shuffled[np.sort(np.unique(shuffled // self.sides, return_index=True)[1])[:count]]
 
     def ranks(self, targets: np.ndarray, choices: np.ndarray) -> np.ndarray:
-        """0 where the expected type was chosen, 1 for the type whose representative is nearest to its own, …"""
+        """Rank each chosen type by its distance from the expected type: 0 is that type, and 1 is the nearest."""
         order = self.distances.argsort(axis=1, kind="stable")
         return order.argsort(axis=1)[self.labels[targets], choices]
 
 
 def rank_table(ranks: np.ndarray, types: int) -> pd.DataFrame:
-    """The paper's Table 3 for one part.
+    """Return the paper's Table 3 for one part.
 
-    Types are shown in random order, so a guess ends on any equally often.
+    Types are shown in random order, so a rater who guesses chooses each type equally often.
     """
     counts = np.bincount(ranks, minlength=types)
     return pd.DataFrame(
@@ -59,7 +59,7 @@ def rank_table(ranks: np.ndarray, types: int) -> pd.DataFrame:
 
 
 def agreement(answers: pd.DataFrame, types: int, seed: int = 0) -> dict[str, float]:
-    """From one part's rows of `rater`, `target`, `choice` and `rank`."""
+    """Summarise the agreement on one part, from its rows of `rater`, `target`, `choice` and `rank`."""
     low, high = _interval(answers, np.random.default_rng(seed))
     pairs, kappa = fleiss_kappa(pd.crosstab(answers.target, answers.choice).to_numpy())
     return {
@@ -79,7 +79,7 @@ def agreement(answers: pd.DataFrame, types: int, seed: int = 0) -> dict[str, flo
 
 
 def fleiss_kappa(counts: np.ndarray) -> tuple[float, float]:
-    """From (targets, types) counts: the share of pairs of raters who agree on a target, and κ."""
+    """Return the share of pairs of raters who agree on a target, and κ, from (targets, types) counts."""
     counts = counts[counts.sum(axis=1) > 1]
     if not len(counts):
         return np.nan, np.nan
@@ -90,9 +90,9 @@ def fleiss_kappa(counts: np.ndarray) -> tuple[float, float]:
 
 
 def _interval(answers: pd.DataFrame, rng: np.random.Generator) -> tuple[float, float]:
-    """95% limits of the share of expected choices, resampling both raters and targets.
+    """Return the 95% interval of the share of expected choices, by resampling both raters and targets.
 
-    They are never inside Wilson's, since answers that all hit, or all miss, do so in every resample.
+    The interval is never narrower than Wilson's, since answers that all hit, or all miss, do so in every resample.
     """
     answered = pd.crosstab(answers.rater, answers.target).to_numpy()
     hits = (

@@ -1,4 +1,4 @@
-"""The files of answers that the survey saves."""
+"""Read the files of answers that the survey saves, and keep copies of them in the study."""
 
 import json
 import logging
@@ -10,7 +10,7 @@ from pathlib import Path
 from featurex.analyses.context import Context
 from featurex.analyses.survey.surveyed import Surveyed
 from featurex.analyses.taxonomy.saved import SavedTaxonomy
-from featurex.errors import InputError
+from featurex.errors import InputError, listing
 from featurex.formats.files import find_files, read_text, write_atomic
 from featurex.store.documents import json_digest, read_json, write_json
 from featurex.store.results import RECEIVED
@@ -21,12 +21,14 @@ FORMAT, VERSION = "featurex survey answers", 1
 # The names of the copies, in the order of their last arrival.
 ARRIVALS = f"{RECEIVED}/.arrivals.json"
 _MOST_MEGABYTES = 10
+# Mail programs and phones may add `.txt` to the name of a file, or drop its suffix.
+_SUFFIXES = (".json", ".txt", "")
 # Browsers number a name that is taken: `answers (1)`, `answers(1)`, `answers-1` or `answers 1`.
-_COPY_NUMBER = re.compile(r"[ (-](\d{1,2})\)?$")
+_COPY_NUMBER = re.compile(r"[ (-](\d{1,2})\)?(\.json)?$", re.IGNORECASE)
 
 
 class _NotAnswers(InputError):
-    """Another program's file, as a folder of downloads may hold."""
+    """The file comes from another program. A folder of downloads may hold such files."""
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,14 @@ class Answers:
     rater: str
     choices: Mapping[tuple[str, str, int], int]  # the type chosen, by prefix, part and target
     changed: int  # the time of its last choice, in milliseconds. 0 in files of the first release
+    seed: int | None  # of the page on which the answers were given
     text: str
 
     @classmethod
     def read(cls, path: Path) -> "Answers":
-        text = read_text(path, _MOST_MEGABYTES)
+        """Read and validate a file that the survey saved."""
+        is_huge = path.is_file() and path.stat().st_size > _MOST_MEGABYTES * 10**6
+        text = "" if is_huge else read_text(path)
         remedy = "Give the file that the survey's Save button made."
         if FORMAT not in text:
             raise _NotAnswers(f"{path} does not hold survey answers. {remedy}")
@@ -53,7 +58,8 @@ class Answers:
                 for each in saved["answers"]
             }
             taxonomy, sitting, rater = (str(saved[name]) for name in ("taxonomy", "sitting", "rater"))
-            return cls(taxonomy, sitting, rater.strip(), choices, int(saved.get("changed", 0)), text)
+            changed, seed = int(saved.get("changed", 0)), int(saved["seed"]) if "seed" in saved else None
+            return cls(taxonomy, sitting, rater.strip(), choices, changed, seed, text)
         except InputError:
             raise
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
@@ -71,31 +77,30 @@ class Answers:
             key = prefix, part
             if target not in allowed.get(key, ()) or not 0 <= choice < len(panels[key].representatives):
                 raise InputError(
-                    f"{path} is damaged: it answers a question that the survey never asks. Ask for it again."
+                    f"{path} is damaged: it answers a question that the survey never asks. "
+                    "Ask the rater to send it again."
                 )
 
 
 def keep_answers(context: Context, name: str | None, paths: Iterable[Path]) -> None:
-    """Check files, or folders of them, and copy them into the study. They are the user's data, and stay there."""
+    """Check files or folders of answers, and copy them into the study. No later command deletes the copies."""
     study, copies, current = context.folder.path, {}, None
     known = {each.id: each for each in Surveyed.load_all(study)}
     if context.result(result_folder("taxonomy", name)):
         current = Surveyed.of(SavedTaxonomy.load(context, name), name)
         known[current.id] = current
-    unused, notices = [], []
-    for path in _oldest_first(paths):
-        try:
-            answers = Answers.read(path)
-        except _NotAnswers as error:
-            unused.append(str(error))
-            continue
+    given, unused = _read_all(paths)
+    notices = []
+    # An empty save counts if it takes back the answers of an earlier save.
+    answered = {each.sitting for each in (*given.values(), *received(study).values()) if each.choices}
+    for path, answers in given.items():
         if not (surveyed := known.get(answers.taxonomy)):
             unused.append(
                 f"{path} answers the survey of another taxonomy ({answers.taxonomy[:20]}), which this study "
-                "never had. Give it to the study whose survey it was."
+                "never had. Give the file to the study that made that survey."
             )
-        elif not answers.choices:
-            unused.append(f"{path} holds no answers. Ask its rater to go on, and to save again.")
+        elif not answers.choices and not (answers.changed and answers.sitting in answered):
+            unused.append(f"{path} holds no answers. Ask the rater to continue and to save again.")
         else:
             answers.check(path, surveyed)
             copies[f"{json_digest(answers.text)}.json"] = answers.text
@@ -111,27 +116,40 @@ def keep_answers(context: Context, name: str | None, paths: Iterable[Path]) -> N
     write_json(study / ARRIVALS, [*(each for each in _arrivals(study) if each not in copies), *copies])
 
 
-def _oldest_first(paths: Iterable[Path]) -> list[Path]:
-    """As far as names and times tell, which is all that there is for files of the first release."""
-    files = []
+def _read_all(paths: Iterable[Path]) -> tuple[dict[Path, Answers], list[str]]:
+    """Read files and folders of answers, oldest first. Also return a sentence on the files that hold none."""
+    files, unused = [], []
     for given in paths:
-        if not (found := find_files(given, {".json"}) if given.is_dir() else [given]):
-            raise InputError(f"{given} holds no .json file. Give the files that the survey saved.")
-        files += found
+        if not given.is_dir():
+            files.append(given)
+            continue
+        if not (found := find_files(given, [""])):
+            raise InputError(f"{given} holds no files. Give the files that the survey saved.")
+        files += [path for path in found if path.suffix.lower() in _SUFFIXES]
+        if others := [path.name for path in found if path.suffix.lower() not in _SUFFIXES]:
+            unused.append(f"Not read, because files of answers end in .json or .txt: {listing(others)}.")
+    answers = {}
+    for path in sorted(files, key=_age):
+        try:
+            answers[path] = Answers.read(path)
+        except _NotAnswers as error:
+            unused.append(str(error))
+    return answers, unused
 
-    def age(path: Path) -> tuple[int, float]:
-        number = _COPY_NUMBER.search(path.stem)
-        return int(number[1]) if number else 0, path.stat().st_mtime if path.exists() else 0
 
-    return sorted(files, key=age)
+def _age(path: Path) -> tuple[int, float]:
+    """Return a file's copy number and time. Only these order the undated files that version 0.1.0 saved."""
+    number = _COPY_NUMBER.search(path.stem)
+    return int(number[1]) if number else 0, path.stat().st_mtime if path.exists() else 0
 
 
 def received(study: Path) -> dict[Path, Answers]:
-    """In the order of their arrival. The user may have deleted a copy to withdraw its rater, or put a file there."""
+    """Read the study's copies of the answers, in order of arrival. The user may have deleted or added some."""
     places = {name: place for place, name in enumerate(_arrivals(study))}
-    paths = sorted(
-        (study / RECEIVED).glob("[!.]*.json"), key=lambda path: (places.get(path.name, -1), path.name)
+    found = (
+        path for pattern in ("[!.]*.json", "[!.]*.json.txt") for path in (study / RECEIVED).glob(pattern)
     )
+    paths = sorted(found, key=lambda path: (places.get(path.name, -1), path.name))
     return {path: Answers.read(path) for path in paths}
 
 

@@ -1,4 +1,4 @@
-"""survey.html, the one file that raters are sent."""
+"""Write survey.html, the one file that raters receive."""
 
 import base64
 import math
@@ -15,7 +15,10 @@ _SECONDS_A_CHOICE = 3
 
 
 def question_set(prefix: str, part: str, targets: Sequence[int], pictures: np.ndarray) -> Questions:
-    """`pictures` are the representatives', then the targets'. The page is never told a target's type."""
+    """Build the questions on one part, from pictures of the representatives followed by those of the targets.
+
+    The page is never told the type of a target.
+    """
     images = [f"data:image/png;base64,{base64.b64encode(encode(each, '.png')).decode()}" for each in pictures]
     shown = zip(targets, images[-len(targets) :], strict=True)
     return {

@@ -1,4 +1,4 @@
-"""The survey's part of the report."""
+"""Write the survey's section of the report."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -18,19 +18,27 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 
-def survey_section(sets: Sequence[Questions], tables: Mapping[str, pd.DataFrame], seed: int) -> Section:
+def survey_section(
+    sets: Sequence[Questions], tables: Mapping[str, pd.DataFrame], seed: int, page_seeds: Sequence[int]
+) -> Section:
+    """Build the section. `seed` is today's setting, and `page_seeds` are those of the pages that raters saw."""
+    seeds = page_seeds if tables else [seed]
+    drawn = f" (seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))})" if seeds else ""
+    resampled = f" (seed {seed})" if tables else ""
     methods = (
         "Raters saw a target part between the representatives of four types, and chose the most similar. "
-        "It then met three more, until all had been shown; the last choice was the answer. Targets and "
-        f"their order were drawn at random (seed {seed}). Types were ranked by the distance of their "
-        "representative from that of the target’s type. Intervals come from resampling raters and targets, "
+        "The chosen type was then shown with three more, until all had been shown. "
+        "The last choice was the answer. Targets and "
+        f"their order were drawn at random{drawn}. Types were ranked by the distance of their "
+        "representative from the representative of the target’s type. "
+        f"Intervals come from resampling raters and targets{resampled}, "
         "and are never narrower than Wilson’s. Agreement between raters is Fleiss’ κ."
     )
     if not tables:
         targets = sum(len(each["targets"]) for each in sets)
         finding = (
             f"Send the study’s survey/survey.html to raters: {counted(targets, 'target')}, about "
-            f"{counted(minutes(sets), 'minute')}. Then give what they save to `featurex survey`, as "
+            f"{counted(minutes(sets), 'minute')}. Then give the files that they save to `featurex survey`, as "
             "`answers`."
         )
         headline = f"A survey of {counted(targets, 'target')} is ready, and has no answers yet."
@@ -78,7 +86,7 @@ def _summary_cells(summary: pd.DataFrame) -> pd.DataFrame:
             "95% interval": f"{percent(row.ci_low)}–{percent(row.ci_high)}",
             "Chance, %": percent(row.chance),
             f"Or the {NEAR_RANKS} closest, %": percent(row.near),
-            "Its chance, %": percent(row.near_chance),
+            "Chance of that, %": percent(row.near_chance),
             "Rater pairs agree, %": percent(row.rater_agreement),
             "κ": fixed(row.kappa),
         }

@@ -1,4 +1,4 @@
-"""`featurex survey`."""
+"""Run `featurex survey`: write the page for raters, and tabulate the answers that have come back."""
 
 import logging
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from featurex.analyses.context import Context
 from featurex.analyses.survey.agreement import agreement, rank_table
 from featurex.analyses.survey.answers import FORMAT, VERSION, received
 from featurex.analyses.survey.page import Questions, question_set, survey_page
-from featurex.analyses.survey.raters import Rater, raters_of
+from featurex.analyses.survey.raters import Rater, raters_of, saves_that_count
 from featurex.analyses.survey.section import survey_section
 from featurex.analyses.survey.settings import SurveySettings
 from featurex.analyses.survey.surveyed import Surveyed
@@ -46,6 +46,7 @@ def run(context: Context, settings: SurveySettings) -> Output:
 
     known, pieces = Surveyed.load_all(study), dict[str, list[pd.DataFrame]]()
     returning: list[str] = []
+    page_seeds: set[int] = set()
     for each in sorted(known, key=lambda each: each.id != current):
         own = {path: answers for path, answers in given.items() if answers.taxonomy == each.id}
         if own and each.name == settings.name:
@@ -53,6 +54,7 @@ def run(context: Context, settings: SurveySettings) -> Output:
                 answers.check(path, each)
             context.former_members += [m for group in each.groups.values() for m in group.members if m]
             raters = raters_of(own.values())
+            page_seeds |= {save.seed for save in saves_that_count(own.values()) if save.seed is not None}
             returning += [rater.name for rater in raters if len(rater.sittings) > 1]
             for name, frame in _tables(each, raters, seed):
                 pieces.setdefault(name, []).append(frame)
@@ -60,13 +62,13 @@ def run(context: Context, settings: SurveySettings) -> Output:
     if not (tables or sets):
         SavedTaxonomy.load(context, settings.name)  # It says what is missing.
     section = survey_section(
-        sets, {name: _told_apart(frame, current) for name, frame in tables.items()}, seed
+        sets, {name: _told_apart(frame, current) for name, frame in tables.items()}, seed, sorted(page_seeds)
     )
     # The report may be shared, so only the log names codes and files.
     if returning:
         section.notes.append(
-            f"{counted(len(returning), 'participant code')} came back from more than one sitting. Each is one "
-            "rater, whose latest answers count."
+            f"{counted(len(returning), 'participant code')} came back from more than one sitting. Each code "
+            "is one rater, whose latest answers count."
         )
         log.warning(
             "More than one sitting has the code %s. Each code counts as one rater.", listing(returning)
@@ -76,7 +78,9 @@ def run(context: Context, settings: SurveySettings) -> Output:
         section.notes.append(
             f"Not used: {counted(len(strays), 'file')} in {RECEIVED}, for a taxonomy that this study does not have."
         )
-        log.warning("Not used, since this study does not have their taxonomy: %s.", listing(strays))
+        log.warning(
+            "These files were not used, because this study does not have their taxonomy: %s.", listing(strays)
+        )
     return Output(tables, section, files)
 
 
@@ -94,7 +98,9 @@ def _questions(
             )
             sets.append(question_set(prefix, part, rows.tolist(), pictures))
     if not sets and settings.where:
-        raise InputError("`where` chooses no photo of the taxonomy besides its representatives. Choose more.")
+        raise InputError(
+            "`where` chooses no photo of the taxonomy besides its representatives. Choose more photos."
+        )
     if not sets:
         raise InputError("Every part is a representative, so there is nothing to ask. Use a smaller `k`.")
     return sets
@@ -135,6 +141,6 @@ def _tables(surveyed: Surveyed, raters: Sequence[Rater], seed: int) -> list[tupl
 
 
 def _told_apart(table: pd.DataFrame, current: str | None) -> pd.DataFrame:
-    """For the report, where the groups of an earlier taxonomy must not pass for the current one's."""
+    """Rename the groups of earlier taxonomies, so that the report does not show them as current."""
     earlier = table.group + ", earlier taxonomy " + table.taxonomy.str[:6]
     return table.assign(group=table.group.where(table.taxonomy == current, earlier))

@@ -1,4 +1,4 @@
-"""What a study keeps of each taxonomy that a survey went out for, so that late answers still count."""
+"""Keep a summary of each taxonomy for which a survey was made, so that late answers still count."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -70,7 +70,9 @@ def test_answers_add_to_those_received_before(study, saved):
     assert study.survey().answers.rater.tolist() == ["b"]
 
 
-@pytest.mark.parametrize("later", ["answers (1).json", "answers(1).json", "answers-1.json"])
+@pytest.mark.parametrize(
+    "later", ["answers (1).json", "answers(1).json", "answers-1.json", "answers (1).json.txt"]
+)
 def test_the_later_of_two_undated_saves_counts_even_if_it_is_shorter(study, saved, later):
     os.utime(saved(later, [0, 4]), (0, 0))
     assert chosen(study.survey(saved("answers.json", [0, 1, 2]).parent)) == [0, 4, 2]
@@ -79,6 +81,26 @@ def test_the_later_of_two_undated_saves_counts_even_if_it_is_shorter(study, save
 def test_a_dated_save_counts_by_its_date_whenever_it_arrives(study, saved):
     study.survey(saved("answers.json", [3], changed=2000))
     assert chosen(study.survey(saved("answers (1).json", [1], changed=1000))) == [3]
+
+
+def test_an_answer_that_was_taken_back_does_not_count(study, saved):
+    study.survey(saved("other.json", [5], sitting="t", changed=1))
+    assert chosen(study.survey(saved("1.json", [3, 2], changed=1000))) == [3, 2, 5]
+    assert chosen(study.survey(saved("2.json", [3], changed=2000))) == [3, 5]
+    assert chosen(study.survey(saved("3.json", [], changed=3000))) == [5]
+
+
+def test_every_file_of_a_folder_is_read_or_named(study, saved, caplog):
+    for choice, name in enumerate(["a.json", "b.json.txt", "c", "d.zip"]):
+        folder = saved(name, [choice], sitting=name).parent
+    assert chosen(study.survey(folder)) == [0, 1, 2]
+    assert "end in .json or .txt: d.zip" in caplog.text
+
+
+def test_the_methods_give_the_seed_of_the_page_that_raters_saw(study, saved):
+    assert "at random (seed 0)" in study.survey(saved("a.json", [0]), seed=7).section["methods"]
+    later = saved("b.json", [0], sitting="t", seed=7)
+    assert "at random (seeds 0, 7)" in study.survey(later).section["methods"]
 
 
 def test_sittings_are_one_rater_if_they_share_a_code(study, saved, caplog):

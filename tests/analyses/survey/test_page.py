@@ -89,12 +89,31 @@ def test_an_answer_that_was_changed_after_a_save_counts(study, address, browser,
     assert sorted(study.survey(resent).answers.chosen) == saved_choices(second)
 
 
+def test_a_rater_who_returns_continues_and_can_take_an_answer_back(study, address, browser):
+    browser.open(address)
+    begin(browser, "P 07")
+    browser.press("1111")
+    browser.download(".save")
+    browser.new_tab(address)
+    begin(browser, "p07")
+    assert (picks(browser), browser.text("#code")) == (4, "You are participant P 07.")
+    browser.find("#back").click()
+    last = saved_choices(browser.download(".save"))
+    assert study.survey(browser.downloads).answers.chosen.tolist() == last and len(last) == 1
+    for _ in range(2):
+        browser.find("#again").click()
+        begin(browser, "")
+        assert picks(browser) == 0
+        browser.press("1")
+
+
 def test_one_code_in_two_sittings_is_one_rater(study, address, browser, command):
     browser.open(address)
     for code in ("P07", "p07"):
         begin(browser, code)
         browser.press("1111")
         browser.download(".save")
+        browser.run("localStorage.clear()")  # The second sitting is on another computer.
         browser.find("#again").click()
     status, printed = command("survey", study.path, "--answers", browser.downloads)
     assert (status, "More than one sitting has the code P07" in printed) == (0, True)
@@ -109,7 +128,7 @@ def test_a_second_person_starts_anew_and_the_first_can_still_go_on(address, brow
     browser.press("111")
     assert browser.text("#code") == "You are participant <b>first."
     browser.new_tab(address)
-    assert browser.texts("#sittings button") == ["Go on as participant <b>first (1 of 12 answered)"]
+    assert browser.texts("#sittings button") == ["Continue as participant <b>first (1 of 12 answered)"]
     begin(browser, "second")
     assert (picks(browser), browser.text("#code")) == (0, "You are participant second.")
     browser.press("1")

@@ -5,7 +5,7 @@ const options = [...document.querySelectorAll(".option")];
 const storageKey = ["featurex", about.taxonomy, about.seed, ...sets.map((set) => set.targets.length)].join("-");
 const total = (count) => sets.reduce((sum, each) => sum + each.targets.length * count(each), 0);
 
-// All that a sitting is: who rates, each type that they have picked so far, and when that last changed. The rest follows.
+// A sitting stores the rater's code, the types picked so far, and the time of the last change. The rest is computed.
 // The browser keeps each sitting under a key of its own, and a tab remembers which one it is in.
 let key = attempt(() => sessionStorage.getItem(storageKey));
 let sitting = stored(key);
@@ -92,14 +92,22 @@ function nameOf({ rater }) {
   return rater ? `participant ${rater}` : "a participant without a code";
 }
 
-// The sittings that this browser holds, latest first.
-function showSittings() {
+// Returns the keys of the sittings that this browser holds, latest first.
+function storedSittings() {
   const isOurs = (name) => name.split("/")[0] === storageKey && stored(name);
   const names = (attempt(() => Object.keys(localStorage)) ?? []).filter(isOurs);
-  names.sort((one, other) => (stored(other).changed ?? 0) - (stored(one).changed ?? 0));
-  const buttons = names.map((name) => {
+  return names.sort((one, other) => (stored(other).changed ?? 0) - (stored(one).changed ?? 0));
+}
+
+// Codes that differ only in letter case, spaces or how an accent is stored belong to one rater.
+function folded(code) {
+  return code.normalize().toLowerCase().replace(/\s/g, "");
+}
+
+function showSittings() {
+  const buttons = storedSittings().map((name) => {
     const done = `${replay(stored(name)).answers.length} of ${total(() => 1)} answered`;
-    const textContent = `Go on as ${nameOf(stored(name))} (${done})`;
+    const textContent = `Continue as ${nameOf(stored(name))} (${done})`;
     return Object.assign(document.createElement("button"), { type: "button", textContent, onclick: () => enter(name) });
   });
   element("sittings").replaceChildren(...buttons);
@@ -143,10 +151,13 @@ function save() {
 
 element("welcome").onsubmit = (event) => {
   event.preventDefault();
-  const id = crypto.getRandomValues(new Uint32Array(1))[0].toString(36);
-  enter(`${storageKey}/${id}`, { id, rater: element("rater").value.trim(), picks: [] });
-  setPicks([]);
+  const rater = element("rater").value.trim();
   element("rater").value = "";
+  const earlier = rater && storedSittings().find((name) => folded(stored(name).rater) === folded(rater));
+  if (earlier) return enter(earlier);
+  const id = crypto.getRandomValues(new Uint32Array(1))[0].toString(36);
+  enter(`${storageKey}/${id}`, { id, rater, picks: [] });
+  setPicks([]);
 };
 // The second click of a double click would answer a question that was never seen.
 options.forEach((option, place) => (option.onclick = (event) => event.detail < 2 && pick(place)));
