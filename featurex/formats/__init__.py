@@ -1,4 +1,4 @@
-"""Readers and writers. Each converts its format's conventions once."""
+"""Read and write files. Each reader converts the conventions of its format to those of featurex."""
 
 from types import ModuleType
 

@@ -1,4 +1,4 @@
-"""An image of any depth and colour space as 8-bit sRGB."""
+"""Convert an image of any bit depth and colour space to 8-bit sRGB."""
 
 import io
 from functools import lru_cache
@@ -18,7 +18,7 @@ _PROBES, _ROUNDING = np.array([list(product(range(32, 256, 44), repeat=3))], np.
 
 
 def to_srgb(image: Image.Image, data: bytes) -> Image.Image:
-    """Convert the upright picture of the file `data`."""
+    """Convert an upright image to 8-bit sRGB. `data` is the file that the image was opened from."""
     profile, space = image.info.get("icc_profile"), declared_space(image, data)
     image = _eight_bits(image, data)
     is_grey = image.mode in ("L", "LA")
@@ -58,7 +58,7 @@ def _scaled(values: np.ndarray, floating: bool = False) -> np.ndarray:
 
 
 def _highlight(values: np.ndarray) -> float:
-    """The brightest level, but for hot pixels."""
+    """Return the brightest level in an image, ignoring hot pixels."""
     return float(np.quantile(cv2.medianBlur(values, 3)[::2, ::2], 0.999))
 
 

@@ -1,4 +1,4 @@
-"""The colour spaces that a photo file declares without an ICC profile, and their conversion to sRGB."""
+"""Find the colour space that a photo declares without an ICC profile, and convert it to sRGB."""
 
 import struct
 from dataclasses import dataclass
@@ -72,7 +72,7 @@ def srgb_levels(linear: np.ndarray) -> np.ndarray:
 
 
 def declared_space(image: Image.Image, data: bytes) -> ColourSpace | None:
-    """Find the colour space of an image that was opened from `data`. None means that its ICC profile holds."""
+    """Find the colour space of an image that was opened from `data`. Return None if its ICC profile applies."""
     # A PNG's codes take precedence over its profile. In the other formats the profile does.
     if image.format == "PNG" and len(chunk := _png_chunk(data, b"cICP")) == 4:
         return _from_codes(chunk[0], chunk[1], full_range=bool(chunk[3]))
@@ -89,7 +89,7 @@ def declared_space(image: Image.Image, data: bytes) -> ColourSpace | None:
 
 
 def _png_chunk(data: bytes, name: bytes) -> bytes:
-    """Give the contents of a chunk that comes before the pixels, or nothing."""
+    """Return the contents of a chunk that comes before the pixels, or no bytes if there is no such chunk."""
     start = 8
     while start + 8 <= len(data):
         length, kind = struct.unpack_from(">I4s", data, start)
@@ -128,7 +128,10 @@ def _from_png_chunks(info: dict) -> ColourSpace:
 
 
 def _light(signal: np.ndarray, curve: str | float) -> np.ndarray:
-    """Give linear light in which white paper is 1. PQ and HLG are those of BT.2100, with BT.2408's whites."""
+    """Convert a signal to linear light, in which white paper is 1.
+
+    PQ and HLG follow BT.2100, with the reference whites of BT.2408.
+    """
     if curve == "PQ":
         power = signal ** (1 / 78.84375)
         return 10_000 / 203 * ((power - 0.8359375).clip(0) / (18.8515625 - 18.6875 * power)) ** (16384 / 2610)
@@ -141,7 +144,7 @@ def _light(signal: np.ndarray, curve: str | float) -> np.ndarray:
 
 
 def _to_xyz(primaries: Primaries) -> np.ndarray:
-    """Give the matrix from linear RGB to XYZ, with the white adapted to D65 by Bradford's method."""
+    """Return the matrix from linear RGB to XYZ, with the white adapted to D65 by Bradford's method."""
     x, y = np.reshape([*_D65, *primaries], (-1, 2)).T
     colours = np.array([x, y, 1 - x - y]) / y
     d65, white, rgb = colours[:, 0], colours[:, 1], colours[:, 2:]

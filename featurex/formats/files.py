@@ -1,4 +1,4 @@
-"""Finding, reading and atomically writing files."""
+"""Find files, read them, write them atomically, and compare their names."""
 
 import codecs
 import io
@@ -26,12 +26,12 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """Files with these lower-case suffixes at any depth, sorted. Hidden files and studies are passed over."""
+    """List the files with these lower-case suffixes at any depth, sorted. Hidden files and studies are skipped."""
     return [folder / name for name in scan_folder(folder, suffixes)]
 
 
 def scan_folder(folder: Path, suffixes: Collection[str]) -> dict[str, os.DirEntry[str]]:
-    """As `find_files`, by their paths under the folder. It is quick enough to run before every command."""
+    """Find the same files as `find_files`, by relative path. This is quick enough to run before every command."""
     if not folder.is_dir():
         cause = "is a file" if folder.exists() else "does not exist"
         raise InputError(f"{folder} {cause}. Give the folder that holds the files.")
@@ -71,7 +71,7 @@ def read_bytes(path: Path, most_megabytes: int = MAX_FILE_MEGABYTES) -> bytes:
 
 
 def read_text(path: Path, most_megabytes: int = MAX_FILE_MEGABYTES, encoding: str | None = None) -> str:
-    """A user's text file. Where it is not Unicode, it is in `encoding`, or else in Windows-1252."""
+    """Read a user's text file. Text that is not Unicode is decoded with `encoding`, or else as Windows-1252."""
     from bs4.dammit import UnicodeDammit
 
     data = read_bytes(path, most_megabytes) or b"\n"  # The library logs a complaint about no bytes at all.
@@ -86,7 +86,7 @@ def read_text(path: Path, most_megabytes: int = MAX_FILE_MEGABYTES, encoding: st
 
 
 def is_unicode(data: bytes) -> bool:
-    """Whether text has a byte-order mark or is UTF-8."""
+    """Tell whether text has a byte-order mark or is valid UTF-8."""
     marked = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return marked or (b"\0" not in data[:2] and data.decode(errors="ignore").encode() == data)
 
@@ -97,14 +97,14 @@ def write_atomic(path: Path, content: bytes | str) -> None:
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    """An .npz file, written with no second copy of the arrays in memory."""
+    """Write an .npz file without making a second copy of the arrays in memory."""
     with _replacing(path) as partial, partial.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
 
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[Path]:
-    """A file to write in place of `path`. Readers see the old file or the new one, never a part of it."""
+    """Yield a temporary file that then replaces `path`, so that readers never see a half-written file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{secrets.token_hex(6)}.partial")
     try:
@@ -118,7 +118,7 @@ def _replacing(path: Path) -> Iterator[Path]:
 
 
 def move(source: Path, target: Path) -> None:
-    """Rename over the target. Windows refuses while a virus scanner, a sync client or another command reads either."""
+    """Rename a file over the target, and try again while Windows refuses because another program is reading it."""
     for seconds in _WAITS:
         with suppress(PermissionError):
             source.replace(target)
@@ -128,13 +128,13 @@ def move(source: Path, target: Path) -> None:
 
 
 def remove_partial_files(folder: Path) -> None:
-    """What a write leaves when its process is killed."""
+    """Delete the temporary files that are left when a process is killed while it writes."""
     for path in list(folder.rglob(f".{'?' * 12}.partial")):
         path.unlink(missing_ok=True)
 
 
 def encode_arrays(arrays: Mapping[str, Any]) -> bytes:
-    """The content of an .npz file."""
+    """Return the bytes of an .npz file that holds these arrays."""
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays)
     return buffer.getvalue()
@@ -162,10 +162,10 @@ def file_under(folder: Path, parts: Sequence[str]) -> Path | None:
 
 
 def printable(name: str) -> str:
-    """A file's name with its bytes that are not UTF-8, as from an old archive, percent-encoded."""
+    """Percent-encode the bytes of a file name that are not UTF-8, such as those from an old archive."""
     return _UNDECODED.sub(lambda match: f"%{ord(match[0]) & 255:02X}", name)
 
 
 def safe_name(text: str) -> str:
-    """One path component that every system accepts. Unsafe characters are percent-encoded."""
+    """Turn text into a file name that every system accepts, by percent-encoding unsafe characters."""
     return _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", text)

@@ -1,4 +1,4 @@
-"""The millimetres in each unit of length that a scan may be in."""
+"""Define the number of millimetres in each unit of length that a scan may use."""
 
 # These are far enough apart to be told by a face's size.
 UNITS = {"mm": 1.0, "cm": 10.0, "m": 1000.0}

@@ -1,4 +1,4 @@
-"""Photo files to upright 8-bit sRGB arrays, and arrays to image files."""
+"""Decode photos to upright 8-bit sRGB arrays, and encode arrays as image files."""
 
 import io
 import warnings
@@ -23,13 +23,13 @@ pillow_heif.register_heif_opener()
 
 
 def photo_size(data: bytes) -> tuple[int, int]:
-    """Width and height after the EXIF orientation."""
+    """Return a photo's width and height after its EXIF orientation is applied."""
     with _opened(data) as image:
         return image.size[::-1] if _is_sideways(image) else image.size
 
 
 def decode(data: bytes, shrink: int = 1) -> np.ndarray:
-    """RGB pixels, (height, width, 3). Each stands for `shrink` × `shrink` pixels of the upright photo."""
+    """Decode a photo to upright RGB pixels of shape (height, width, 3), reduced `shrink` times in each direction."""
     with _opened(data) as image:
         width = image.width
         # Scaled JPEG decoding pads the far edges, which must not become the near ones by a turn.
@@ -44,7 +44,7 @@ def decode(data: bytes, shrink: int = 1) -> np.ndarray:
 
 
 def encode(pixels: np.ndarray, suffix: str) -> bytes:
-    """The bytes of a `.png` or `.jpg` file of grey or RGB pixels."""
+    """Encode grey or RGB pixels as a `.png` or `.jpg` file."""
     ordered = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
     options = [cv2.IMWRITE_JPEG_QUALITY, 92] if suffix == ".jpg" else []
     return cv2.imencode(suffix, ordered, options)[1].tobytes()
@@ -77,7 +77,7 @@ def _is_sideways(image: Image.Image) -> bool:
 
 
 def _largest_page(image: Image.Image) -> int:
-    """A preview can come before the photo."""
+    """Return the number of a TIFF file's largest page, because a preview can come before the photo."""
     areas = []
     with suppress(
         OSError, SyntaxError, ValueError, TypeError, KeyError

@@ -1,4 +1,4 @@
-"""Image files for people to see: marked as sRGB, and with nothing of the camera's or the subject's in them."""
+"""Encode pictures for people to view. They are marked as sRGB, and hold no data about the camera or subject."""
 
 import io
 import struct
@@ -15,7 +15,7 @@ _PNG_HEADER = 33  # bytes: the signature and IHDR
 
 
 def encode_picture(pixels: np.ndarray, suffix: str) -> bytes:
-    """The bytes of a `.png` file of RGB or RGBA pixels, or of a `.jpg` file of RGB pixels."""
+    """Encode RGB or RGBA pixels as a `.png` file, or RGB pixels as a `.jpg` file."""
     if suffix == ".jpg":
         file = io.BytesIO()
         Image.fromarray(pixels).save(file, "JPEG", quality=95, subsampling=0, icc_profile=_srgb())
@@ -29,7 +29,7 @@ def encode_picture(pixels: np.ndarray, suffix: str) -> bytes:
 
 
 def encode_animation(frames: Sequence[np.ndarray]) -> bytes:
-    """A GIF of RGB frames, there and back without end. One palette serves all, so that nothing flickers."""
+    """Encode RGB frames as a GIF that loops forwards and backwards. All frames share a palette, to avoid flicker."""
     sample = np.vstack([frames[0], frames[len(frames) // 2], frames[-1]])[::2, ::2]
     palette = Image.fromarray(sample).quantize()
     images = [Image.fromarray(frame).quantize(palette=palette) for frame in frames]
@@ -43,6 +43,6 @@ def encode_animation(frames: Sequence[np.ndarray]) -> bytes:
 
 @cache
 def _srgb() -> bytes:
-    """With a fixed date in its header, so that the same picture is always the same file."""
+    """Return an sRGB profile with a fixed date, so that the same picture always gives the same file."""
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     return profile[:24] + struct.pack(">6H", 2000, 1, 1, 0, 0, 0) + profile[36:]

@@ -1,4 +1,4 @@
-"""The suffixes of the files that a study takes in, and ids without them."""
+"""List the suffixes of the files that a study reads, and remove them from names."""
 
 import re
 
@@ -26,7 +26,7 @@ def without_photo_suffix(name: str) -> str:
 
 
 def without_suffix(name: str) -> str:
-    """Other dots stay, as in `s1.2`."""
+    """Remove the suffix of a photo, mesh or landmark file from a name. Other dots stay, as in `s1.2`."""
     return _OF_ANY_INPUT.sub("", name)
 
 
@@ -38,5 +38,5 @@ _NO_INPUT = re.compile(
 
 
 def is_plainly_no_input(name: str) -> bool:
-    """Documents, scripts, and what systems and editors leave in a folder."""
+    """Tell whether a file is a document, a script, or a file that a system or an editor left behind."""
     return bool(_NO_INPUT.fullmatch(name))

@@ -1,4 +1,4 @@
-"""Named point schemes: anatomical names, outlines and mirror pairs."""
+"""Define the point schemes, with their anatomical names, outlines and mirror pairs."""
 
 import numpy as np
 
@@ -29,19 +29,19 @@ __all__ = [
 
 
 def scheme_for(name: str, own: OwnTemplate | None = None) -> Scheme:
-    """A known scheme, joined to any template of a lab's own."""
+    """Return a known scheme, joined to a lab's own template if one is given."""
     return joined(own, SCHEMES[name]) if own else SCHEMES[name]
 
 
 def scheme_of_size(size: int) -> Scheme | None:
-    """The scheme with this many points. Landmark files do not say which template they follow."""
+    """Return the scheme with this many points, if any. Landmark files do not say which template they follow."""
     return next((scheme for scheme in SCHEMES.values() if scheme.size == size), None)
 
 
 def scheme_like(landmarks: np.ndarray) -> Scheme | None:
-    """The template with this many points, if its named ones lie as a face's do.
+    """Return the scheme with this many points, if its named points are arranged like a face.
 
-    A count can match by chance.
+    The number of points alone could match by chance.
     """
     if (scheme := scheme_of_size(landmarks.shape[1])) is None or not len(landmarks):
         return None

@@ -1,4 +1,4 @@
-"""The named points of a scan, with the names and abbreviations of Farkas (1994) for those that he defined."""
+"""List the named points of a scan, with the names and abbreviations that Farkas (1994) gave them."""
 
 _PAIRED = {
     "brow_inner": None,
@@ -31,7 +31,7 @@ SCAN_POINTS = {
 
 
 def other_side(name: str) -> str:
-    """Return the name of a point's partner on the other side. A point of the midline is its own."""
+    """Return the name of a point's partner on the other side. A midline point is its own partner."""
     side, _, part = name.partition("_")
     return {"left": f"right_{part}", "right": f"left_{part}"}.get(side, name)
 
@@ -49,7 +49,7 @@ def spellings(name: str) -> list[str]:
 
 
 def label(name: str) -> str:
-    """Return a point's name in plain words, with Farkas's beside it."""
+    """Return a point's name in plain words, with Farkas's name beside it."""
     plain = name.replace("_", " ")
     if not (farkas := SCAN_POINTS.get(name)):
         return plain

@@ -1,4 +1,4 @@
-"""The 68 points of Multi-PIE and iBUG 300-W, which dlib's shape predictor gives."""
+"""Define the 68 points of Multi-PIE and iBUG 300-W, which dlib's shape predictor gives."""
 
 from featurex.schemes.scheme import Scheme, span
 

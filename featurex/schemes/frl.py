@@ -1,4 +1,4 @@
-"""The Face Research Lab's 189-point template, as used by Psychomorph and WebMorph."""
+"""Define the Face Research Lab's 189-point template, which Psychomorph and WebMorph use."""
 
 from featurex.schemes.scheme import Scheme, span
 

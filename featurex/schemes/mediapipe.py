@@ -1,4 +1,4 @@
-"""MediaPipe's face mesh: 468 points, then five on each iris."""
+"""Define MediaPipe's face mesh, which has 468 points followed by five on each iris."""
 
 from featurex.schemes.scheme import Scheme, span
 

@@ -1,4 +1,4 @@
-"""A lab's own template, whose points have no anatomical names."""
+"""Describe a lab's own template, whose points have no anatomical names."""
 
 from dataclasses import dataclass, replace
 from functools import cache
@@ -25,9 +25,10 @@ class OwnTemplate:
 
 @cache
 def joined(own: OwnTemplate, named: Scheme) -> Scheme:
-    """The scheme of a lab's points followed by featurex's.
+    """Return the scheme of a lab's points followed by featurex's points.
 
-    Names and outlines lead to featurex's points, which count as off the face, so that shapes are the lab's alone.
+    Names and outlines refer to featurex's points. These count as off the face, so shape analyses use only the lab's
+    points.
     """
 
     def shifted(indices: tuple[int, ...]) -> tuple[int, ...]:
@@ -48,9 +49,9 @@ def joined(own: OwnTemplate, named: Scheme) -> Scheme:
 
 
 def mirror_pairs(shapes: np.ndarray) -> tuple[tuple[int, int], ...]:
-    """The (right, left) pairs of (n, points, 2) shapes in pupil distances from the midpoint of the level pupils.
+    """Find the (right, left) pairs of points. Return none unless every point has a partner or is on the midline.
 
-    There are none unless every point has a partner or lies on the midline.
+    `shapes` is (n, points, 2), in pupil distances from the midpoint of the pupils, with the pupils level.
     """
     from scipy.optimize import linear_sum_assignment
 

@@ -1,4 +1,4 @@
-"""The 21 salient points, and the fixed shape that faces are normalised to."""
+"""Define the 21 salient points, and the fixed shape to which faces are normalised."""
 
 import numpy as np
 

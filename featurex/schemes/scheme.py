@@ -1,4 +1,4 @@
-"""What the points of a landmark template mean."""
+"""Describe what the points of a landmark template mean."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -11,9 +11,9 @@ from featurex.schemes.salient import PUPILS
 
 @dataclass(frozen=True)
 class Scheme:
-    """A template's anatomical names. Left and right are the subject's.
+    """A scheme gives anatomical names to the points of a template. Left and right are the subject's.
 
-    A name that the template has no point for stands for the mean of several.
+    If the template has no point for a name, the name stands for the mean of several points.
     """
 
     name: str
@@ -31,12 +31,12 @@ class Scheme:
 
     @property
     def shown(self) -> "Scheme":
-        """The template that the user sees, corrects and exports."""
+        """Return the template that the user sees, corrects and exports."""
         return self.halves[0] if self.halves else self
 
     @property
     def named(self) -> "Scheme":
-        """The template on which alignment, parts and measures rest."""
+        """Return the template that alignment, parts and measures use."""
         return self.halves[1] if self.halves else self
 
     def shown_points(self, landmarks: np.ndarray) -> np.ndarray:
@@ -68,7 +68,7 @@ class Scheme:
         return self.points(landmarks, (name,))[..., 0, :]
 
     def points(self, landmarks: np.ndarray, names: Iterable[str]) -> np.ndarray:
-        """Several named points: (..., size, dims) to (..., names, dims)."""
+        """Pick several points by name, from (..., size, dims) landmarks. The result is (..., names, dims)."""
         indices, starts, counts = _named_indices(self, tuple(names))
         return np.add.reduceat(landmarks.take(indices, axis=-2), starts, axis=-2) / counts
 
@@ -100,12 +100,12 @@ class Scheme:
 
     @property
     def on_face(self) -> np.ndarray:
-        """Indices of the points that analyses use: all but those on ears, hair and neck."""
+        """Return the indices of the points that analyses use: all except those on the ears, hair and neck."""
         return np.array([index for index in range(self.size) if index not in self.off_face])
 
     @property
     def mirror(self) -> np.ndarray:
-        """The order that relabels a mirrored face: `flipped[mirror]`."""
+        """Return the order that swaps the left and right points of a mirrored face, as in `flipped[mirror]`."""
         if not self.pairs:
             raise ValueError(f"the {self.name} scheme has no mirror pairs")
         order = np.arange(self.size)
@@ -116,12 +116,12 @@ class Scheme:
 
 @cache
 def _named_indices(scheme: Scheme, names: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The names' indices end to end, where each name's start, and how many it has."""
+    """Return the indices of all the names in one array, where each name's indices start, and their number."""
     counts = np.array([len(scheme.names[name]) for name in names])
     return np.concatenate([scheme.names[name] for name in names]), counts.cumsum() - counts, counts[:, None]
 
 
 def span(first: int, last: int) -> tuple[int, ...]:
-    """Indices from `first` to `last`, both included, in either direction."""
+    """Return the indices from `first` to `last`, both included, in either direction."""
     step = 1 if last >= first else -1
     return tuple(range(first, last + step, step))

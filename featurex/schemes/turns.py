@@ -1,4 +1,4 @@
-"""How a scheme's points move in a photo when the head turns. models/README.md says how it was measured."""
+"""Load how a scheme's points move in a photo when the head turns. models/README.md gives the method."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ FILE = Path(__file__).with_name("head_turns.npz")
 
 
 def head_turns(scheme: Scheme) -> np.ndarray:
-    """(ways, 2, points on the face, 2): a mean face, turned a little to one side and to the other.
+    """Return a mean face that is turned a little to each side, as (ways, 2, points on the face, 2).
 
     Points on an outline slide as the head turns, so there is a pair for each way of placing them.
     """

@@ -1,4 +1,4 @@
-"""OBJ, PLY, STL, VRML and glTF files, with their vertex order kept.
+"""Read OBJ, PLY, STL, VRML and glTF files, and keep the order of their vertices.
 
 All but glTF are parsed on NumPy, because the mesh libraries abort on damaged files, misread them or drop vertices.
 """
@@ -66,7 +66,7 @@ def read_mesh(path: str | Path, colours: bool = False) -> Mesh:
 
 
 def decode_mesh(data: bytes, path: Path, colours: bool = False) -> Mesh:
-    """As `read_mesh`, from the content of the file at `path`."""
+    """Decode a mesh as `read_mesh` does, from the bytes of the file at `path`."""
     if not data:
         raise InputError(f"{path} is empty. Copy it again, or remove it.")
     decode = _DECODERS[_suffix(path, _DECODERS)]

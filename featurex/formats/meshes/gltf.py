@@ -1,4 +1,4 @@
-"""glTF 2.0, as .gltf or .glb, read by trimesh: every mesh in the scene, where its transforms put it."""
+"""Read glTF 2.0 (.gltf or .glb) with trimesh, and place every mesh of the scene by its transforms."""
 
 import io
 import json
@@ -60,7 +60,7 @@ def _unpacked(data: bytes) -> tuple[dict[str, Any], dict[str, bytes]]:
 
 
 def _check_readable(header: dict[str, Any]) -> None:
-    """Refuses what trimesh would fill with zeros or leave out."""
+    """Refuse a file whose data trimesh would replace with zeros or leave out."""
     primitives = [primitive for mesh in header.get("meshes", ()) for primitive in mesh["primitives"]]
     accessors = header.get("accessors", [])
     if _COMPRESSED & set(header.get("extensionsRequired", ())):
@@ -79,7 +79,7 @@ def _check_readable(header: dict[str, Any]) -> None:
 
 
 def _linked_files(header: dict[str, Any], path: Path, colours: bool) -> dict[str, bytes]:
-    """The buffers and images in files of their own, which must lie in the scan's folder or below."""
+    """Read the buffers and images that have files of their own. These must be in the scan's folder or below it."""
     found = {}
     for kind in ("buffers", "images") if colours else ("buffers",):
         for uri in (item.get("uri", "data:") for item in header.get(kind, ())):

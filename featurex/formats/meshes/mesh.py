@@ -1,4 +1,4 @@
-"""A triangle mesh, and the steps that its readers share."""
+"""Define a triangle mesh, and the steps that the mesh readers share."""
 
 import warnings
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ UNCOLOURED = 128  # the grey of vertices that have no colour, where others have
 
 @dataclass(frozen=True, eq=False)
 class Texture:
-    """An RGB `image`, with the (k, 3) `triangles` that it covers and the (k, 3, 2) `uv` of their corners."""
+    """A texture is an RGB `image`, the (k, 3) `triangles` that it covers, and the (k, 3, 2) `uv` of their corners."""
 
     image: np.ndarray
     triangles: np.ndarray
@@ -25,7 +25,7 @@ class Texture:
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """`vertices` (n, 3) float64, `triangles` (m, 3) int32 counted from 0, and `colours` (n, 3) uint8 RGB.
+    """A mesh has `vertices` (n, 3) float64, `triangles` (m, 3) int32 counted from 0, and RGB `colours` (n, 3) uint8.
 
     If the colours came from images, `textures` holds those images with all their detail.
     """
@@ -46,7 +46,7 @@ def check_count(number: int, noun: str = "triangles") -> None:
 
 
 def triangulate(corners: np.ndarray, sizes: np.ndarray, vertex_count: int) -> np.ndarray:
-    """Fans of triangles (m, 3) from the vertex numbers of all polygons, end to end, and their sizes."""
+    """Cut polygons into (m, 3) triangles. `corners` lists the vertices of all polygons, and `sizes` counts them."""
     if not vertex_count:
         raise damaged("it has no vertices")
     if not len(sizes):
@@ -62,7 +62,7 @@ def triangulate(corners: np.ndarray, sizes: np.ndarray, vertex_count: int) -> np
 
 
 def unstripped(indices: np.ndarray) -> np.ndarray:
-    """The (m, 3) triangles of strips that -1 separates. Every other one is turned, so that all face one way."""
+    """Cut strips that are separated by -1 into (m, 3) triangles that all face the same way."""
     places = np.arange(len(indices))
     strip_starts = np.maximum.accumulate(np.where(indices == -1, places + 1, 0))
     triangles = np.column_stack([indices[:-2], indices[1:-1], indices[2:]])
@@ -74,12 +74,12 @@ def unstripped(indices: np.ndarray) -> np.ndarray:
 
 
 def transformed(mesh: Mesh, matrix: np.ndarray) -> Mesh:
-    """The mesh moved by a 4 × 4 matrix."""
+    """Return the mesh after a transform by a 4 × 4 matrix."""
     return replace(mesh, vertices=mesh.vertices @ matrix[:3, :3].T + matrix[:3, 3])
 
 
 def merged(parts: Iterable[Mesh]) -> Mesh:
-    """The parts of a scene as one mesh."""
+    """Join the parts of a scene into one mesh."""
     vertices, triangles, colours = [], [], []
     textures: list[Texture] = []
     vertex_count, triangle_count, has_colours = 0, 0, False
@@ -105,7 +105,7 @@ def _no_triangles() -> InputError:
 
 
 def parse_numbers(text: bytes, file: bytes | None, dtype: type = float) -> np.ndarray:
-    """The numbers in `text`. With the `file` that it was taken from, an error names the line."""
+    """Parse the numbers in `text`. If the whole `file` is given, an error names the line."""
     try:
         # Before NumPy 2.3, a word that is not a number only ends the array and warns.
         with warnings.catch_warnings(action="error"):
@@ -127,7 +127,7 @@ def parse_numbers(text: bytes, file: bytes | None, dtype: type = float) -> np.nd
 
 
 def as_colours(values: np.ndarray) -> np.ndarray:
-    """8-bit colours from values that run to 1, to 255 or to 65,535."""
+    """Convert values whose maximum is 1, 255 or 65,535 to 8-bit colours."""
     scale = 1.0
     if values.dtype.kind == "f" and values.max() <= 1:
         scale = 255

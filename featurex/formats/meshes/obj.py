@@ -1,4 +1,4 @@
-"""Wavefront OBJ."""
+"""Read and write Wavefront OBJ files."""
 
 import re
 from pathlib import Path
@@ -53,7 +53,7 @@ def encode(mesh: Mesh) -> bytes:
 
 
 def _unwrapped(lines: bytes) -> bytes:
-    """One line, and then empty ones, so that later lines keep their numbers."""
+    """Join a statement that spans several lines, and add empty lines so that later lines keep their numbers."""
     return lines.replace(b"\\", b" ").replace(b"\n", b" ") + b"\n" * lines.count(b"\n")
 
 
@@ -62,7 +62,7 @@ def _statement(keyword: bytes) -> re.Pattern[bytes]:
 
 
 def _words(data: bytes, keyword: bytes, dtype: type) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The numbers of all `keyword` lines, whether each follows a slash, and where each line starts."""
+    """Return the numbers on all `keyword` lines, whether each number follows a slash, and where each line starts."""
     text = b"\n".join([b"", *_statement(keyword).findall(b"\n" + data)])
     text = text.replace(b"//", b"/0/") if dtype is int else text.replace(b",", b".")
     numbers = parse_numbers(text.replace(b"/", b" "), data, dtype)
@@ -76,7 +76,7 @@ def _words(data: bytes, keyword: bytes, dtype: type) -> tuple[np.ndarray, np.nda
 
 
 def _table(data: bytes, keyword: bytes, least: int) -> np.ndarray:
-    """The columns that all `keyword` lines have."""
+    """Return the columns of numbers that all `keyword` lines have."""
     numbers, _, starts = _words(data, keyword, float)
     widths = np.diff(starts, append=len(numbers))
     if len(widths) and widths.min() < least:
@@ -86,7 +86,7 @@ def _table(data: bytes, keyword: bytes, least: int) -> np.ndarray:
 
 
 def _faces(data: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each corner's vertex and texture numbers as written (0 for none), and each face's number of corners."""
+    """Return each corner's vertex and texture number as written (0 for none), and each face's number of corners."""
     numbers, after_slash, starts = _words(data, b"f", int)
     corners = np.flatnonzero(~after_slash)
     has_uv = np.append(after_slash, False)[corners + 1]
@@ -99,7 +99,7 @@ def _offsets(data: bytes, keyword: bytes) -> np.ndarray:
 
 
 def _from_zero(numbers: np.ndarray, sizes: np.ndarray, data: bytes, keyword: bytes) -> np.ndarray:
-    """Numbers count from 1, or back from the face's own line when they are negative."""
+    """Convert OBJ's indices to count from 0. They count from 1, or backwards from the face's line if negative."""
     if not (numbers < 0).any():
         return numbers - 1
     so_far = np.searchsorted(_offsets(data, keyword), _offsets(data, b"f"))

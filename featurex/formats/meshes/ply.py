@@ -1,4 +1,4 @@
-"""Stanford PLY, as text or binary."""
+"""Read and write Stanford PLY files, as text or binary."""
 
 import re
 import struct
@@ -70,7 +70,7 @@ def encode(mesh: Mesh) -> bytes:
 
 
 def _index_lists(element: dict) -> tuple[np.ndarray, np.ndarray]:
-    """The vertex numbers of all its rows, end to end, and how many each row has."""
+    """Return the vertex numbers of all rows of an element in one array, and the length of each row."""
     for name, (values, sizes) in element.items():
         if name.startswith("vertex_ind") and sizes is not None:
             return values, sizes
@@ -99,7 +99,7 @@ def _header(text: str) -> tuple[bool, list[tuple[str, int, Properties]]]:
 
 
 def _element(body: bytes, offset: int, count: int, properties: Properties) -> tuple[dict, int]:
-    """Each property's values end to end, with the lengths if it is a list; and the offset after them."""
+    """Read an element. Return each property's values (with lengths, for a list), and the offset of the next element."""
     first, end = _row_by_row(body, offset, 1, properties)
     width = end - offset
     if offset + count * width > len(body):

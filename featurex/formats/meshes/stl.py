@@ -1,4 +1,4 @@
-"""STL, as text or binary. It stores loose triangles, so equal corners are joined in order of first use."""
+"""Read and write STL files. STL stores separate triangles, so equal corners are joined in order of first use."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The images that a scan's materials name. A scan whose texture is lost or damaged has no colours."""
+"""Find and read the images that a scan's materials name. A scan with a lost or damaged texture has no colours."""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ _STATEMENT = re.compile(
 
 
 def material_images(path: Path, libraries: list[bytes]) -> dict[bytes, Path]:
-    """The image of each material, for the OBJ at `path`."""
+    """Return the path of each material's image, for the OBJ file at `path`."""
     images, material = {}, b""
     for library in filter(None, (file_beside(path, name) for name in dict.fromkeys(libraries))):
         for keyword, value in _STATEMENT.findall(read_bytes(library)):
@@ -61,7 +61,7 @@ def pixels_at(pixels: np.ndarray, uv: np.ndarray) -> np.ndarray:
 
 
 def file_beside(file: Path, written: bytes) -> Path | None:
-    """A file that `file` names, in its own folder or below. Scanners often write their own full paths."""
+    """Find a file that `file` names, in the same folder or below it. Scanners often write full paths of their own."""
     name = PureWindowsPath(written.strip(b' \t"').decode(errors="replace"))
     parts = (name.name,) if name.anchor or ".." in name.parts else name.parts
     return file_under(file.parent, parts)

@@ -1,4 +1,4 @@
-"""VRML 1.0 and 2.0: every IndexedFaceSet in the scene, where its transforms put it."""
+"""Read VRML 1.0 and 2.0, and place every IndexedFaceSet of the scene by its transforms."""
 
 import re
 import zlib
@@ -53,7 +53,7 @@ class _Node:
     children: list["_Node"] = field(default_factory=list)
 
     def text(self, *names: str) -> bytes:
-        """The values of the fields with these names, of which each version of VRML uses one."""
+        """Return the values of the fields with these names. Each version of VRML uses one of the names."""
         return b" ".join(value for name in names for value in self.fields.get(name, ()))
 
     def numbers(self, *names: str, dtype: type = float) -> np.ndarray:
@@ -79,7 +79,7 @@ def decode(data: bytes, path: Path, colours: bool) -> Mesh:
 
 
 def _unzipped(data: bytes) -> bytes:
-    """VRML allows gzip under the same suffix."""
+    """Decompress the data if it is gzipped, which VRML allows under the same suffix."""
     if not data.startswith(_GZIP):
         return data
     stream = zlib.decompressobj(wbits=31)
@@ -93,7 +93,7 @@ def _unzipped(data: bytes) -> bytes:
 
 
 def _parse(tokens: list[bytes]) -> _Node:
-    """The tree of nodes. A node is a child of the one around it, whichever field holds it."""
+    """Build the tree of nodes. A node is a child of the node around it, whichever field holds it."""
     open_nodes, named = [_Node("Separator")], dict[bytes, _Node]()
     values: list[bytes] = []
     padded = [b"", b"", *tokens, b""]
@@ -130,11 +130,11 @@ def _parse(tokens: list[bytes]) -> _Node:
 
 
 def _face_sets(scene: _Node, is_version_1: bool) -> list[tuple[_Node, dict[str, _Node], np.ndarray]]:
-    """Each face set, with the properties and the transform that hold for it."""
+    """List each face set with the properties and the transform that apply to it."""
     found, visits = [], 0
 
     def visit(node: _Node, properties: dict[str, _Node], matrix: np.ndarray, depth: int) -> np.ndarray:
-        """Returns the transform of the nodes that follow."""
+        """Collect the face sets under a node, and return the transform of the nodes that follow it."""
         nonlocal visits
         visits += 1
         if visits > 10 * MAX_PARTS or depth > MAX_DEPTH:

@@ -1,4 +1,4 @@
-"""Landmark files, and meshes that share a topology. docs/landmark-files.md has the conventions."""
+"""Read and write landmark files, and meshes that share a topology. docs/landmark-files.md has the conventions."""
 
 from featurex.formats.shapes.reading import read_photo_landmarks, read_shapes
 from featurex.formats.shapes.registry import EXPORT_FORMATS

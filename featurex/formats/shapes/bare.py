@@ -1,4 +1,4 @@
-"""One specimen's points with no header: two or three numbers a row."""
+"""Read one specimen's points from a file that has no header and two or three numbers in each row."""
 
 import re
 from pathlib import Path

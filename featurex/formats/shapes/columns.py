@@ -1,4 +1,4 @@
-"""Landmarks in a table: a row a specimen (wide), or a row a point (long)."""
+"""Read and write landmarks in a table with one row for each specimen (wide) or for each point (long)."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -72,7 +72,7 @@ def write(path: Path, shapes: Shapes) -> None:
 
 
 def _coordinate_columns(table: Table, columns: Iterable[str]) -> dict[str, list[str]]:
-    """Each point's columns as x, y[, z]. The point of a long table's columns is empty."""
+    """Return the x, y and any z column of each point. In a long table, the point's name is the empty string."""
     found: dict[str, dict[str, str]] = {}
     for column in columns:
         matches = (pattern.fullmatch(fold(column)) for pattern in _COORDINATE)
@@ -93,7 +93,7 @@ def _coordinate_columns(table: Table, columns: Iterable[str]) -> dict[str, list[
 
 
 def _photo_column(table: Table, columns: Collection[str]) -> str:
-    """The first that holds photos' file names, or else is named for them. Empty if there is none."""
+    """Return the first column that holds photos' file names or has such a title, or else an empty string."""
     columns = [column for column in columns if fold(column) not in _ID_COLUMNS]
     for column in columns:
         cells = [cell for cell in table.columns[column] if cell]
@@ -103,7 +103,7 @@ def _photo_column(table: Table, columns: Collection[str]) -> str:
 
 
 def _named_id_columns(table: Table, taken: Collection[str]) -> list[str]:
-    """Those with an id's usual name, the one that names the photos, and those like `scan_id`."""
+    """List the columns whose titles suggest an id: the usual titles, the photo's column, and titles like `scan_id`."""
     unfit = set(taken)
     others = [column for column in table.columns if column not in unfit and any(table.columns[column])]
     usual = [column for name in _ID_COLUMNS for column in others if fold(column) == name]
@@ -112,7 +112,7 @@ def _named_id_columns(table: Table, taken: Collection[str]) -> list[str]:
 
 
 def _id_columns(table: Table, taken: Collection[str], one_row_each: bool = True) -> list[str]:
-    """The columns that could be the id, the likeliest first. A column of fractions never is."""
+    """List the columns that could be the id, most likely first. A column of decimals is never the id."""
     if named := _named_id_columns(table, taken):
         return named
     unfit = set(taken)

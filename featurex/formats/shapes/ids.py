@@ -1,4 +1,4 @@
-"""Each specimen's id, from whichever of its file's fields names it best."""
+"""Choose each specimen's id from the field of its file that names it best."""
 
 import re
 from collections import Counter
@@ -19,7 +19,7 @@ _COUNTS_START_BELOW = 100
 
 
 def photo_ids(images: Collection[str], is_known: IsKnown) -> dict[str, str]:
-    """The id that each photo's path gives: the longest end of it that is known, or else what tells it apart."""
+    """Turn each photo's path into an id: the longest known end of the path, or else the part that is unique."""
     paths = {image: PureWindowsPath(image) for image in images if image}
     # Files that differ only in their suffix keep it, as the photos' own ids do.
     spellings = Counter(without_photo_suffix(str(path)) for path in set(paths.values()))
@@ -39,7 +39,7 @@ def photo_ids(images: Collection[str], is_known: IsKnown) -> dict[str, str]:
 
 
 def _shared_depth(folders: list[tuple[str, ...]]) -> int:
-    """How many folders all these paths start with. One path alone keeps its own."""
+    """Count the leading folders that all the paths share. A single path shares none."""
     levels = takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))
     return len(list(levels)) if len(folders) > 1 else 0
 
@@ -47,7 +47,7 @@ def _shared_depth(folders: list[tuple[str, ...]]) -> int:
 def identified(
     specimens: Sequence[Specimen], stem: str, photos: Mapping[str, str], is_known: IsKnown, photo_first: bool
 ) -> tuple[list[Specimen], str]:
-    """One file's specimens with their ids, and a note if its fields disagree. `stem` is the id of its path."""
+    """Give ids to one file's specimens, and return a note if its fields disagree. `stem` is the file's own id."""
     image_field = specimens[0].image_field
     columns = {field: [each.fields[field] for each in specimens] for field in specimens[0].fields}
     if image_field in columns:
@@ -74,7 +74,7 @@ def identified(
 
 
 def _best(columns: dict[str, list[str]], image_field: str, is_known: IsKnown, photo_first: bool) -> str:
-    """The field with most known ids. Of equals, the first in the file's own order of likelihood."""
+    """Choose the field with the most known ids. In a tie, choose the field that the format lists first."""
     fits = {field: sum(map(is_known, filter(None, names))) for field, names in columns.items()}
     fields = list(columns)
     if image_field in columns:

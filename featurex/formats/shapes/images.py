@@ -1,4 +1,4 @@
-"""The photos that landmark files name, whose sizes turn some files' coordinates into pixels."""
+"""Find the photos that landmark files name. Some formats need a photo's size to give coordinates in pixels."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -17,7 +17,7 @@ _HEADER_BYTES = 200_000
 
 
 class PhotoFinder:
-    """Looks for a photo where its landmark file says, then beside that file or in a folder beside it."""
+    """A finder looks for a photo where its landmark file says, then beside that file, then in folders beside it."""
 
     def __init__(self) -> None:
         self._nearby: dict[Path, dict[str, list[Path]]] = {}
@@ -39,14 +39,14 @@ class PhotoFinder:
         return namesakes[0].resolve() if len(namesakes) == 1 else None
 
     def located(self, photo: PhotoLink, file: Path) -> PhotoLink:
-        """With the photo's whole path and its height, if it is found."""
+        """Add the photo's full path and height to the link, if the photo is found."""
         path = self.find(photo.path, file)
         size = path and _size_of(path)
         return replace(photo, path=str(path), height=size[1]) if size else photo
 
 
 def from_top(shapes: Shapes) -> Shapes:
-    """The sample with y measured from the top of each photo whose height is known. Its points change in place."""
+    """Measure y from the top of each photo whose height is known. The sample's points are changed in place."""
     photos = dict(shapes.photos)
     for name, points in zip(shapes.ids, shapes.points, strict=True):
         if (photo := photos.get(name)) and photo.from_bottom and photo.height:
@@ -56,7 +56,7 @@ def from_top(shapes: Shapes) -> Shapes:
 
 
 def in_proportion(specimen: Specimen, finder: PhotoFinder, photo_size: Size | None) -> np.ndarray:
-    """Its points, in pixels if they were fractions of its photo's width and height."""
+    """Return a specimen's points, converted to pixels if they are fractions of the photo's width and height."""
     count, dims = specimen.points.shape
     # Other templates may be at unit size for reasons of their own.
     if not ((count == _MESH_WITHOUT_IRISES or scheme_of_size(count)) and specimen.is_normalised):

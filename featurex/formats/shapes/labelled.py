@@ -1,4 +1,4 @@
-"""Points with their names, as a lab spells them."""
+"""Read points together with their names, as a lab spells them."""
 
 from pathlib import Path
 
@@ -38,7 +38,7 @@ def read_labelled(path: Path) -> Labelled:
 
 
 def read_labelled_specimens(path: Path, is_known: IsKnown) -> dict[str, Labelled]:
-    """Read a file or a folder of specimens, by id. Unlike those of a sample, each may have points of its own."""
+    """Read a file or a folder of specimens, by id. Each specimen may have a different set of points."""
     found: dict[str, Labelled] = {}
     for file in find_files(path, READERS.keys() - set(MESH_SUFFIXES)) if path.is_dir() else [path]:
         try:

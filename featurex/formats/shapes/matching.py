@@ -1,4 +1,4 @@
-"""The same points for every specimen: named ones in one order, curves of one length, and gaps for the rest."""
+"""Give all specimens the same points: put named points in one order, resample curves, and mark absent points."""
 
 import re
 from collections import Counter
@@ -23,7 +23,7 @@ def in_number_order(labels: list[str]) -> list[str]:
 
 
 def in_label_order(specimens: list[Specimen], say: Say) -> list[Specimen]:
-    """Named points in the order that most files have. A point that a file does not name is missing."""
+    """Put named points in the order that most files use. A point that a file does not name is missing."""
     orders = Counter(each.labels for each in specimens if each.labels)
     orders = Counter(
         {labels: n for labels, n in orders.items() if all(labels) and len(set(labels)) == len(labels)}
@@ -53,7 +53,7 @@ def in_label_order(specimens: list[Specimen], say: Say) -> list[Specimen]:
 
 
 def with_curves(specimens: list[Specimen], say: Say) -> tuple[list[Specimen], list[list[int]]]:
-    """Each specimen with its semilandmarks after its landmarks, and the points of each curve."""
+    """Append each specimen's semilandmarks to its landmarks. Also return the indices of each curve's points."""
     digitised = [each for each in specimens if not each.is_blank]
     if not any(each.curves for each in digitised):
         return specimens, []
@@ -105,7 +105,7 @@ def _layout(specimen: Specimen) -> tuple[bool, ...]:
 
 
 def _resampled(curve: Curve, count: int) -> np.ndarray:
-    """Points at equal steps along it, from its first."""
+    """Return `count` points at equal steps along a curve, starting at its first point."""
     path = np.vstack([curve.points, curve.points[:1]]) if curve.closed else curve.points
     lengths = np.r_[0, np.linalg.norm(np.diff(path, axis=0), axis=1).cumsum()]
     steps = np.linspace(0, lengths[-1], count, endpoint=not curve.closed)

@@ -1,4 +1,4 @@
-"""MorphoJ's exported datasets: a row a specimen, with columns RawCoord1, RawCoord2 or ProcCoord1, ProcCoord2."""
+"""Read MorphoJ's datasets, which have one row for each specimen and columns such as RawCoord1 or ProcCoord1."""
 
 import re
 from pathlib import Path
@@ -71,7 +71,7 @@ def _may_be_coordinates(ids: list[str], values: np.ndarray) -> bool:
 
 
 def coordinates(table: Table) -> np.ndarray:
-    """(specimens, points, dims): the raw coordinates, or else the aligned ones at their centroid sizes."""
+    """Return the raw coordinates as (specimens, points, dims), or else the aligned ones times their centroid sizes."""
     raw, aligned = _values(table, "raw"), _values(table, "proc")
     values = aligned if raw is None else raw
     assert values is not None
@@ -98,7 +98,7 @@ def _values(table: Table, kind: str) -> np.ndarray | None:
 
 
 def _dims(table: Table, values: np.ndarray, aligned: np.ndarray | None, sizes: np.ndarray | None) -> int:
-    """The file does not say whether its points are 2D or 3D, and their number often allows both."""
+    """Find whether the points are 2D or 3D. The file does not say, and the number of columns often allows both."""
     possible = [dims for dims in (2, 3) if values.shape[1] % dims == 0]
     if len(possible) == 1:
         return possible[0]
@@ -131,6 +131,6 @@ def _sizes(shapes: np.ndarray) -> np.ndarray:
 
 
 def _shift(shapes: np.ndarray) -> float:
-    """How far centroids move along one axis and not the others. Wrongly grouped, all axes move together."""
+    """Measure how differently the centroids move along each axis. With the wrong `dims`, all axes move together."""
     centroids = shapes.mean(axis=1)
     return float((centroids - centroids.mean(axis=1, keepdims=True)).std(axis=0).mean())

@@ -1,4 +1,4 @@
-"""Morphologika's text files: sections under bracketed titles."""
+"""Read Morphologika's text files, whose sections have titles in square brackets."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Between ids and the relative paths of their files."""
+"""Convert between ids and the relative paths of their files."""
 
 from urllib.parse import unquote
 
@@ -11,6 +11,6 @@ def path_of(name: str) -> str:
 
 
 def id_of(path: str) -> str:
-    """Undoes `path_of`, and keeps a name such as `a%20b`, which it cannot have made."""
+    """Reverse `path_of`. A name that `path_of` cannot have made, such as `a%20b`, stays as it is."""
     name = unquote(path)
     return name if path_of(name) == path else path

@@ -1,4 +1,4 @@
-"""NumPy archives of `points` (or `vertices`, or `landmarks`), `ids` and `triangles`."""
+"""Read and write NumPy archives of `points` (or `vertices`, or `landmarks`), `ids` and `triangles`."""
 
 import math
 import zipfile

@@ -1,4 +1,4 @@
-"""NTSYSpc matrices: one row a specimen, or one specimen with a row a point."""
+"""Read NTSYSpc matrices, which have one row for each specimen, or one row for each point of a single specimen."""
 
 from pathlib import Path
 

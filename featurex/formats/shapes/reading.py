@@ -1,4 +1,4 @@
-"""A file or a folder of files to one sample."""
+"""Read a landmark file, or a folder of them, as one sample."""
 
 import logging
 from collections import Counter, defaultdict
@@ -48,10 +48,10 @@ def read_shapes(
     photo_size: Size | None = None,
     say: Say = log.warning,
 ) -> Shapes:
-    """Every specimen in a file, or in a folder at any depth. They must have the same points and triangles.
+    """Read every specimen in a file, or in a folder at any depth. All must have the same points and triangles.
 
-    `is_known` tells the ids of the table of subjects, and so chooses among fields that could be the id.
-    `photo_size` is the width and height of the photos, for points that are fractions of those.
+    `is_known` tells whether the table of subjects has an id, which helps to choose the field that holds the ids.
+    `photo_size` is the width and height of the photos, for points that are given as fractions of them.
     """
     stems = _files(path, READERS)
     by_file = _read_all(path, stems, workers)
@@ -101,9 +101,10 @@ def _labels(specimens: list[Specimen], count: int) -> tuple[str, ...]:
 def read_photo_landmarks(
     path: Path, is_known: IsKnown = _nothing_known, say: Say = log.warning
 ) -> Mapping[str, Specimen | InputError]:
-    """Each photo's or scan's landmarks by id. In a folder, a file that cannot be used has its error under its id.
+    """Read the landmarks of each photo or scan, by id.
 
-    `is_known` tells the ids of the photos, and so chooses among fields that could be the id.
+    In a folder, a file that cannot be used gives an error in place of its specimen. `is_known` tells whether a
+    photo has an id, which helps to choose the field that holds the ids.
     """
     found: dict[str, Specimen | InputError] = {}
     by_file = {}
@@ -136,7 +137,7 @@ def read_photo_landmarks(
 
 
 def _files(path: Path, suffixes: Collection[str]) -> dict[Path, str]:
-    """Each file with one of these suffixes, and the id that its path gives."""
+    """Return each file that has one of these suffixes, with the id that its path gives."""
     if not path.exists():
         raise InputError(f"{path} does not exist. Give a landmark file, or a folder of them.")
     folder = path if path.is_dir() else path.parent
@@ -153,7 +154,7 @@ def _suffix(file: Path) -> str:
 
 
 def _read_all(path: Path, files: Collection[Path], workers: Workers | None) -> dict[Path, list[Specimen]]:
-    """Each file's specimens. A sample that is too large is refused before it has all been read."""
+    """Read each file's specimens. A sample that is too large is refused before all of it is read."""
     by_file = {}
     first_few: list[Specimen] = []
     triangles, count, coordinates, double = None, 0, 0, False
@@ -188,7 +189,7 @@ def _equal(first: np.ndarray, second: np.ndarray) -> bool:
 
 
 def _compact(points: np.ndarray) -> np.ndarray:
-    """In single precision, if that loses nothing. A view is kept, since a copy would free no memory."""
+    """Convert points to single precision if that loses nothing. A view is kept, because a copy would free no memory."""
     if points.dtype == np.float32 or (points.base is not None and np.size(points.base) > points.size):
         return points
     single = points.astype(np.float32)
@@ -196,7 +197,7 @@ def _compact(points: np.ndarray) -> np.ndarray:
 
 
 def _read(task: tuple[Path, bool]) -> list[Specimen]:
-    """A file's specimens. In a folder, a file of another kind has none."""
+    """Read and check one file's specimens. In a folder, a file that holds no landmarks gives an empty list."""
     file, in_folder = task
     try:
         specimens = READERS[_suffix(file)](file)
@@ -223,7 +224,7 @@ def _identified(
     say: Say,
     photo_first: bool,
 ) -> list[Specimen]:
-    """All the specimens, each with its id. It says what the user should know of how their files were read."""
+    """Return all the specimens with their ids, and tell the user how the files were read."""
     photos = photo_ids({each.image for specimens in by_file.values() for each in specimens}, is_known)
     found = []
     notes: dict[str, list[str]] = defaultdict(list)

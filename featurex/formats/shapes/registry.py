@@ -1,4 +1,4 @@
-"""Which function reads each suffix, and which writes each format."""
+"""List the reader for each suffix and the writer for each format."""
 
 from collections.abc import Callable
 from functools import partial

@@ -1,4 +1,4 @@
-"""3D Slicer's markups, in millimetres and turned to LPS: the axes in which it saves meshes."""
+"""Read and write 3D Slicer's markups. Points are converted to millimetres and to LPS, the axes of Slicer's meshes."""
 
 import csv
 import io
@@ -77,7 +77,7 @@ def read_json(path: Path) -> list[Specimen]:
 
 
 def read_other_json(path: Path) -> list[Specimen]:
-    """Slicer also saves markups as plain .json."""
+    """Read markups that Slicer saved with the plain suffix .json."""
     is_huge = path.is_file() and path.stat().st_size > MAX_TEXT_MEGABYTES * 10**6
     if is_huge or not re.search(r'"markups"\s*:', read_text(path, MAX_TEXT_MEGABYTES)):
         raise NotLandmarks(f"{path} holds no Slicer markups. Give a landmark file.")
@@ -107,7 +107,7 @@ def encode_json(specimen: Specimen) -> str:
 
 
 def _labelled(specimen: Specimen) -> list[tuple[str, list[float] | None]]:
-    """Each point's label, and its coordinates unless it is missing."""
+    """Return each point's label with its coordinates, or with None if the point is missing."""
     if specimen.points.shape[1] != 3:
         raise InputError("Slicer's files hold 3D points, and these are 2D. Export as tps or csv.")
     labels = specimen.labels or [f"F-{number + 1}" for number in range(len(specimen.points))]
@@ -116,7 +116,7 @@ def _labelled(specimen: Specimen) -> list[tuple[str, list[float] | None]]:
 
 
 def from_table(table: Table) -> list[Specimen] | None:
-    """A table of control points, with the columns l, p, s or r, a, s. None for any other."""
+    """Read a table of control points with the columns l, p, s or r, a, s. Return None for any other table."""
     for system in ("LPS", "RAS"):
         columns = [column for column in map(table.find, system) if column]
         if len(columns) == 3 and (label := table.find("label")):
@@ -151,5 +151,5 @@ def _position(point: dict[str, Any]) -> np.ndarray:
 
 
 def _own_labels(labels: Sequence[str]) -> tuple[str, ...]:
-    """Slicer's F-1, F-2 tell only in which order points were clicked."""
+    """Return the labels, unless they are Slicer's automatic F-1, F-2, which only give the order of the clicks."""
     return () if all(map(_AUTOMATIC_LABEL.fullmatch, labels)) else tuple(labels)

@@ -1,4 +1,4 @@
-"""What the readers return, and how much they accept."""
+"""Define what the landmark readers return, and the limits on the size of their input."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -18,12 +18,12 @@ Say = Callable[[str], object]  # tells the user how a file was read
 
 
 class NotLandmarks(InputError):
-    """A file of another kind under a common suffix, such as a README or a table of subjects."""
+    """The file has a suffix that landmark files use but holds something else, such as a table of subjects."""
 
 
 @dataclass(frozen=True)
 class PhotoLink:
-    """The photo that a specimen was digitised on. A pixel is `scale` of the specimen's units."""
+    """A link names the photo on which a specimen was digitised. `scale` is a pixel's size in the specimen's units."""
 
     path: str
     height: int = 0  # 0 while it is not known
@@ -66,7 +66,7 @@ class Shapes:
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """Semilandmarks, (points, dims), in order along a curve or a closed outline."""
+    """A curve holds semilandmarks of shape (points, dims), in order along an open line or a closed outline."""
 
     points: np.ndarray
     closed: bool = False
@@ -74,7 +74,7 @@ class Curve:
 
 @dataclass(frozen=True, eq=False)
 class Specimen:
-    """One specimen as its file gives it. `points` is (points, dims), in units of which a pixel is `scale`."""
+    """A specimen holds `points` of shape (points, dims) as its file gives them. `scale` is the size of a pixel."""
 
     points: np.ndarray
     name: str = ""
@@ -100,12 +100,12 @@ class Specimen:
 
     @property
     def is_blank(self) -> bool:
-        """Whether it has not been digitised at all."""
+        """Tell whether the specimen has no digitised points at all."""
         return not self.curves and bool(np.isnan(self.points).all())
 
     @property
     def is_normalised(self) -> bool:
-        """Whether x and y may be fractions of the photo's width and height, as MediaPipe's are."""
+        """Tell whether x and y may be fractions of the photo's width and height, as MediaPipe's are."""
         flat = self.points[:, :2]
         if self.scale or self.triangles is not None or (abs(flat) > 1.5).any() or np.isnan(flat).all():
             return False
@@ -114,7 +114,7 @@ class Specimen:
         return bool((middle > 0.02).all() and (middle < 1).all())
 
     def on_photo(self, size: tuple[int, int]) -> np.ndarray:
-        """Pixel coordinates on a photo of this width and height."""
+        """Return the points in pixels, on a photo of this width and height."""
         if self.is_normalised:
             return self.points[:, :2] * size
         if self.points.shape[1] != 2:
@@ -123,7 +123,7 @@ class Specimen:
 
 
 def upright(points: np.ndarray) -> np.ndarray:
-    """Between y up and y down, in either direction. 3D points stay as they are."""
+    """Reverse the y of 2D points, to convert between y up and y down. 3D points stay as they are."""
     return points * FLIP_Y + 0.0 if points.shape[-1] == 2 else points
 
 

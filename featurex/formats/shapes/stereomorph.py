@@ -1,4 +1,4 @@
-"""StereoMorph's shape files: R matrices between tags, with a specimen a file."""
+"""Read StereoMorph's shape files. Each holds one specimen, as R matrices between tags."""
 
 import re
 from pathlib import Path
@@ -90,7 +90,7 @@ def _text(lines: Lines, tag: re.Match[str]) -> str:
 
 
 def _scale(lines: Lines, texts: dict[str, str]) -> float | None:
-    """The size of a pixel: in millimetres, if the file gives a known unit."""
+    """Return the size of a pixel, which is in millimetres if the file gives a known unit."""
     (scale,) = lines.numbers([texts.get("scaling", "")])
     if np.isnan(scale):
         return None

@@ -1,4 +1,4 @@
-"""Meshes as specimens."""
+"""Read meshes as specimens, and write specimens as meshes."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Psychomorph and WebMorph templates."""
+"""Read and write the templates of Psychomorph and WebMorph."""
 
 from pathlib import Path
 

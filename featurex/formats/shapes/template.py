@@ -1,4 +1,4 @@
-"""Sliders and links, as geomorph and tpsUtil write them: rows of points' numbers, counted from 1."""
+"""Read sliders and links as geomorph and tpsUtil write them: as rows of point numbers, counted from 1."""
 
 import re
 from pathlib import Path
@@ -14,7 +14,7 @@ Rows = list[list[int]]
 
 
 def read_sliders(path: Path) -> Rows:
-    """Each semilandmark between the points before and after it, counted from 0."""
+    """Read rows of three points: a semilandmark between its two neighbours. The result counts from 0."""
     rows = _rows(path, _SLIDER_COLUMNS)
     sliding: set[int] = set()
     for _, point, _ in rows:
@@ -25,7 +25,7 @@ def read_sliders(path: Path) -> Rows:
 
 
 def read_links(path: Path) -> Rows:
-    """The two ends of each line, counted from 0."""
+    """Read the two end points of each line. The result counts from 0."""
     return _rows(path, ["from", "to"])
 
 
@@ -55,7 +55,7 @@ def _rows(path: Path, columns: list[str]) -> Rows:
 
 
 def _cells(path: Path) -> list[tuple[int, list[str]]]:
-    """The number and the cells of each line that has any, but for NTSYSpc's comments."""
+    """Return the number and the cells of each line, skipping empty lines and NTSYSpc's comments."""
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         lines = list(map(" ".join, sheet_rows(path)))
     else:

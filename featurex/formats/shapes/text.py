@@ -1,4 +1,4 @@
-"""The lines, counts and coordinates that text formats have in common."""
+"""Read and write the lines, counts and coordinates that the text formats have in common."""
 
 import io
 import math
@@ -15,7 +15,7 @@ from featurex.formats.tables import MISSING
 
 
 class Lines:
-    """Steps through the lines that hold something. `ahead` is the next one, and is empty at the end."""
+    """This reader steps through the lines that are not empty. `ahead` is the next line, or empty at the end."""
 
     def __init__(self, path: Path, comments: tuple[str, ...] = (), text: str | None = None) -> None:
         self.path, self.number = path, 1
@@ -56,7 +56,7 @@ class Lines:
             raise self.error(f"{self.take('')[:40]!r} comes after all the points that the header counts")
 
     def numbers(self, cells: Iterable[str]) -> list[float]:
-        """Floats, with a decimal point or comma, and NaN for what marks a missing value."""
+        """Parse cells as numbers with a decimal point or comma. A missing value becomes NaN."""
         values = []
         for cell in cells:
             try:
@@ -68,7 +68,7 @@ class Lines:
         return values
 
     def points(self, count: int, dims: int | None = None, labelled: bool = False) -> np.ndarray:
-        """The next `count` lines as (count, dims). Without `dims`, the first of them decides."""
+        """Read the next `count` lines as points. Without `dims`, the first line decides between 2D and 3D."""
         check_size(self.place, 1, count, dims or 2)
         rows = []
         for index in range(1, count + 1):
@@ -82,7 +82,7 @@ class Lines:
 
 
 def point_lines(points: np.ndarray, separator: str = " ", missing: str = "NaN") -> list[str]:
-    """One line a point, with as many digits as it takes to read the same number back."""
+    """Write one line for each point, with enough digits to read the same numbers back."""
     return [separator.join(map(repr, point)).replace("nan", missing) for point in points.tolist()]
 
 

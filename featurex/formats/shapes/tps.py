@@ -1,4 +1,4 @@
-"""Rohlf's TPS files, as tpsDig and geomorph write them. Their y points up."""
+"""Read and write Rohlf's TPS files, as tpsDig and geomorph do. In these files, y points up."""
 
 import re
 from pathlib import Path
@@ -105,7 +105,7 @@ def write(path: Path, shapes: Shapes) -> None:
 
 
 def _point_block(points: np.ndarray, curves: list[list[int]]) -> str:
-    """One specimen's landmarks, and then the semilandmarks, which are its last points."""
+    """Write one specimen's landmarks, and then its semilandmarks, which are its last points."""
     lines = point_lines(points, missing="NA")
     count = curves[0][0] if curves else len(points)
     rows = [f"{'LM3' if points.shape[1] == 3 else 'LM'}={count}", *lines[:count]]

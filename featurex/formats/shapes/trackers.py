@@ -1,4 +1,4 @@
-"""What OpenFace and Py-Feat write: a row for each face found, with x_0, x_1, ... among many other measurements."""
+"""Read the tables of OpenFace and Py-Feat, which have one row for each face and columns x_0, x_1 and so on."""
 
 import re
 from collections import Counter
@@ -27,7 +27,7 @@ def wrote(table: Table) -> bool:
 
 
 def landmark_columns(table: Table) -> list[str]:
-    """The points in pixels. OpenFace's X_0, Y_0 and Z_0 are a 3D model's, and serve only without them."""
+    """List the columns of points in pixels. OpenFace's 3D columns X_0, Y_0 and Z_0 are used only if there are none."""
     columns = [column for column in table.columns if _COORDINATE.fullmatch(column)]
     sets = (
         [column for column in columns if column.islower()],
@@ -37,12 +37,12 @@ def landmark_columns(table: Table) -> list[str]:
 
 
 def own_columns(table: Table) -> list[str]:
-    """The tracker's counts, guesses and measurements, which are no ids."""
+    """List the columns of the tracker's own counts and measurements, which cannot be ids."""
     return [column for column in table.columns if _OWN.fullmatch(fold(column))]
 
 
 def one_face_a_picture(table: Table, rows: list[Specimen]) -> list[Specimen]:
-    """The largest face of each photo or video frame. Where the tracker failed, a specimen has no points."""
+    """Keep the largest face of each photo or video frame. Where the tracker failed, the specimen has no points."""
 
     def cells(*names: str) -> list[str]:
         column = next(filter(None, map(table.find, names)), None)

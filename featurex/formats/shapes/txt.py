@@ -1,4 +1,4 @@
-"""A .txt file is Morphologika's, StereoMorph's, a table of points, or no landmark file at all."""
+"""Choose the reader for a .txt file, which may be from Morphologika or StereoMorph, or be a table of points."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A sample to one file, or to a folder with a file for each specimen."""
+"""Write a sample to one file, or to a folder with one file for each specimen."""
 
 import logging
 from collections import Counter
@@ -15,7 +15,7 @@ _IN_PIXELS = ("tem", "pts")
 
 
 def write_shapes(shapes: Shapes, format: str, path: Path) -> list[Path]:
-    """Write `path`, or `path/ID.format` for formats that hold one specimen. Returns the files."""
+    """Write `path`, or `path/ID.format` for formats that hold one specimen. Return the files that were written."""
     check_choice("format", format, EXPORT_FORMATS)
     if not shapes.ids:
         raise InputError("There are no landmarks to export. Extract or import some first.")

@@ -1,4 +1,4 @@
-"""Tables, in and out."""
+"""Read and write tables."""
 
 from featurex.formats.tables.missing import MISSING
 from featurex.formats.tables.reading import read_table

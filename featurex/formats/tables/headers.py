@@ -1,4 +1,4 @@
-"""Where a table's header is, among titles above it and survey tools' extra rows below."""
+"""Find a table's header, which may have titles above it and a survey tool's extra rows below it."""
 
 import re
 import statistics
@@ -12,7 +12,7 @@ Rows = Sequence[Sequence[str]]
 
 
 def header_and_data(rows: Rows) -> tuple[int, int]:
-    """The places of the header and of the first row of values, among stripped rows that are not empty."""
+    """Return the indices of the header and of the first row of values. `rows` are stripped and not empty."""
     header = _header(rows)
     # Qualtrics puts each question's text under the header and, in CSV, then its id.
     for place, row in enumerate(rows[header + 1 : header + 3], header + 1):
@@ -53,7 +53,7 @@ def _header(rows: Rows) -> int:
 
 
 def _filled(row: Sequence[str]) -> int:
-    """R and pandas leave a header's first cell empty."""
+    """Count a row's filled cells. An empty first cell counts too, because R and pandas leave it empty in a header."""
     count = sum(map(bool, row))
     return count + (count > 1 and not row[0])
 

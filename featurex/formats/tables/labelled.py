@@ -1,4 +1,4 @@
-"""The data files of SPSS and Stata, which hold codes, their labels, and which of them are missing."""
+"""Read the data files of SPSS and Stata, which hold codes, their labels, and declared missing values."""
 
 import io
 from pathlib import Path
@@ -15,7 +15,7 @@ LABELLED_SUFFIXES = (".sav", ".zsav", ".dta")
 
 
 def read_labelled(path: Path, encoding: str | None, limits: Limits) -> Table:
-    """Values that the file declares missing are empty. Rows are numbered as cases, from 1."""
+    """Read a file of SPSS or Stata. Declared missing values become empty, and rows are numbered from 1."""
     from loky import BrokenProcessPool, ProcessPoolExecutor
 
     # Some damage to a file crashes the library, so it runs in a process of its own.

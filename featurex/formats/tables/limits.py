@@ -1,4 +1,4 @@
-"""How large a table may be."""
+"""Limit the size of a table."""
 
 from dataclasses import dataclass
 

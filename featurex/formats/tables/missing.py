@@ -1,4 +1,4 @@
-"""What stands for a missing value: words, the codes that a user declares, and codes that nobody declared."""
+"""Recognise missing values: words such as NA, codes that the user declares, and codes that nobody declared."""
 
 import re
 from collections.abc import Collection
@@ -14,7 +14,7 @@ _FEWEST_OTHERS = 5
 
 
 def real_levels(cells: Collection[str]) -> set[str]:
-    """The words of `MISSING` that are spelt like the other values of their column, and so are values too."""
+    """Return the words of `MISSING` that are real values in this column, such as `NA` beside `EU` and `AS`."""
     words = {cell for cell in cells if cell.lower() in MISSING}
     others = [cell for cell in cells if cell not in words]
     real = set()
@@ -28,7 +28,7 @@ def real_levels(cells: Collection[str]) -> set[str]:
 
 
 def suspected_codes(values: np.ndarray) -> list[float]:
-    """Values such as -99 or 999 that lie far from the rest of a column. NaN is passed over."""
+    """Return the values such as -99 or 999 that lie far from the rest of a column. NaN is ignored."""
     values = values[np.isfinite(values)]
     candidates = [value for value in np.unique(values).tolist() if _CODE.fullmatch(f"{value:.12g}")]
     rest = values[~np.isin(values, candidates)]
@@ -45,7 +45,7 @@ def suspected_codes(values: np.ndarray) -> list[float]:
 
 
 def _stray_zero(values: np.ndarray) -> list[float]:
-    """Zero, where it stands for a height or a weight that nobody measured."""
+    """Return [0] if zero seems to stand for a value that nobody measured, as in a column of heights."""
     rest = np.unique(values[values != 0])
     is_far = len(rest) >= _FEWEST_OTHERS and rest[0] > max(np.ptp(rest), 10)
     return [0.0] if is_far and 0 in values else []

@@ -1,4 +1,4 @@
-"""Tables for a manuscript: Excel workbooks and LaTeX."""
+"""Write tables for a manuscript, as Excel workbooks and as LaTeX."""
 
 import io
 from collections.abc import Mapping
@@ -30,7 +30,7 @@ _LATEX_TABLE = str.maketrans(_LATEX)
 
 
 def workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:
-    """An XLSX file of one sheet, with each table under its caption."""
+    """Return an XLSX file with one sheet, in which each table stands under its caption."""
     from openpyxl import Workbook
     from openpyxl.styles import Font
 
@@ -52,14 +52,14 @@ def workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:
 
 
 def text_cell(sheet: Any, text: str) -> Any:
-    """A cell that stays text, for a sheet that is written row by row."""
+    """Make a cell that stays text, for a sheet that is written row by row."""
     from openpyxl.cell.cell import WriteOnlyCell
 
     return _with_text(WriteOnlyCell(sheet), text)
 
 
 def _with_text(cell: Any, text: str) -> Any:
-    """Text that starts with = would otherwise be stored as a formula."""
+    """Store text in a cell as text. Otherwise text that starts with = would become a formula."""
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
     cell.value = ILLEGAL_CHARACTERS_RE.sub("", text)
@@ -68,7 +68,7 @@ def _with_text(cell: Any, text: str) -> Any:
 
 
 def latex(tables: Mapping[str, pd.DataFrame]) -> str:
-    """One `table` environment for each caption, shrunk to the line's width where it is wider."""
+    """Write one `table` environment for each caption. A table that is wider than the line is shrunk."""
     pieces = [r"% Needs \usepackage{booktabs,adjustbox}"]
     for caption, frame in tables.items():
         header, *rows = (

@@ -1,4 +1,4 @@
-"""Tables as people save them, to cells of text."""
+"""Read tables as people save them, into cells of text."""
 
 import csv
 import io
@@ -37,10 +37,10 @@ def read_table(
     match_case: bool = False,
     number_twins: bool = False,
 ) -> Table:
-    """Read text, a workbook, or a file of SPSS or Stata. Titles, empty rows and empty columns are passed over.
+    """Read a text file, a workbook, or a file of SPSS or Stata. Titles, empty rows and empty columns are skipped.
 
-    `encoding` is that of text which is not Unicode. With `match_case`, a file may have both `x` and `X`.
-    With `number_twins`, a second column with the title `x` is named `x (2)`.
+    `encoding` is used for text that is not Unicode. With `match_case`, a file may have both the columns `x` and
+    `X`. With `number_twins`, a second column with the title `x` is named `x (2)`.
     """
     if not isinstance(source, Path | str):
         frame = source.reset_index() if any(source.index.names) else source
@@ -66,7 +66,7 @@ def _text_rows(text: str, delimiter: str) -> Iterator[list[str]]:
 
 
 def _closed_rows(path: Path, text: str, delimiter: str) -> Iterator[list[str]]:
-    """A quote that is never closed would swallow the rest of the file, and the row that is added here with it."""
+    """Yield the rows, and raise an error for a quote that is never closed. Such a quote swallows an added last row."""
     rows = _text_rows(text + "\nend", delimiter)
     last, number = next(rows), 1
     for row in rows:
@@ -77,7 +77,7 @@ def _closed_rows(path: Path, text: str, delimiter: str) -> Iterator[list[str]]:
 
 
 def _regularity(text: str, delimiter: str) -> tuple[int, int]:
-    """How many of the first rows this delimiter splits into one number of cells, and that number."""
+    """Return how many of the first rows this delimiter splits into the same number of cells, and that number."""
     try:
         widths = Counter(
             len(row) for row in islice(_text_rows(text[:500_000], delimiter), 60) if len(row) > 1
@@ -88,7 +88,7 @@ def _regularity(text: str, delimiter: str) -> tuple[int, int]:
 
 
 def _filled_rows(source: str, raw: Iterable[list[str]], limits: Limits) -> dict[int, tuple[str, ...]]:
-    """The rows that hold something, cleaned, by their numbers."""
+    """Clean the rows that are not empty, and return them by row number."""
 
     @cache  # Most cells of a long table repeat, and so share one string.
     def clean(cell: str) -> str:
@@ -146,7 +146,7 @@ def _tidy(
 
 
 def _with_decimal_points(columns: dict[str, list[str]], delimiter: str) -> dict[str, list[str]]:
-    """Turn decimal commas into points. A mark that may as well group thousands is left as no number."""
+    """Turn decimal commas into points. A number whose mark could also separate thousands is left as text."""
     changes: dict[str, dict[str, str]] = {name: {} for name in columns}
     points = {}
     for name, cells in columns.items():

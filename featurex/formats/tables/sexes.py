@@ -1,4 +1,4 @@
-"""The ways in which people write female and male."""
+"""Recognise the ways in which people write female and male."""
 
 from collections.abc import Collection
 
@@ -11,9 +11,10 @@ _LOOSELY = {"boy": "male", "masculine": "male", "girl": "female", "feminine": "f
 
 
 def sexes(levels: Collection[str], is_sex: bool = False) -> dict[str, str]:
-    """`female` or `male` for each of these lower-case levels that means one.
+    """Map each lower-case level that means female or male to `female` or `male`.
 
-    Letters alone, which may be grades or days, mean nothing unless the column is known to hold sex.
+    Single letters could be grades or days. They count only if the column is known to hold sex, or also has such a
+    word.
     """
     meanings = dict.fromkeys(_MALE, "male") | dict.fromkeys(_FEMALE, "female")
     if is_sex or not meanings.keys().isdisjoint(levels):

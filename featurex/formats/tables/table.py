@@ -1,4 +1,4 @@
-"""A table as cells of text, and what they mean as numbers or categories."""
+"""Hold a table as cells of text, and read its columns as numbers or categories."""
 
 import re
 import unicodedata
@@ -19,7 +19,7 @@ _NUMBERED = re.compile(r"(-?\d+)\s*[-–=:.()]\s*[^\W\d]\D*|\D+\((-?\d+)\)")
 
 
 def fold(text: str) -> str:
-    """What is left of a name without its letter case and spacing."""
+    """Return a name in the form in which names are compared, ignoring letter case, spacing and Unicode form."""
     return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", text)).strip().casefold()
 
 
@@ -28,13 +28,13 @@ def is_number(text: str) -> bool:
 
 
 def without_label(answer: str) -> str:
-    """The number that an answer such as `5 - Strongly agree`, `1 (never)` or `Agree (4)` brings; else the answer."""
+    """Return the number in an answer such as `5 - Strongly agree` or `Agree (4)`, or else the answer itself."""
     match = _NUMBERED.fullmatch(answer)
     return (match[1] or match[2]) if match else answer
 
 
 def as_cell(value: object) -> str:
-    """A typed value as it would stand in a text file."""
+    """Return a value as it would be written in a text file."""
     if isinstance(value, float):
         return "" if np.isnan(value) else repr(value).removesuffix(".0")
     return "" if value is None else str(value)
@@ -46,7 +46,7 @@ def _meaning(cell: str) -> str | float:
 
 @dataclass(frozen=True)
 class Table:
-    """Columns of text as it was written, which is how ids are read. `rows` holds each row's number in the file.
+    """A table holds columns of text exactly as written, which keeps ids intact. `rows` are the file's row numbers.
 
     `values`, `numbers` and `levels` read a column as a variable, in which `NA` and the like are missing.
     """
@@ -62,12 +62,12 @@ class Table:
     headings: dict[str, tuple[str, ...]] = field(default_factory=dict, kw_only=True)
 
     def about(self, column: str) -> "Table":
-        """One column, under the source and row numbers of its own file."""
+        """Return a table of one column, with the source and the row numbers of that column's own file."""
         source, rows = self.origins.get(column, (self.source, self.rows))
         return replace(self, source=source, columns={column: self.columns[column]}, rows=rows, origins={})
 
     def find(self, name: str) -> str | None:
-        """The table's own spelling of a column's name."""
+        """Return the table's own spelling of a column's name, or None if it has no such column."""
         return next((column for column in self.columns if fold(column) == fold(name)), None)
 
     def require(self, name: str, flag: str) -> str:
@@ -78,7 +78,7 @@ class Table:
         return column
 
     def take(self, rows: Sequence[int | None]) -> "Table":
-        """These rows, by position. None gives an empty row."""
+        """Return the rows at these positions. None gives an empty row."""
         columns = {
             name: ["" if row is None else cells[row] for row in rows] for name, cells in self.columns.items()
         }
@@ -90,7 +90,7 @@ class Table:
         return replace(self, columns=columns, rows=numbered(self.rows), origins=origins)
 
     def declared(self, column: str) -> set[str]:
-        """The column's cells that hold one of the codes in `missing`, as a number or as its label."""
+        """Return the column's cells that hold one of the codes in `missing`, as a number or as its label."""
         parts = (code.rpartition(":") for code in self.missing)
         codes = {_meaning(code.strip()) for name, _, code in parts if fold(name) in ("", fold(column))}
         labels = self.labels.get(column, {})
@@ -101,7 +101,7 @@ class Table:
         }
 
     def values(self, column: str) -> list[str]:
-        """A column's cells, with the missing ones empty."""
+        """Return a column's cells, with the missing values replaced by empty strings."""
         cells = self.columns[column]
         distinct = set(cells)
         words = {cell for cell in distinct if cell.lower() in MISSING} - {""}
@@ -110,23 +110,23 @@ class Table:
         return ["" if cell in absent else cell for cell in cells] if absent else cells
 
     def places(self, column: str, cells: Collection[str], most: int = 4) -> str:
-        """`row 3 holds 'tall', row 9 holds '?'`, for a message."""
+        """Say where these cells are, for a message: `row 3 holds 'tall', row 9 holds '?'`."""
         pairs = set(zip(self.about(column).rows, self.columns[column], strict=True))
         found = sorted((row, cell) for row, cell in pairs if cell in cells)
         return listing((f"row {row} holds {cell[:60]!r}" for row, cell in found), most)
 
     def is_numeric(self, column: str) -> bool:
-        """Whether most of a column's values are numbers, so that any text in it is a slip."""
+        """Tell whether most of a column's values are numbers, so that any text in it is a typing error."""
         counts = Counter(cell for cell in self.values(column) if cell and cell not in _FAILED)
         return 2 * sum(n for cell, n in counts.items() if is_number(cell.replace(",", "."))) > counts.total()
 
     def is_labelled(self, column: str) -> bool:
-        """Whether each of a column's numbers is a code with a label."""
+        """Tell whether every number in a column is a code with a label."""
         labels = self.labels.get(column)
         return bool(labels and labels.keys() >= set(filter(is_number, self.values(column))))
 
     def numbers(self, column: str, check_codes: bool = True) -> np.ndarray:
-        """A column as floats, with NaN where it is missing. An undeclared code such as -99 raises InputError."""
+        """Read a column as floats, with NaN for missing values. An undeclared code such as -99 raises InputError."""
         cells = self._calculated(column)
         distinct = set(cells) - {""}
         name = f"{self.about(column).source}: column {column!r}"
@@ -151,7 +151,7 @@ class Table:
         return f"To leave such cells out, give `missing` {','.join([*self.missing, *codes])}."
 
     def levels(self, column: str) -> list[str]:
-        """A column as categories, under their labels or their commonest spellings.
+        """Read a column as categories, each named by its label or its most common spelling.
 
         Values that differ in case, spacing or a last full stop are one, and so are `F` and `female`.
         """

@@ -1,4 +1,4 @@
-"""Tables of subjects, answers and ratings, with a notice of whatever was left out or could be read another way."""
+"""Read tables of subjects, answers and ratings, and report what was left out or could be read in another way."""
 
 import logging
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ def read_variables(
     limits: Limits = USUAL,
     number_twins: bool = False,
 ) -> Table:
-    """As `read_table`, with codes for missing values, and without a survey's previews."""
+    """Read a table as `read_table` does, apply the codes for missing values, and drop a survey's previews."""
     table = replace(read_table(source, encoding, limits, number_twins=number_twins), missing=tuple(missing))
     if isinstance(source, Path | str) and not encoding:
         _note_encoding(Path(source).expanduser(), table)
@@ -68,7 +68,7 @@ def note_missing(table: Table) -> None:
 
 
 def without_summaries(table: Table) -> Table:
-    """Without rows such as `Total` and `Mean` at the foot, where they would pass for a person's answers."""
+    """Drop rows such as `Total` and `Mean` at the bottom, which would otherwise count as participants."""
     first, end = next(iter(table.columns.values()), []), len(table.rows)
     while end > 1 and fold(first[end - 1]).rstrip(":") in _SUMMARIES and first.count(first[end - 1]) == 1:
         end -= 1

@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks, to rows of text."""
+"""Read Excel and OpenDocument workbooks as rows of text."""
 
 import io
 import re
@@ -24,7 +24,7 @@ Merge = tuple[Place, Place]  # its first and last cell
 
 
 def sheet_rows(path: Path, limits: Limits = USUAL) -> list[list[str]]:
-    """As text, the first visible sheet with an `id` or `subject` column, or else the first with two columns."""
+    """Read the first visible sheet with an `id` or `subject` column, or else the first sheet with two columns."""
     data, tables = read_bytes(path, limits.megabytes), []
     try:
         for rows in _sheets(path, data, limits):
@@ -65,7 +65,7 @@ def _sheets(path: Path, data: bytes, limits: Limits) -> Iterator[list[list[str]]
 
 
 def _unzipped(path: Path, data: bytes, limits: Limits) -> dict[str, bytes]:
-    """The XML that holds the sheets. An .xls file has none."""
+    """Return the XML files that hold the sheets. An .xls file has none."""
     if not data.startswith(b"PK"):
         return {}
     archive = zipfile.ZipFile(io.BytesIO(data))
@@ -86,7 +86,7 @@ def _check_extent(path: Path, xml: bytes, limits: Limits) -> None:
 
 
 def _ods_merges(path: Path, xml: bytes, limits: Limits) -> Iterator[tuple[str, list[Merge]]]:
-    """Each sheet's merged cells, which calamine does not give for this format. Its extent is checked too."""
+    """Yield each sheet's merged cells, which calamine does not give for this format, and check the sheet's size."""
 
     def count(element: ElementTree.Element, what: str) -> int:
         return int(element.get(f"{_ODS}number-{what}", 1))
@@ -109,7 +109,7 @@ def _ods_merges(path: Path, xml: bytes, limits: Limits) -> Iterator[tuple[str, l
 
 
 def _uncalculated(data: bytes, sheet: str) -> list[Place]:
-    """The formulas that a program wrote and no spreadsheet has worked out. calamine takes them for empty."""
+    """Find the formulas that no spreadsheet program has calculated yet. calamine reads them as empty cells."""
     from openpyxl import load_workbook
 
     with warnings.catch_warnings(action="ignore"):
@@ -136,7 +136,7 @@ def _mark(rows: list[list[str]], places: list[Place]) -> None:
 
 
 def _fill_down(rows: list[list[str]], merges: list[Merge]) -> None:
-    """A merged cell's value holds for each of its rows. It is not copied sideways, as a title would be."""
+    """Copy a merged cell's value into each of its rows. It is not copied sideways, because it could be a title."""
     for (top, left), (bottom, _) in merges:
         for row in rows[top + 1 : bottom + 1]:
             if left < min(len(row), len(rows[top])) and any(row):

@@ -1,4 +1,4 @@
-"""The tidy CSV files that featurex writes."""
+"""Write tidy CSV files, and read them back."""
 
 import csv
 import io
@@ -23,7 +23,7 @@ def write_table(path: Path, columns: "Mapping[str, Iterable[Any]] | pd.DataFrame
 
 
 def encode_table(columns: "Mapping[str, Iterable[Any]] | pd.DataFrame") -> str:
-    """UTF-8 CSV that R and Excel open."""
+    """Return a table as UTF-8 CSV that R and Excel can open."""
     buffer = io.StringIO()
     writer = csv.writer(buffer, lineterminator="\n")
     writer.writerow(map(_written, columns))
@@ -34,7 +34,7 @@ def encode_table(columns: "Mapping[str, Iterable[Any]] | pd.DataFrame") -> str:
 
 
 def read_written(content: bytes, texts: Collection[str]) -> "pd.DataFrame":
-    """The content of a file of `write_table`, whose `texts` columns stay text."""
+    """Read the bytes of a file that `write_table` wrote. The columns in `texts` stay text."""
     import pandas as pd
 
     types = dict.fromkeys(map(_written, texts), str)
@@ -57,5 +57,5 @@ def _written(value: object) -> str:
 
 
 def unguarded(text: str) -> str:
-    """Without the apostrophe that `write_table` puts before a formula."""
+    """Remove the apostrophe that `write_table` puts before text that looks like a formula."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text

@@ -1,1 +1,1 @@
-"""Fingerprints."""
+"""Add fingerprints to a study."""

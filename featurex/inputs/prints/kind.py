@@ -1,4 +1,4 @@
-"""A study's fingerprints, and their checks."""
+"""Keep a study's fingerprints up to date, and check their quality."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar

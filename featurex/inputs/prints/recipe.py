@@ -1,4 +1,4 @@
-"""All that is made of one fingerprint."""
+"""Turn the image of one fingerprint into its record."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The settings of `fingerprints`."""
+"""Declare the settings of `fingerprints`."""
 
 from pathlib import Path
 

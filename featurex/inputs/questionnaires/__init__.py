@@ -1,1 +1,1 @@
-"""Answers to questionnaires: `score`."""
+"""Score the answers to questionnaires."""

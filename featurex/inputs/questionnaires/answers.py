@@ -1,4 +1,4 @@
-"""The cells of a questionnaire's items, as numbers."""
+"""Convert the answers to a questionnaire's items into numbers."""
 
 from collections.abc import Collection
 
@@ -13,7 +13,7 @@ _SHOWN = 5
 
 
 def read_answers(table: Table, key: Key, columns: dict[str, str]) -> dict[str, np.ndarray]:
-    """Each item's answers, NaN where there is none."""
+    """Return each item's answers as numbers, with NaN where an answer is missing."""
     numbers = {}
     faults: dict[tuple[int, str], tuple[str, Item]] = {}
     for item in (item for items in key.values() for item in items):

@@ -1,4 +1,4 @@
-"""The columns of a table of answers that a key's items stand for."""
+"""Find the column of each of a key's items in a table of answers."""
 
 import re
 
@@ -12,7 +12,7 @@ _WORDING = re.compile(r"[.:)\]]?\s+[^\s\d].*", re.DOTALL)
 
 
 def item_columns(table: Table, key: Key, prefix: str | None = None) -> dict[str, str]:
-    """Each item's column. Items that are all numbers are sought in one run of numbered columns."""
+    """Return each item's column. If all items are named by numbers, they must be in one set of numbered columns."""
     names = list(dict.fromkeys(item.name for items in key.values() for item in items))
     if all(_NUMBER.fullmatch(name) for name in names):
         run = _numbered_run(table, {int(name) for name in names}, key, prefix)
@@ -55,7 +55,7 @@ def _numbered_run(table: Table, numbers: set[int], key: Key, prefix: str | None)
 
 
 def _check_doubts(source: str, name: str, found: dict[int, str], numbers: set[int], key: Key) -> None:
-    """Refuse what only the user can settle. Naming the columns with `items` does so."""
+    """Stop if the columns may be the wrong ones or already reversed. The user confirms them by giving `items`."""
     # Q1 to Q47 may be three questions and then the BFI, and 1 to 60 is another inventory.
     is_bfi = key.keys() == BFI44.keys() and len(numbers) == 44
     if is_bfi and (others := sorted(found.keys() - numbers)):
@@ -71,7 +71,7 @@ def _check_doubts(source: str, name: str, found: dict[int, str], numbers: set[in
 
 
 def _runs(table: Table) -> dict[str, dict[int, list[str]]]:
-    """The columns that differ only in one number, under a name with # in its place."""
+    """Group the columns whose titles differ only in one number. Each group is named with # for that number."""
     runs: dict[str, dict[int, list[str]]] = {}
     for column in table.columns:
         for match in _NUMBER.finditer(column):

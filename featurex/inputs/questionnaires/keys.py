@@ -1,4 +1,4 @@
-"""Scoring keys: the built-in one, and users' files."""
+"""Read scoring keys: the built-in key, and keys in the user's files."""
 
 import json
 import re
@@ -27,7 +27,10 @@ def read_key(
     labels: tuple[str, ...] = (),
     encoding: str | None = None,
 ) -> Key:
-    """`bfi44`, a table with the columns scale, item, reversed, min, max and labels, or JSON of scales and items."""
+    """Read a scoring key, which is `bfi44`, a table, or a JSON file of scales and their items.
+
+    A table has the columns scale, item, reversed, min, max and labels.
+    """
     given = read_range(answer_range)
     if isinstance(source, str | Path) and re.sub(r"[-_ ]", "", str(source)).casefold() == "bfi44":
         low, high = given or (1, 5)
@@ -126,7 +129,10 @@ def _from_table(table: Table, given: Range | None, labels: tuple[str, ...]) -> K
 
 
 def _labels(table: Table) -> list[tuple[str, ...]]:
-    """Each row's, parted by | or ; or else by commas. Those that are given on one row alone hold for all."""
+    """Return each row's labels, split at
+
+    or ; or else at commas. Labels on a single row apply to all rows.
+    """
     column = table.find("labels")
     cells = table.values(column) if column else [""] * len(table.rows)
     if len(stated := [cell for cell in cells if cell]) == 1:
@@ -136,7 +142,7 @@ def _labels(table: Table) -> list[tuple[str, ...]]:
 
 
 def _limits(table: Table, name: str) -> np.ndarray:
-    """A column that holds one value may leave the other rows empty."""
+    """Read the column `min` or `max`. If the column holds only one value, that value applies to all rows."""
     column = table.find(name)
     if column is None or not any(table.values(column)):
         raise InputError(

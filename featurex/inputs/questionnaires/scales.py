@@ -1,4 +1,4 @@
-"""Scale scores and Cronbach's α from questionnaire answers."""
+"""Compute scale scores and Cronbach's α from the answers to a questionnaire."""
 
 from dataclasses import dataclass
 
@@ -41,7 +41,7 @@ _FEWEST_PEOPLE = 3
 
 @dataclass(frozen=True)
 class Reliability:
-    """NaN stands for what the answers cannot give. The arrays have one value for each item."""
+    """This holds a scale's reliability, with NaN where it cannot be computed. Arrays have one value per item."""
 
     n: int  # the people who answered every item
     alpha: float
@@ -53,20 +53,20 @@ class Reliability:
 
 
 def keyed(answers: np.ndarray, items: list[Item]) -> np.ndarray:
-    """(people, items) answers with the reversed items turned round."""
+    """Reverse the answers to the reversed items, in an array of shape (people, items)."""
     ends = np.array([item.low + item.high for item in items])
     return np.where([item.reversed for item in items], ends - answers, answers)
 
 
 def scale_scores(answers: np.ndarray, least_answered: float = LEAST_ANSWERED) -> np.ndarray:
-    """Each person's mean of their keyed answers, or NaN if they gave less than this share of them."""
+    """Return each person's mean keyed answer, or NaN if they answered less than this share of the items."""
     given = np.isfinite(answers).sum(axis=1)
     enough = (given > 0) & (given / answers.shape[1] >= least_answered)
     return np.where(enough, np.nansum(answers, axis=1) / np.maximum(given, 1), np.nan)
 
 
 def reliability(answers: np.ndarray) -> Reliability:
-    """Of (people, items) keyed answers.
+    """Compute the reliability of keyed answers of shape (people, items).
 
     `alpha` and Feldt's 95% interval use complete rows. The rest use every pair of answers, as R's psych does.
     """
@@ -87,7 +87,7 @@ def reliability(answers: np.ndarray) -> Reliability:
 
 
 def _covariances(answers: np.ndarray) -> np.ndarray:
-    """Of each pair of items, over the people who answered both."""
+    """Compute the covariance of each pair of items, over the people who answered both."""
     given, values = np.isfinite(answers).astype(float), np.nan_to_num(answers)
     counts, sums = given.T @ given, values.T @ given
     counts[counts < _FEWEST_PEOPLE] = np.nan

@@ -1,4 +1,4 @@
-"""Checking the answers to a questionnaire, and scoring them."""
+"""Check the answers to a questionnaire, and score them."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -51,9 +51,9 @@ def score_responses(settings: ScoreSettings) -> Scoring:
 
 
 def _respondents(table: Table, items: Iterable[str], id_column: str | None) -> Table:
-    """A row with neither an id nor an answer, such as one of units, is no one's.
+    """Drop the rows that have neither an id nor an answer, such as a row of units.
 
-    With no ids, every row is kept.
+    If the table has no ids, every row is kept.
     """
     if (column := _id_column(table, id_column)) is None:
         return table
@@ -66,7 +66,7 @@ def _id_column(table: Table, name: str | None) -> str | None:
 
 
 def _carried(table: Table, column: str) -> list[str]:
-    """A column as it goes on into the scores. One that may name people stays as it was written."""
+    """Return a column as it is copied to the scores. A column that may hold ids stays as it was written."""
     cells = table.columns[column]
     if table.is_labelled(column):
         return table.levels(column)
@@ -75,7 +75,7 @@ def _carried(table: Table, column: str) -> list[str]:
 
 
 def _other_columns(table: Table, items: set[str], id_column: str | None) -> dict[str, list[str]]:
-    """The columns that are not items. The subject's comes first, under a name that `--subjects` finds."""
+    """Return the columns that are not items. The subject column is first, under a name that `--subjects` finds."""
     usual, column = _id_column(table, None), _id_column(table, id_column)
     kept = {
         name: cells if name == column else _carried(table, name)
@@ -105,7 +105,7 @@ def _other_columns(table: Table, items: set[str], id_column: str | None) -> dict
 
 
 def _groups(table: Table, name: str | None) -> dict[str, np.ndarray]:
-    """Each group's rows."""
+    """Return a mask of the rows in each group."""
     if name is None:
         return {ALL: np.ones(len(table.rows), bool)}
     column = table.require(name, "group")

@@ -1,4 +1,4 @@
-"""The settings of `score`."""
+"""Declare the settings of `score`."""
 
 from dataclasses import KW_ONLY
 from pathlib import Path

@@ -1,1 +1,1 @@
-"""Ratings of faces, by rater: `ratings`."""
+"""Turn each rater's ratings of faces into mean ratings."""

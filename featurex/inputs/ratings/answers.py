@@ -1,4 +1,4 @@
-"""Answers as they are saved, with labels or in words, to numbers."""
+"""Convert saved answers, which may have labels or be words, into numbers."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -19,7 +19,7 @@ _WITH_LABEL = re.compile(
 
 
 def as_answer(cell: str, labels: Sequence[str] = ()) -> str:
-    """Give the number that a cell such as `7 - very much` stands for, or else the cell."""
+    """Return the number in an answer such as `7 - very much`, or else the answer itself."""
     if not labels and is_number(cell):
         return cell
     text = _TAG.sub("\n", cell).strip()
@@ -30,7 +30,7 @@ def as_answer(cell: str, labels: Sequence[str] = ()) -> str:
 
 
 def as_answers(table: Table, column: str, labels: Sequence[str] = ()) -> Table:
-    """Give a table of one column, with numbers in place of labelled answers."""
+    """Return a table of one column, with numbers in place of labelled answers."""
     cells = table.values(column)
     numbers = {cell: as_answer(cell, labels) for cell in set(cells)}
     return replace(

@@ -1,4 +1,4 @@
-"""A stop at ratings that can be read in several ways, with the whole command for each way."""
+"""Stop when ratings can be read in several ways, and show the whole command for each way."""
 
 import re
 import shlex

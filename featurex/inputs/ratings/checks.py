@@ -1,4 +1,4 @@
-"""Ratings that cannot be used as they are: those out of range, given twice, or given in different tasks."""
+"""Refuse ratings that are out of range, were given twice, or come from different tasks."""
 
 import re
 from collections.abc import Iterable
@@ -24,7 +24,7 @@ _FEWEST_TO_JUDGE, _ENOUGH_TO_FILL_A_SCALE = 20, 100
 
 
 def check_range(ratings: pd.DataFrame, table: Table, limits: tuple[float, float] | None) -> None:
-    """Refuse ratings outside the limits or, with none given, those that stand apart from the rest of their trait."""
+    """Refuse ratings outside the limits. With no limits, refuse those far from the other ratings of their trait."""
     for trait, own in ratings.groupby("trait", observed=True):
         values = own.value.to_numpy()
         if limits is None and NO_CODES in table.missing:
@@ -45,7 +45,7 @@ def check_range(ratings: pd.DataFrame, table: Table, limits: tuple[float, float]
 
 
 def _scale(values: np.ndarray, may_be_typed: bool) -> tuple[float, float]:
-    """Find the ends of the ratings, without codes and without slips of typing beyond a wide gap."""
+    """Return the lowest and highest rating, ignoring missing-value codes and typing errors far from the rest."""
     values = values[~np.isin(values, suspected_codes(values))]
     distinct = np.unique(values)
     if len(values) < _FEWEST_TO_JUDGE or not may_be_typed:
@@ -120,7 +120,7 @@ def check_repeats(ratings: pd.DataFrame, layout: Layout, settings: RatingsSettin
 def _other_readings(
     ratings: pd.DataFrame, twice: pd.DataFrame, layout: Layout
 ) -> tuple[list[Reading], list[Reading]]:
-    """Find the readings under which nothing is a repeat, as those more and less likely than real repeats."""
+    """Find the ways to read the table with no repeats. Return the likely ways and the unlikely ways."""
     table, likely, unlikely = layout.table, list[Reading](), list[Reading]()
     sets = twice.groupby(ONE_RATING, observed=True).ngroup().to_numpy()
     used = {*layout.in_rows.values(), *layout.in_titles, *table.columns.get(COLUMN, ())}
@@ -156,13 +156,13 @@ def _other_readings(
 
 
 def _is_crossed(ratings: pd.DataFrame, codes: np.ndarray) -> bool:
-    """Tell whether one of a column's values comes with many faces, as a trait does and a picture's name does not."""
+    """Tell whether a value of a column occurs with many faces. A trait does, and a picture's name does not."""
     faces = ratings.face.groupby(codes).nunique()
     return bool(faces.max() > 1 and faces.max() * MOST_GROUPS > len(faces))
 
 
 def _says_again(names: Iterable[str]) -> bool:
-    """Tell whether names sound like passes through one task. This only orders the readings that are offered."""
+    """Tell whether names suggest repeats of one task. This only decides the order of the suggested commands."""
     return len(set(map(shape, names))) == 1 or any(
         re.search("rep|retest|second|again", name.lower()) for name in names
     )

@@ -1,4 +1,4 @@
-"""The principal components of the traits' means: their loadings, the faces' scores, and a figure."""
+"""Compute the principal components of the mean ratings, with their loadings, the faces' scores and a figure."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -52,7 +52,7 @@ class Components:
 
 
 def principal_components(means: pd.DataFrame, count: int | None) -> Components | None:
-    """Analyse the correlations of (faces, traits) means. With no `count`, too few traits or faces give None."""
+    """Analyse the correlations of (faces, traits) means. With no `count`, return None if the data are too few."""
     whole = means.dropna()
     whole = whole.loc[:, whole.std() > 0]
     if count == 0 or (count is None and (whole.shape[1] < _FEWEST_TRAITS or len(whole) < _FEWEST_FACES)):
@@ -80,7 +80,7 @@ def principal_components(means: pd.DataFrame, count: int | None) -> Components |
 
 
 def figure_files(components: Components) -> dict[str, bytes]:
-    """Draw the figure, and give its files by suffix."""
+    """Draw the figure, and return its files by suffix."""
     from featurex.report.charts import chart_files
     from featurex.report.style import styled
 

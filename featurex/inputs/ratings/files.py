@@ -1,4 +1,4 @@
-"""The files of ratings that a user gives, as one table."""
+"""Read the user's files of ratings, and join them into one table."""
 
 import json
 import re
@@ -25,7 +25,7 @@ _GAP = re.compile(r"[\s,]*")
 
 
 def read_files(settings: RatingsSettings) -> tuple[list[Table], list[str]]:
-    """Read each file as a table, and give a sentence on the empty files that were passed over."""
+    """Read each file as a table. Also return a sentence on the empty files that were skipped."""
     if not isinstance(settings.ratings, tuple):
         return [without_summaries(read_variables(settings.ratings, settings.missing, None, LIMITS))], []
     paths = list(dict.fromkeys(file for source in settings.ratings for file in _files(source)))
@@ -48,7 +48,7 @@ def read_files(settings: RatingsSettings) -> tuple[list[Table], list[str]]:
 
 
 def joined(tables: Sequence[Table]) -> Table:
-    """Put tables under each other, with a column that names each row's file."""
+    """Stack the tables, and add a column that names each row's file."""
     if len(tables) == 1:
         return tables[0]
     spellings: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""What the titles of a table of ratings stand for."""
+"""Recognise what the column titles in a table of ratings mean."""
 
 import re
 from collections.abc import Iterable
@@ -36,7 +36,7 @@ _NO_NAMES = re.compile(
 
 
 def titled(table: Table, role: str) -> str | None:
-    """The column whose title plainly names the `face`, the `rater`, the `trait` or the `value`."""
+    """Find the column whose title clearly names a role: `face`, `rater`, `trait` or `value`."""
     names = {plain(column): column for column in table.columns}
     patterns = (title + ("" if role == "value" else _ENDING) for title in _TITLES[role])
     return next((names[name] for pattern in patterns for name in names if re.fullmatch(pattern, name)), None)
@@ -52,12 +52,12 @@ def may_be_a_name(title: str) -> bool:
 
 
 def plain(title: str) -> str:
-    """Give a title without letter case, and without the dots that R puts for spaces."""
+    """Return a title in lower case, and without the dots that R writes for spaces."""
     return fold(title.replace(".", " "))
 
 
 def shape(title: str) -> str:
-    """Give a title with # for each of its numbers, so that `f01` and `f02` have one shape."""
+    """Replace each number in a title with #, so that `f01` and `f02` become the same."""
     return re.sub(r"\d+", "#", title)
 
 
@@ -83,10 +83,10 @@ def pictures_in(text: str) -> list[str]:
 
 
 def numbered_raters(table: Table) -> list[str]:
-    """Such as `rater1` and `rater2`."""
+    """List the columns with titles such as `rater1` and `rater2`."""
     return [column for column in table.columns if _NUMBERED_RATER.fullmatch(fold(column))]
 
 
 def face_id(title: str) -> str:
-    """R puts an X before a title that starts with a digit."""
+    """Remove the X that R puts before a title that starts with a digit."""
     return re.sub(r"^X(?=\d)", "", title)

@@ -1,4 +1,4 @@
-"""Where the faces, raters, traits and ratings stand in a table that is no log of trials."""
+"""Find the faces, raters, traits and ratings in a table that is not a log of trials."""
 
 from collections import Counter
 
@@ -27,7 +27,7 @@ from featurex.inputs.ratings.wide import FEWEST_FACES, as_faces, face_columns
 
 
 def find_layout(table: Table, settings: RatingsSettings) -> Layout:
-    """Tell the layout from the header and the settings, or stop where it is unclear."""
+    """Find the layout from the header and the settings, or stop if it is unclear."""
     pattern = next((text for text in (settings.face, settings.rater) if text and FIELD.search(text)), None)
     values = named_columns(table, settings.value)
     in_rows = _columns_of_roles(table, settings, pattern, values)
@@ -106,7 +106,7 @@ def _columns_of_roles(
 
 
 def _numeric(table: Table, columns: list[str], settings: RatingsSettings) -> list[str]:
-    """Choose the columns of numbers, and those of the same shape, in which words may be labels of answers."""
+    """Choose the numeric columns, and columns with similar titles whose words may be labels of answers."""
     numeric = {column for column in columns if holds_ratings(table, column, settings.labels)}
     answers = {cell for column in numeric for cell in set(table.values(column))} - {""}
     shapes = set(map(shape, numeric))
@@ -165,7 +165,7 @@ def _check_not_words(table: Table, others: list[str], numeric: int) -> None:
 def _check_not_traits(
     table: Table, in_rows: dict[str, str], columns: list[str], settings: RatingsSettings
 ) -> None:
-    """Stop unless titles that are words stand over one row for each rater, since they may as well be traits."""
+    """Stop if column titles could be traits as well as faces, unless the table has one row for each rater."""
     if all(shape(column) != column for column in columns):
         return
     rater = in_rows.get("rater", "")
@@ -222,7 +222,7 @@ def _traits_in_titles(
 
 
 def _describes(cells: list[str], owners: list[str]) -> bool:
-    """Tell whether each owner has one value in a column, though owners have several rows."""
+    """Tell whether a column is constant within each face or rater, although they have several rows."""
     pairs = [pair for pair in zip(owners, cells, strict=True) if pair[1]]
     count = len({owner for owner, _ in pairs})
     return len(pairs) >= max(2 * count, count + 4) and len(set(pairs)) == count
@@ -231,7 +231,7 @@ def _describes(cells: list[str], owners: list[str]) -> bool:
 def _unnamed_rater(
     table: Table, in_rows: dict[str, str], free: list[str], settings: RatingsSettings
 ) -> dict[str, str]:
-    """Take the file for the rater, or no rater at all, unless a column looks as if it names them."""
+    """Use the file as the rater, or use no rater. Stop and ask if a column seems to name the raters."""
     keys = [in_rows[role] for role in ("face", "trait") if role in in_rows] + [FILE] * (FILE in table.columns)
     rows = pd.DataFrame({column: table.columns[column] for column in keys}).groupby(keys).ngroup().to_numpy()
     are_repeated = len(rows) >= 1.5 * (rows.max() + 1)

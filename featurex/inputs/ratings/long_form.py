@@ -1,4 +1,4 @@
-"""A table of ratings in a known layout, to one row a rating."""
+"""Convert a table of ratings in a known layout to one row for each rating."""
 
 import re
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ Titles = dict[
 
 @dataclass(frozen=True)
 class Layout:
-    """A rating's face, rater and trait each stand in its row, or in the title of its column."""
+    """A layout says whether each rating's face, rater and trait are in its row or in the title of its column."""
 
     table: Table
     in_rows: dict[str, str]  # the column for each of those roles
@@ -65,7 +65,7 @@ def long_form(layout: Layout, settings: RatingsSettings) -> tuple[pd.DataFrame, 
 def _names(
     layout: Layout, role: str, positions: np.ndarray, columns: np.ndarray
 ) -> tuple[list[str], np.ndarray]:
-    """Give the names in one role, and for each rating the place of its own among them."""
+    """Return the names of the faces, raters or traits, and for each rating the index of its name."""
     titles = [roles[role] for roles in layout.in_titles.values() if role in roles]
     if titles and role not in layout.in_rows:
         return titles, columns
@@ -84,14 +84,14 @@ def _names(
 
 
 def _categories(names: list[str]) -> pd.Categorical:
-    """Make categories in order of appearance. Names that differ in case, spacing or a last full stop are one."""
+    """Make categories in order of appearance, ignoring letter case, spacing and a final full stop."""
     first: dict[str, str] = {}
     spelling = {name: first.setdefault(fold(name).removesuffix("."), name) for name in dict.fromkeys(names)}
     return pd.Categorical([spelling[name] for name in names], list(first.values()))
 
 
 def _face_ids(names: list[str], id_pattern: str | None) -> list[str]:
-    """Give the faces' names without a file's suffix, and without the folder that all share."""
+    """Return the faces' names without a file suffix, and without the folder that all of them share."""
     ids = {name: without_suffix(name.replace("\\", "/")) for name in set(names)}
     folders = {id.rpartition("/")[0] for id in ids.values()}
     if len(folders) == 1:

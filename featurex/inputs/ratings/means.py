@@ -1,4 +1,4 @@
-"""Each face's mean ratings, how reliable they are, and who gave them."""
+"""Compute each face's mean ratings, their reliability, and a summary of each rater."""
 
 import logging
 from collections.abc import Iterator
@@ -63,7 +63,7 @@ def _arrays(ratings: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _one_each(ratings: pd.DataFrame, repeated: str) -> tuple[pd.DataFrame, list[str]]:
-    """Keep one rating for each trait, face and rater. Where there were more, keep the first two beside it."""
+    """Keep one rating for each trait, face and rater. Store the first two of any repeats as `test` and `retest`."""
     if repeated == "refuse" or not (again := ratings.duplicated(ONE_RATING)).any():
         return ratings, []
     sets = ratings.groupby(ONE_RATING, observed=True).ngroup()
@@ -108,7 +108,7 @@ def _raters(ratings: pd.DataFrame) -> pd.DataFrame:
 def _comparable(
     ratings: pd.DataFrame, raters: pd.DataFrame, settings: RatingsSettings
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Give the ratings to average, and sentences on how they differ from those that were given."""
+    """Standardise or drop ratings as the settings ask, and return sentences on what was changed."""
     sets = ratings.groupby(["trait", "rater"], observed=True).ngroup().to_numpy()  # as rows of `raters`
     values, notes = ratings.value.to_numpy(), []
     if settings.standardise:
@@ -135,7 +135,7 @@ def _comparable(
 
 
 def _parts(ratings: pd.DataFrame, group: str | None) -> Iterator[tuple[str, str | None, pd.DataFrame]]:
-    """Give each trait's ratings by all raters, and then by each group of them."""
+    """Yield each trait's ratings by all raters, and then by each group of raters."""
     if group and (without := ratings.rater[ratings.group == ""].nunique()):
         log.warning("%s with no %s: in the means of all, but of no group.", counted(without, "rater"), group)
     for trait, own in ratings.groupby("trait", observed=True):

@@ -1,4 +1,4 @@
-"""Titles that hold two things, such as a face and a trait in `f01_trust`."""
+"""Split column titles that name two things, such as a face and a trait in `f01_trust`."""
 
 import re
 from collections import Counter
@@ -14,7 +14,7 @@ _CUTS = (0, -1, 1, -2, 2, -3, 3, -4)  # which of a title's separators may part i
 
 @dataclass(frozen=True)
 class Grid:
-    """Titles in which each first half comes with several second halves, and each second with several first."""
+    """A grid holds titles of two halves, in which each half occurs with several different other halves."""
 
     separator: str
     halves: dict[str, tuple[str, str]]
@@ -24,12 +24,12 @@ class Grid:
 
     @property
     def merit(self) -> tuple[int, int]:
-        """A better grid has more titles, and then fewer different halves."""
+        """Score the grid. More titles are better, and in a tie, fewer different halves are better."""
         return len(self.halves), -len(self.side(0)) - len(self.side(1))
 
 
 def find_grid(titles: list[str]) -> Grid:
-    """Find the best way to part titles in two. The grid is empty if there is none."""
+    """Find the best way to split the titles in two. The grid is empty if they cannot be split."""
     separators = sorted({mark for title in titles for mark in re.findall(r"[\W_]+", title)})
     return max((_grid(titles, separator) for separator in [*separators, ""]), key=lambda grid: grid.merit)
 

@@ -1,4 +1,4 @@
-"""From the user's files to checked ratings, one row each."""
+"""Read the user's files into checked ratings, with one row for each rating."""
 
 import re
 from collections import Counter
@@ -24,7 +24,7 @@ _PLATFORMS = (GORILLA, JSPSYCH, PSYCHOPY)
 
 
 def read_ratings(settings: RatingsSettings) -> tuple[pd.DataFrame, bool, list[str]]:
-    """Give the ratings, whether their raters are known, and sentences on how they were read."""
+    """Return the ratings, whether their raters are known, and sentences on how they were read."""
     limits = read_range(settings.range)
     tables, findings = read_files(settings)
     layout = _layout(tables, settings, findings)
@@ -78,7 +78,7 @@ def _check_titles(table: Table) -> None:
 
 
 def _chosen(table: Table, conditions: tuple[str, ...], findings: list[str]) -> Table:
-    """Keep the rows that fit `trials`. A row needs one of the values that are asked of each column."""
+    """Keep the rows that meet `trials`. If a column has several conditions with =, a row must meet one of them."""
     if not conditions:
         return table
     asked: dict[tuple[str, bool], set[str]] = {}

@@ -1,4 +1,4 @@
-"""The settings of `ratings`."""
+"""Declare the settings of `ratings`."""
 
 import os
 from collections.abc import Iterable

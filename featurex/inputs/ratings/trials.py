@@ -1,4 +1,4 @@
-"""Which answers in a log of trials are ratings, and of which face, by whom and on what trait."""
+"""Find the ratings in a log of trials, with the face, the rater and the trait of each."""
 
 import re
 from collections.abc import Callable
@@ -107,7 +107,7 @@ def _titled(table: Table, role: str, taken: str | None = None) -> str | None:
 def _faces(
     table: Table, answers: pd.DataFrame, are_numbers: pd.Series, settings: RatingsSettings
 ) -> tuple[str, pd.Series]:
-    """Find the column that names the face, and give each answer's face."""
+    """Find the column that names the face, and return each answer's face."""
     if settings.face:
         column = table.require(settings.face, "face")
         return column, _names(answers[column])
@@ -154,7 +154,7 @@ def _is_clock(cell: str) -> bool:
 
 
 def _pictures(column: pd.Series) -> pd.Series:
-    """Give the picture in each cell, without those that stand beside every face, such as a picture of the scale."""
+    """Return the picture in each cell, ignoring pictures that appear with every face, such as one of the scale."""
     shown = {
         cell: pictures_in(cell) if "." in cell and not _is_clock(cell) else [] for cell in column.unique()
     }
@@ -169,7 +169,7 @@ def _pictures(column: pd.Series) -> pd.Series:
 
 
 def _names(column: pd.Series) -> pd.Series:
-    """Give the pictures that a column names or, if it names none, its cells without screens of text."""
+    """Return the pictures that a column names. If it names none, return its cells, except those with HTML."""
     pictures = _pictures(column)
     if len(set(pictures) - {""}) > 1:
         return pictures

@@ -1,4 +1,4 @@
-"""A table with a row for each rater: which of its columns are faces."""
+"""Find which columns are faces, in a table with one row for each rater."""
 
 import re
 from collections import defaultdict
@@ -21,7 +21,7 @@ _ENOUGH_TO_FILL_A_SCALE = 8
 
 
 def face_columns(table: Table, columns: list[str], settings: RatingsSettings) -> Titles:
-    """Take columns of numbers for faces, if their titles follow one pattern and their values one scale."""
+    """Treat numeric columns as faces, if their titles follow one pattern and their values are on one scale."""
     grid, named = find_grid(columns), [column for column in columns if may_be_a_name(column)]
     numbered = [column for column in named if shape(column) != column]
     faces = numbered if 2 * len(numbered) > len(named) else named
@@ -68,7 +68,7 @@ def _spellings(title: str) -> tuple[str, str]:
 
 
 def _families(columns: list[str]) -> list[list[str]]:
-    """Group titles by their shape, with the largest group first."""
+    """Group titles that differ only in their numbers, with the largest group first."""
     families = defaultdict(list)
     for column in columns:
         families[shape(column)].append(column)
@@ -100,7 +100,7 @@ def _readings(
 
 
 def _grid_readings(table: Table, columns: list[str], grid: Grid) -> Iterator[Reading]:
-    """Offer as the faces the half that is numbered, or each half if both or neither are."""
+    """Suggest that the numbered half of the titles names the faces. If that is unclear, suggest each half."""
     sides = sorted((0, 1), key=lambda side: -len(grid.side(side)))
     numbered = [side for side in sides if all(shape(half) != half for half in grid.side(side))]
     uniform = [side for side in numbered if len(set(map(shape, grid.side(side)))) == 1]
@@ -114,7 +114,7 @@ def _grid_readings(table: Table, columns: list[str], grid: Grid) -> Iterator[Rea
 
 
 def _examples(table: Table, grid: Grid, side: int) -> list[str]:
-    """List one side's halves, each with its part of a survey's question if it has one."""
+    """List the first or second halves of the titles, each with the matching words of its survey question."""
     found: dict[str, str] = {}
     for title, halves in grid.halves.items():
         parts = (*table.headings.get(title, ()), "", "")[1].split(" - ")

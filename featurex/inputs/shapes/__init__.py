@@ -1,1 +1,1 @@
-"""Landmark files, and meshes that share a topology: `import`."""
+"""Import landmark files, and meshes that share a topology, into a study."""

@@ -1,4 +1,4 @@
-"""A study's imported landmarks or meshes."""
+"""Keep a study's imported landmarks or meshes up to date, and check them."""
 
 import logging
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ _PICTURE_SIDE, _MOST_DRAWN = 320, 500
 
 
 class ImportedShapes(Kind):
-    """A source that has changed is read again whole."""
+    """This kind of input holds imported specimens. When a source changes, all of it is read again."""
 
     name, noun, suffixes = "shapes", "shape", tuple(READERS)
     columns, has_records = ("procrustes_distance", TURNED, ESTIMATED), False
@@ -159,7 +159,7 @@ def _selected(index: Index, chosen: Sequence[bool]) -> Index:
 
 
 def _joined(parts: dict[str, Index]) -> Index:
-    """`parts` are by their sources' paths. A specimen that two of them hold counts once."""
+    """Join the indexes of several sources, given by path. A specimen that is in two sources counts once."""
     if len(parts) < 2:
         return next(iter(parts.values()), Index([], {"landmarks": np.empty((0, 0, 2))}))
     (first_path, first), known, kept = next(iter(parts.items())), dict[str, tuple[str, Entry]](), []

@@ -1,4 +1,4 @@
-"""Imported specimens that are mirror images: turned back where that is certain, and refused otherwise."""
+"""Find imported specimens that are mirror images. Turn them back where that is certain, and refuse the others."""
 
 import logging
 from dataclasses import replace
@@ -18,10 +18,10 @@ TURNED = "turned_back"  # the fact that holds the axis that was reversed
 
 
 def turned_back(index: Index, scheme: Scheme | None) -> Index:
-    """With y or z reversed in the specimens where it ran the other way.
+    """Reverse y or z in the specimens where that axis points the wrong way.
 
-    A reversed x stays. In a face it looks the same as left and right points that were swapped, and to reverse
-    it then would put each asymmetry on the wrong side.
+    A reversed x is not corrected. In a face it looks the same as swapped left and right points, and reversing x
+    would then put each asymmetry on the wrong side.
     """
     landmarks = index.arrays["landmarks"]
     if not len(landmarks):
@@ -51,7 +51,7 @@ def turned_back(index: Index, scheme: Scheme | None) -> Index:
 def refuse_mirrored(
     landmarks: np.ndarray, scheme: Scheme | None, assessments: list[Assessment]
 ) -> np.ndarray:
-    """Fails the mirror images that are left, and tells which they are."""
+    """Mark the remaining mirror images as failed, and return a mask of them."""
     mirrored = handedness(landmarks).mirrored
     if (
         mirrored.any()
@@ -70,14 +70,14 @@ def refuse_mirrored(
 
 
 def _are_inverted(landmarks: np.ndarray, scheme: Scheme) -> np.ndarray:
-    """Whether each has its chin above its eyes, though its right eye is on the left, as in a photo."""
+    """Tell for each face whether its chin is above its eyes while its right eye is on the left, as in a photo."""
     right, left, chin = np.moveaxis(scheme.points(landmarks, (*PUPILS, "chin")), 1, 0)
     across, down = left - right, chin - (left + right) / 2
     return (across[:, _X] > abs(across[:, _Y])) & (-down[:, _Y] > abs(down[:, _X]))
 
 
 def _turned(entry: Entry, axis: str) -> Entry:
-    """A later wave may outvote an earlier one, which is then turned again."""
+    """Record that an axis was reversed. A later wave of specimens may become the majority and reverse it again."""
     axes = "".join(sorted(set(entry.facts.get(TURNED, "")) ^ {axis}))
     key = json_digest(entry.digest, axes) if axes else entry.digest
     return replace(entry, facts=entry.facts | {TURNED: axes}, key=key, outcome=key[:DIGEST_LENGTH])

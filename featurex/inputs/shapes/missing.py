@@ -1,4 +1,4 @@
-"""Missing points that are estimated, at the user's request."""
+"""Estimate missing points, if the user asks for it."""
 
 import logging
 from dataclasses import replace
@@ -16,7 +16,7 @@ _FEWEST_COMPLETE = 3
 
 
 def with_estimates(index: Index) -> Index:
-    """Earlier estimates are made anew, so that they do not depend on the order in which sources came."""
+    """Estimate all missing points again, so that the estimates do not depend on the order of the sources."""
     lacking = {row: entry for row, entry in enumerate(index.made) if ESTIMATED in entry.facts}
     if not lacking:
         return index

@@ -1,4 +1,4 @@
-"""One source of landmarks to an index, and what that keeps of its curves and photos."""
+"""Read one source of landmarks into an index, together with its curves and the names of its photos."""
 
 import hashlib
 from dataclasses import replace
@@ -29,7 +29,7 @@ def read_source(
     say: Say,
     estimate: bool = False,
 ) -> Index:
-    """With `estimate`, a specimen that lacks a few points does not fail, and has NaN there."""
+    """Read one source. With `estimate`, a specimen that lacks a few points has NaN there and does not fail."""
     path = Path(source.path)
     shapes = read_shapes(path, replace(workers, scheduler=None), subjects.has_row, photo_size, say)
     root = path if path.is_dir() else path.parent
@@ -80,7 +80,7 @@ def describe_curves(curves: list[list[int]]) -> str:
 
 
 def photo_of(entry: Entry, collection: Collection) -> PhotoLink | None:
-    """As its file names it, with the height that the user gave for the photos."""
+    """Return the photo that a specimen's file names, with the height that the user gave for the photos."""
     if "photo" not in entry.facts:
         return None
     photo = PhotoLink(**entry.facts["photo"])

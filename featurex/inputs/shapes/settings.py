@@ -1,4 +1,4 @@
-"""The settings of `import`."""
+"""Declare the settings of `import`."""
 
 import re
 from dataclasses import KW_ONLY

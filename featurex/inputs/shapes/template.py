@@ -1,4 +1,4 @@
-"""What the user says of the imported points: which of them slide, and which are joined in figures."""
+"""Find which imported points slide, and which are joined by lines in figures."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -25,7 +25,7 @@ def template_files(collection: Collection) -> list[str]:
 
 
 def template_of(collection: Collection, index: Index) -> Template | None:
-    """From the user's files, or else from the specimens' curves. A file that is out of reach stays as it was."""
+    """Build the template from the user's files, or else from the curves. An unavailable file keeps its old rows."""
     settings, old = settings_of(collection), collection.template or Template()
     if not index.made:
         return collection.template
@@ -48,7 +48,7 @@ def template_of(collection: Collection, index: Index) -> Template | None:
 
 
 def _curve_sliders(curve: list[int]) -> Rows:
-    """An open curve's ends stay. A closed one ends on its first point."""
+    """List the sliders of a curve. The ends of an open curve do not slide. A closed curve ends on its first point."""
     around = [curve[-2], *curve] if len(curve) > 3 and curve[0] == curve[-1] else curve
     return [around[start : start + 3] for start in range(len(around) - 2)]
 

@@ -1,1 +1,1 @@
-"""The tables of subjects, and how they meet the files."""
+"""Read the tables of subjects, and match their rows to the files."""

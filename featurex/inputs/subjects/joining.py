@@ -1,4 +1,4 @@
-"""Several tables of subjects as one. Where two disagree on a subject, the column's plain name is refused."""
+"""Join several tables of subjects. If two disagree about a subject, the column's plain name is refused."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,7 +9,7 @@ from featurex.formats.tables import Table, fold
 
 @dataclass(frozen=True)
 class JoinedTable(Table):
-    """A table in which `ratings.dominance` also names the column `dominance` of the table `ratings`."""
+    """In this table, `ratings.dominance` also names the column `dominance` of the table `ratings`."""
 
     aliases: dict[str, str] = field(default_factory=dict)  # the column that each such folded name stands for
     disputes: dict[str, str] = field(default_factory=dict)  # by folded name, why it is refused
@@ -23,7 +23,7 @@ class JoinedTable(Table):
 
 @dataclass(frozen=True)
 class Joined:
-    """The tables as one, with a row for each of the study's subjects that any of them has."""
+    """This holds the joined table, with one row for each of the study's subjects that any table lists."""
 
     table: JoinedTable | None
     rows: dict[str, int]
@@ -39,7 +39,7 @@ class Joined:
 
 @dataclass(frozen=True)
 class Column:
-    """One table's column, by subject."""
+    """This holds one column of one table, by subject."""
 
     name: str
     table: str  # the table's name in the study
@@ -54,7 +54,7 @@ class Column:
     def all_of(
         cls, table: Table, title: str, id_column: str, rows: Mapping[str, list[int]]
     ) -> Iterator["Column"]:
-        """Yield a table's columns. `title` is its name in the study, and `rows` are each subject's."""
+        """Yield a table's columns. `title` is the table's name in the study, and `rows` lists each subject's rows."""
         first, siblings = (
             {subject: each[0] for subject, each in rows.items()},
             frozenset(map(fold, table.columns)),
@@ -133,7 +133,7 @@ def _dispute(group: Sequence[Column]) -> str:
 
 
 def _emptied(earlier: Column, later: Column) -> list[str]:
-    """Return the subjects whose value a table may have taken back, if it has all the columns of the earlier one."""
+    """List the subjects whose value is empty in a later table that may be a corrected copy of the earlier one."""
     if not later.siblings >= earlier.siblings:
         return []
     return sorted(later.missing & (earlier.cells.keys() - earlier.missing))

@@ -1,4 +1,4 @@
-"""A study's tables of subjects: kept, followed, and joined into one."""
+"""Store a study's tables of subjects, follow changes to their files, and join them."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -65,16 +65,16 @@ class SubjectTable:
         return table_digest(self.file) not in (None, self.digest)
 
     def is_version_of(self, new: "SubjectTable") -> bool:
-        """Tell whether a table that was just given is this one: the same file, or the same cells from a new place."""
+        """Tell whether a new table is a version of this table: the same file, or the same cells in a new place."""
         if self.file and not self.is_out_of_reach:
             return self.file == new.file
         return self.table.columns == new.table.columns or (bool(new.digest) and self.digest == new.digest)
 
     def ids(self, names: Sequence[str], id_pattern: str | None) -> tuple[str, list[str]]:
-        """Its subject column's name and cells, given the study's subjects.
+        """Return the name and the cells of the subject column, given the study's subjects.
 
-        A table that names the files instead, as one of ratings does, goes through their pattern too, unless
-        that joins rows.
+        If the table lists file names, as a table of ratings may, `id_pattern` is applied to them too, unless that
+        would merge rows.
         """
         check_not_ratings(self.table, names)
         column = subject_column(self.table, self.id_column, names)
@@ -86,7 +86,7 @@ class SubjectTable:
         return column, cells
 
     def likely_ids(self) -> list[str]:
-        """Before the subjects are known: the cells of every column that may name them."""
+        """Return the cells of every column that may hold ids. This is used before the subjects are known."""
         columns = self.table.columns
         named = [*filter(None, map(self.table.find, [self.id_column] if self.id_column else ID_COLUMNS))]
         distinct = [name for name, cells in columns.items() if len(set(cells)) == len(cells)]
@@ -95,7 +95,7 @@ class SubjectTable:
 
 @dataclass(frozen=True)
 class Subjects:
-    """The tables, oldest first, and the rules for reading them and for taking a subject from a file's name."""
+    """This holds the tables, oldest first, and the rules for reading them and for finding each file's subject."""
 
     tables: list[SubjectTable] = field(default_factory=list)
     id_pattern: str | None = None
@@ -116,7 +116,7 @@ class Subjects:
         )
 
     def updated(self, linking: Linking) -> "Subjects":
-        """With what a command was given. An empty string clears a rule."""
+        """Apply the table and the rules that a command was given. An empty string clears a rule."""
         given = vars(linking)
         rules = replace(self, **{name: given[name] for name in _RULES if name in given})
         tables = [each.under(rules, rules.encoding != self.encoding) for each in self.tables]
@@ -133,7 +133,7 @@ class Subjects:
         return replace(rules, tables=tables, is_pattern_new=rules.id_pattern != self.id_pattern)
 
     def reread(self) -> tuple["Subjects", list[str]]:
-        """With the tables as their files now are, and sentences on those that changed or are out of reach."""
+        """Read the changed files again. Also return a sentence on each table that changed or is unavailable."""
         tables, notices = [], []
         for each in self.tables:
             if each.file and each.has_changed:
@@ -148,29 +148,29 @@ class Subjects:
 
     @property
     def table_names(self) -> list[str]:
-        """As `featurex status` lists them."""
+        """Return the tables' names as `featurex status` lists them."""
         return [each.file or each.name for each in self.tables]
 
     def of(self, ids: Sequence[str]) -> list[str]:
-        """Each file's subject."""
+        """Return the subject of each file."""
         return subjects_of(ids, self.id_pattern, self._listed)
 
     def of_all(self, index: Index) -> list[str]:
-        """Return the subject of each of an index's entries, missing ones included. One with no id has none."""
+        """Return the subject of each entry of an index, including missing entries. An entry with no id has none."""
         ids = [entry.id for entry in index.everything]
         present = self.of(ids[: len(index.entries)])
         missing = self.of(ids)[len(present) :] if index.missing else []
         return [*present, *(entry.id and owner for entry, owner in zip(index.missing, missing, strict=True))]
 
     def has_row(self, id: str) -> bool:
-        """Whether a table seems to list the subject of a file with this id."""
+        """Tell whether a table seems to list the subject of the file with this id."""
         if not self.tables:
             return False
         return not self._loosely_listed.isdisjoint(map(loose, [id, *subjects_of([id], self.id_pattern)]))
 
     @property
     def naming_digest(self) -> str:
-        """Changes with what `has_row` tells."""
+        """Return a checksum that changes whenever the answers of `has_row` change."""
         return json_digest(sorted(self._loosely_listed), self.id_pattern)
 
     @cached_property
@@ -193,7 +193,7 @@ class Subjects:
         return replace(self, tables=tables)
 
     def unshared_columns(self, subjects: Iterable[str]) -> list[str]:
-        """A sentence, if the newest table is another wave and seems to call a column by another name."""
+        """Return a warning if the newest table is another wave and seems to use another name for a column."""
         names, found = sorted(set(subjects)), []
         for each in self.tables:
             id_column, cells = each.ids(names, self.id_pattern)
@@ -217,7 +217,7 @@ class Subjects:
         ]
 
     def check_matches(self, subjects: Iterable[str], tables: Sequence[SubjectTable] | None = None) -> None:
-        """Raises InputError unless one of the tables has a row for one of these subjects."""
+        """Raise InputError unless one of the tables has a row for one of these subjects."""
         names, tables = sorted(set(subjects)), self.tables if tables is None else tables
         if names and tables and not any(match(names, each.ids(names, self.id_pattern)[1]) for each in tables):
             column, cells = tables[-1].ids(names, self.id_pattern)
@@ -252,14 +252,14 @@ class Subjects:
 
 
 def free_name(file: str | None, others: Sequence[SubjectTable]) -> str:
-    """Return a name for a new table: that of its file, with a number if another table has it."""
+    """Name a new table after its file, and add a number if another table has that name."""
     stem, taken = re.sub(r"\W+", "_", Path(file).stem) if file else "table", {fold(e.name) for e in others}
     names = (stem if number == 1 else f"{stem}{number}" for number in count(1))
     return next(name for name in names if fold(name) not in taken)
 
 
 def _are_waves(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
-    """Tell whether most of each table's subjects are not the other's. A few may have come twice."""
+    """Tell whether two tables mostly list different subjects. A few subjects may have taken part twice."""
     shared = len(one.keys() & other.keys())
     return not shared or 2 * shared < min(len(one), len(other))
 

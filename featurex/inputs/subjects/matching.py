@@ -1,4 +1,4 @@
-"""Which rows of one table are which subjects', whatever Excel or typing did to the ids."""
+"""Match the rows of a table to subjects, even if Excel or a typist has changed the ids."""
 
 import re
 from collections import Counter
@@ -18,19 +18,19 @@ _OF_RATINGS = "`featurex ratings` turns what each rater said into one row a face
 
 @lru_cache(2**16)
 def loose(text: str) -> str:
-    """An id without what Excel or typing changes: case, spaces, leading zeros, a file's suffix."""
+    """Return an id without what Excel or typing can change: letter case, spaces, leading zeros and a file suffix."""
     text = without_suffix(text.strip()).replace("\\", "/")
     number = re.fullmatch(r"0*([0-9]+?)(\.0+)?", text)
     return number[1] if number else fold(text)
 
 
 def row_digest(subject: str) -> str:
-    """By which a subject's row is known in any table, without keeping their name."""
+    """Return a checksum that finds a subject's row in any table, so that their name need not be stored."""
     return anonymous(loose(subject))
 
 
 def match(names: Sequence[str], cells: Sequence[str]) -> dict[str, list[int]]:
-    """Each subject's rows. A loose spelling counts unless two subjects, or two spellings in the table, share it."""
+    """Return each subject's rows. A loose match counts unless it fits two subjects, or two ids in the table."""
     shared = Counter(map(loose, names)) | Counter(map(loose, set(cells)))
 
     def key(text: str) -> tuple[bool, str]:
@@ -44,7 +44,7 @@ def match(names: Sequence[str], cells: Sequence[str]) -> dict[str, list[int]]:
 
 
 def subject_column(table: Table, id_column: str | None, names: Sequence[str]) -> str:
-    """The one that was asked for, else the one named for it, else the only one that matches these subjects."""
+    """Return the subject column: `id_column`, else `id` or `subject`, else the only column that matches."""
     if id_column:
         return table.require(id_column, "id_column")
     named = {column: match(names, table.columns[column]) for column in map(table.find, ID_COLUMNS) if column}
@@ -67,12 +67,12 @@ def subject_column(table: Table, id_column: str | None, names: Sequence[str]) ->
 
 
 def ratings_hint(table: Table) -> str:
-    """The end of a message about a table that may hold single ratings."""
+    """Return advice to add to a message, if the table seems to hold individual ratings."""
     return f" If these are ratings, {_OF_RATINGS}" if titled(table, "rater") or titled(table, "face") else ""
 
 
 def check_not_ratings(table: Table, names: Sequence[str]) -> None:
-    """With a column for each face, the rows are raters, whose numbers or ages could pass for ids."""
+    """Refuse a table with a column for each face. Its rows are raters, whose numbers or ages could look like ids."""
     titles = {loose(face_id(column)): column for column in table.columns}
     found = [titles[key] for key in map(loose, names) if key in titles]
     # A questionnaire's items can be numbered as its subjects are.

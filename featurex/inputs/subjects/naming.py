@@ -1,4 +1,4 @@
-"""Whose each file is."""
+"""Find the subject of each file from the file's name."""
 
 import re
 import unicodedata
@@ -15,7 +15,10 @@ _USUAL_PATTERNS = ("^([^_]+)_", "^([^-]+)-", "^([^ ]+) ", "^([^/]+)/", ".*_([^_]
 
 
 def subjects_of(ids: Sequence[str], pattern: str | None, listed: Collection[str] = ()) -> list[str]:
-    """`listed` are the ids in the tables. A file that the pattern misses is named as if there were no pattern."""
+    """Return each file's subject. `listed` are the ids in the tables.
+
+    A file that the pattern does not match is treated as if there were no pattern.
+    """
     # Files that differ only in suffix keep it in their ids, but are of one person.
     ids = [without_suffix(id) for id in ids]
     plain = _plain_names(ids, listed)
@@ -34,7 +37,7 @@ def subjects_of(ids: Sequence[str], pattern: str | None, listed: Collection[str]
 
 
 def _plain_names(ids: Sequence[str], listed: Collection[str]) -> list[str]:
-    """The file's name. Where folders share it, they are different people unless the table has that name."""
+    """Use each file's name as its subject. Equal names in several folders are different people, unless listed."""
     if not any("/" in id for id in ids):
         return list(ids)
     rows = set(map(loose, listed))
@@ -77,9 +80,9 @@ def check_pattern(ids: Sequence[str], pattern: str | None) -> None:
 
 
 def suggestion(names: Sequence[str], cells: Sequence[str], pattern: str | None, otherwise: str = "") -> str:
-    """For names that match no cell: a pattern that fits these very files, if a usual one does.
+    """Return advice for names that match no cell, with a pattern that fits these files if a common one does.
 
-    `otherwise` ends the advice where none does.
+    If no common pattern fits, `otherwise` is added to the advice.
     """
     if pattern and not set(names).isdisjoint(subjects_of(cells, pattern)):
         return (

@@ -1,4 +1,4 @@
-"""The settings that tie a table of subjects to the files. A study keeps them until they are given anew."""
+"""Declare the settings that link a table of subjects to the files. A study keeps them until they are given again."""
 
 from typing import Any
 

@@ -1,1 +1,1 @@
-"""The files of the programs that collect ratings, each read as that program writes it."""
+"""Read the files of the programs that collect ratings."""

@@ -1,4 +1,4 @@
-"""Gorilla's task builders 1 and 2: a row for each event on each screen, of which only some are answers."""
+"""Read the logs of Gorilla's task builders 1 and 2. Each row is an event, and only some events are answers."""
 
 import pandas as pd
 
@@ -54,7 +54,7 @@ def _answers(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _joined(names: list[pd.Series]) -> pd.Series:
-    """Join the names that differ between rows, or else give the last."""
+    """Join the columns of names that vary between rows. If none varies, return the last column."""
     varying = [each for each in names if each.nunique() > 1] or names[-1:]
     return varying[0].str.cat(varying[1:], sep=" ").str.strip() if len(varying) > 1 else varying[0]
 

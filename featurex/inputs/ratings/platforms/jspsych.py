@@ -1,4 +1,4 @@
-"""jsPsych 6 to 8: a row for each trial, with the name of its plugin in `trial_type`."""
+"""Read the logs of jsPsych 6 to 8. Each row is a trial, with the name of its plugin in `trial_type`."""
 
 import json
 import re
@@ -44,13 +44,13 @@ def _answers(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _words(stimulus: str) -> str:
-    """Give the text that a trial showed, without its pictures and its count of trials."""
+    """Return the text that a trial showed, without its pictures and its trial number."""
     text = " ".join(re.sub(r"<[^>]*>", " ", stimulus).split())
     return "" if pictures_in(text) or " " not in text else shape(text)[:200]
 
 
 def _questions(cell: str, column: str) -> Iterator[tuple[str, str]]:
-    """Give each answer in a cell, with its question's name if the trial is a survey."""
+    """Yield each answer in a cell, with the name of its question if the trial is a survey."""
     if cell.startswith("{"):
         try:
             yield from _flattened(json.loads(cell), "")

@@ -1,4 +1,4 @@
-"""What the readers of PsychoPy, jsPsych and Gorilla give: a log with one row for each answer."""
+"""Define what the readers of PsychoPy, jsPsych and Gorilla return: a log with one row for each answer."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Platform:
 
 
 def cells(frame: pd.DataFrame, *titles: str) -> pd.Series:
-    """Give the first of these columns that the log has, or else empty cells."""
+    """Return the first of these columns that the log has, or else empty cells."""
     known = {plain(column): column for column in reversed(frame.columns)}
     column = next((known[plain(title)] for title in titles if plain(title) in known), None)
     return frame[column] if column else pd.Series("", frame.index, object)

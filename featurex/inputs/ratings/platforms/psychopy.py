@@ -1,4 +1,4 @@
-"""PsychoPy and Pavlovia: a row for each turn of a loop, with columns such as `slider.response` for each component."""
+"""Read the logs of PsychoPy and Pavlovia. Each row is one pass of a loop, with columns such as `slider.response`."""
 
 import re
 

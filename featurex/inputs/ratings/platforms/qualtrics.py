@@ -1,4 +1,4 @@
-"""Qualtrics: a row for each response, under a row of titles, a row of questions and, in CSV, one of import ids."""
+"""Read Qualtrics exports. Each row is a response, and the header has titles, questions and, in CSV, import ids."""
 
 import re
 from collections import Counter, defaultdict
@@ -67,7 +67,7 @@ def questions(table: Table) -> list[str]:
 
 
 def described(table: Table, columns: list[str], settings: RatingsSettings) -> Titles:
-    """Read the columns whose face is told by a picture in their question, or by their turn of Loop & Merge."""
+    """Read the columns whose face is given by a picture in the question, or by the pass of Loop & Merge."""
     turns = {column: turn for column in columns if (turn := _turn(_heading(table, column)[0]))}
     pictures = {column: names[0] for column in columns if len(names := _pictures(table, column)) == 1}
     if len(set(pictures.values())) > 1 and pictures.keys() >= turns.keys():
@@ -82,7 +82,7 @@ def described(table: Table, columns: list[str], settings: RatingsSettings) -> Ti
 
 
 def asked_again(table: Table, columns: list[str], settings: RatingsSettings) -> list[str]:
-    """Choose the columns whose question is asked many times, as it is of faces and not of a rater's age."""
+    """Choose the columns whose question is asked many times. A question about the rater is asked only once."""
     groups = defaultdict(list)
     for column in columns:
         groups[shape(_question(table, column).split(_PARTS)[0])].append(column)
@@ -106,7 +106,7 @@ def asked_again(table: Table, columns: list[str], settings: RatingsSettings) -> 
 
 
 def _question_alone(table: Table, columns: list[str]) -> Reading:
-    """Offer one question's columns. Statements that come again under other titles are the traits of a face."""
+    """Suggest using only one question's columns. Statements that repeat under other titles are traits."""
     changes: dict[str, Any] = {"value": as_setting(table, columns)}
     if 1 < len({_statement(table, column) for column in columns}) < len(columns):
         changes["face"] = "{face}_{trait}"
@@ -114,7 +114,7 @@ def _question_alone(table: Table, columns: list[str]) -> Reading:
 
 
 def rows_of_matrices(table: Table, columns: list[str]) -> Titles:
-    """Take the statements for faces, if every matrix asks the same question and each statement stands once."""
+    """Treat the statements as faces, if every matrix asks the same question and no statement repeats."""
     statements = {column: _statement(table, column) for column in columns}
     asked = {_heading(table, column)[1].rpartition(_PARTS)[0] for column in columns}
     if (
@@ -140,7 +140,7 @@ def with_statements(table: Table, in_titles: Titles) -> Titles:
 
 
 def _heading(table: Table, column: str) -> tuple[str, ...]:
-    """Give a column's title, question and import id."""
+    """Return a column's title, question and import id."""
     title, question, import_id = (*table.headings.get(column, (column,)), "", "")[:3]
     return title, question.replace(" – ", _PARTS), import_id
 
@@ -228,14 +228,14 @@ def _with_traits(table: Table, faces: dict[str, str], turns: dict[str, tuple[str
 
 
 def _without_face(question: str, face: str) -> str:
-    """Give a question without the part that names its face, and with # for numbers that may count the faces."""
+    """Return a question without the part that names its face, and with # in place of numbers."""
     parts = [part.strip(" -") for part in _LIBRARY_FILE.sub("", question).split(_PARTS)]
     parts = [part.replace(face, "").strip() if "." in face else part for part in parts if part != face]
     return shape(_PARTS.join(filter(None, parts)))
 
 
 def _untitled(column: str, face: str) -> str:
-    """Give a title without its face's name, or without its numbers if it has no such name."""
+    """Return a title without the name of its face, or without its final number if it has no such name."""
     stem = face.rpartition("/")[2].rpartition(".")[0]
     return (column.replace(stem, "") if stem and stem in column else re.sub(r"_\d+$", "", column)).strip(
         "_"
@@ -243,7 +243,7 @@ def _untitled(column: str, face: str) -> str:
 
 
 def _trait_name(table: Table, columns: list[str], tags: dict[str, str], wording: str, traits: int) -> str:
-    """Prefer a matrix's statement, then a title that the author chose, then a question of a word or two."""
+    """Name a trait by its matrix statement, else by a title that the author chose, else by a short question."""
     own = {tags[column] for column in columns}
     statement = _statement(table, columns[0])
     if statement and wording.endswith(statement) and traits > 1:
