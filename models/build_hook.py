@@ -25,9 +25,11 @@ class PackModels(BuildHookInterface):
         for name in COMMITTED:
             shutil.copyfile(models / name, target / name)
         manifest = json.loads((models / "manifest.json").read_text(encoding="utf-8"))
+        for name in manifest["files"]:
+            (target / name).parent.mkdir(exist_ok=True)
         if folder := os.environ.get("FEATUREX_MODELS"):
             for name in manifest["files"]:
-                shutil.copyfile(Path(folder, name), target / name)
+                shutil.copyfile(Path(folder, Path(name).name), target / name)
         elif unverified(manifest, target):
             download(manifest, target)
         if names := unverified(manifest, target):

@@ -15,7 +15,10 @@ MODELS = Path(__file__).parents[1] / "_models"
 
 @cache
 def model_checksums() -> dict[str, str]:
-    """Return the SHA-256 checksum of each packed model, by file name."""
+    """Give the SHA-256 of each packed model on which a study's records rest, by file name.
+
+    The models in the folder `pictures` only finish stimuli, so they are not among these.
+    """
     weights = sorted(path for path in MODELS.iterdir() if path.suffix in (".tflite", ".npz"))
     return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in weights}
 
