@@ -23,7 +23,6 @@ from featurex.stats.large import MOST_ROWS
 from featurex.stats.pls import KFold, LeaveOneOut, pls
 from featurex.stats.scores import Design, angle, permutation_p, row_weights, shuffles
 
-DEVIATIONS = 5
 COVARIATE_COLUMNS = ["group", "trait", "covariate", "r", "p", "unadjusted_r", "unadjusted_p"]
 _BATCH, _LEAST_FREEDOM = 50, 5
 # Below this many multiplications, starting processes takes longer than the work.

@@ -9,12 +9,12 @@ import pandas as pd
 
 from featurex.analyses.circumstances import Circumstances
 from featurex.analyses.signature import figures
-from featurex.analyses.signature.analysis import DEVIATIONS, GroupSignatures, Signature
+from featurex.analyses.signature.analysis import GroupSignatures, Signature
 from featurex.analyses.targets import BY_CONSTRUCTION
 from featurex.analyses.weights import FEWEST_SHOWN, subjects_behind
 from featurex.errors import counted, listing
 from featurex.report import plates
-from featurex.report.artists import Artist
+from featurex.report.artists import Artist, PhotoArtist
 from featurex.report.formatting import fixed, percent, probability, reduction
 from featurex.report.groups import opened, tagged, titled
 from featurex.report.section import Block, Figure, Listing, Section, heading
@@ -40,7 +40,8 @@ _TERMS = {
     "Principal component (PC)": "One of the main ways in which these faces vary. PC1 is the largest.",
     "Cross-check": "The same prediction, made from the leading principal components in place of PLS.",
 }
-_STEPS = {f"{count:+} SD".replace("-", "−"): count / DEVIATIONS for count in (-DEVIATIONS, -2, 2, DEVIATIONS)}
+# The standard deviations at which faces are drawn. The paper's 5 lie beyond any real face, and a photo shows that.
+_STEPS, _PHOTO_STEPS = (-5, -2, 2, 5), (-3, -1, 1, 3)
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,18 @@ class SignatureDisplay:
     stem: str
     stems: list[str]  # of its signatures
     artist: Artist | None  # None if there is nothing to draw
+    covariates: Sequence[str] = ()
+
+
+def deviations(artist: Artist) -> int:
+    """Give the number of standard deviations by which the furthest morphs lie from the mean."""
+    return (_PHOTO_STEPS if isinstance(artist, PhotoArtist) else _STEPS)[-1]
+
+
+def _steps(artist: Artist) -> dict[str, float]:
+    """Give the label of each morph, and its share of the way to the furthest one."""
+    steps = _PHOTO_STEPS if isinstance(artist, PhotoArtist) else _STEPS
+    return {f"{count:+} SD".replace("-", "−"): count / steps[-1] for count in steps}
 
 
 def signature_section(
@@ -209,7 +222,7 @@ def _group_blocks(
             continue
         behind = subjects_behind(signature.trait.values[signature.trait.known])
         if behind >= FEWEST_SHOWN and not signature.dominated:
-            blocks += _faces(group.artist, signature, stem, row)
+            blocks += _faces(group.artist, signature, stem, row, group.covariates)
         else:
             notes.append(
                 f"The morphs of {tagged(row.trait, label)} rest mostly on under {FEWEST_SHOWN} subjects, so "
@@ -219,28 +232,37 @@ def _group_blocks(
     return heading(label) + blocks if blocks else []
 
 
-def _faces(artist: Artist, signature: Signature, stem: str, row: Any) -> list[Block]:
+def _faces(
+    artist: Artist, signature: Signature, stem: str, row: Any, covariates: Sequence[str]
+) -> list[Block]:
+    reach, given = deviations(artist), f", given {listing(covariates, 50)}" * bool(covariates)
     changes = {
-        "CPLSC": DEVIATIONS * signature.cplsc,
-        "Regression of shape on the trait": DEVIATIONS * signature.regression,
+        "CPLSC": reach * signature.cplsc,
+        "Regression of shape on the trait": reach * signature.regression,
     }
     doubt = "" if row.evidence else " There is no evidence for it, so it may be noise or a circumstance."
     towards = f", towards {signature.trait.levels[1]}" if signature.trait.levels else ""
+    held = (
+        " The covariates are held constant, so these faces can differ from those that score high and low."
+        * bool(given)
+    )
+    title = titled(f"Signature of {row.trait}{given}", row.group)
     caption = (
-        f"The signature of {row.trait}: the mean face moved {DEVIATIONS} standard deviations of the faces "
-        f"along each direction (+ is higher{towards}). The two directions are {fixed(row.angle, 0)}° apart; "
+        f"The signature of {row.trait}{given}: the mean face moved by up to {reach} standard deviations (SD) "
+        f"along each direction (+ is higher{towards}). The SD is that of the faces’ shapes along the direction, and "
+        f"not that of the trait.{held} The two directions are {fixed(row.angle, 0)}° apart; "
         f"CPLSC leans towards the ways in which faces vary most. {plates.CHANGE}{doubt}"
     )
     blocks = [
         plates.block(
             f"signature_{stem}",
             caption,
-            partial(plates.morphs, artist, changes, _STEPS, titled(f"Signature of {row.trait}", row.group)),
+            partial(plates.morphs, artist, changes, _steps(artist), title),
             not row.evidence,
         ),
         Figure(
             f"animation_{stem}",
-            f"The signature of {row.trait} in motion, through ±{DEVIATIONS} SD: CPLSC on the "
+            f"The signature of {row.trait}{given}, in motion through ±{reach} SD: CPLSC on the "
             f"left, regression on the right.{doubt}",
             partial(plates.animation, artist, list(changes.values())),
             folded=True,
@@ -271,12 +293,14 @@ def _component_blocks(
     for start in range(0, len(strongest), 2):
         pair = strongest[start : start + 2]
         changes = {
-            f"PC{pc} ({percent(group.found.shares[pc - 1])}% of variance)": DEVIATIONS
+            f"PC{pc} ({percent(group.found.shares[pc - 1])}% of variance)": deviations(group.artist)
             * group.found.component_changes[pc - 1]
             for pc in pair
         }
         names = [f"PC{pc}" for pc in pair]
-        draw = partial(plates.morphs, group.artist, changes, _STEPS, titled("Principal components", label))
+        draw = partial(
+            plates.morphs, group.artist, changes, _steps(group.artist), titled("Principal components", label)
+        )
         caption = f"The mean face moved along {' and '.join(names)}. {plates.CHANGE}"
         plate = plates.block(f"morphs_{group.stem}_{'_'.join(names)}", caption, draw, folded=True)
         blocks.append(replace(plate, needs=_keys(evident[evident.pc.isin(pair)])))

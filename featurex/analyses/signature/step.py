@@ -14,13 +14,12 @@ from featurex.analyses.relatives import find_families
 from featurex.analyses.selection import asked_traits, complete_subjects
 from featurex.analyses.signature.analysis import (
     COVARIATE_COLUMNS,
-    DEVIATIONS,
     GroupSignatures,
     covariate_rows,
     find_signatures,
     signature_tables,
 )
-from featurex.analyses.signature.section import SignatureDisplay, signature_section
+from featurex.analyses.signature.section import SignatureDisplay, deviations, signature_section
 from featurex.analyses.signature.settings import SignatureSettings
 from featurex.errors import InputError
 from featurex.formats.files import encode_arrays
@@ -92,8 +91,8 @@ def run(context: Context, settings: SignatureSettings) -> Output:
         if morphs:
             artist = artist_for(anatomy, groups[label], each.mean, context.workers)
             for name, change in morphs.items():
-                files |= morph_files(artist, f"morphs/{name}", DEVIATIONS * change)
-        displays[label] = SignatureDisplay(each, stem, names, artist)
+                files |= morph_files(artist, f"morphs/{name}", deviations(artist) * change)
+        displays[label] = SignatureDisplay(each, stem, names, artist, settings.covariates)
     section = signature_section(
         displays,
         tables,
