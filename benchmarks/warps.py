@@ -21,8 +21,8 @@ from featurex.formats.photos import decode
 from featurex.landmarks import find_face
 from featurex.pictures.average import average
 from featurex.pictures.flow import flow
-from featurex.pictures.morphing import SLACK, Change, transformed
 from featurex.pictures.portrait import Portrait, as_bytes
+from featurex.pictures.transforming import SLACK, Change, transformed
 from featurex.schemes import FRL
 
 SETS = {"London": LONDON / "neutral", "Canada": LONDON.parent / "canada/photos"}

@@ -64,5 +64,5 @@ def _blend(
             face = photo.portrait().warped(shape, size)
             for blend, weight in zip(blends, weights, strict=True):
                 if weight:
-                    blend.add(face, weight)
+                    blend.add(face, weight, photo.points)
     return blends

@@ -5,12 +5,14 @@ import struct
 import zlib
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
 from PIL import Image, ImageCms
 
 _FRAME_MILLISECONDS, _END_MILLISECONDS = 100, 700
+_CLEAR = 255  # the entry of a GIF's palette that is kept for transparency
 _PNG_HEADER = 33  # bytes: the signature and IHDR
 
 
@@ -29,15 +31,23 @@ def encode_picture(pixels: np.ndarray, suffix: str) -> bytes:
 
 
 def encode_animation(frames: Sequence[np.ndarray]) -> bytes:
-    """Encode RGB frames as a GIF that loops forwards and backwards. All frames share a palette, to avoid flicker."""
-    sample = np.vstack([frames[0], frames[len(frames) // 2], frames[-1]])[::2, ::2]
-    palette = Image.fromarray(sample).quantize()
-    images = [Image.fromarray(frame).quantize(palette=palette) for frame in frames]
+    """Encode RGB or RGBA frames as a GIF that loops forwards and backwards.
+
+    All frames share a palette, to avoid flicker. A GIF has no partial transparency, so a pixel is either shown or not.
+    """
+    sample = np.vstack([frames[0], frames[len(frames) // 2], frames[-1]])[::2, ::2, :3]
+    palette = Image.fromarray(sample).quantize(_CLEAR)
+    images = [Image.fromarray(frame[..., :3]).quantize(palette=palette) for frame in frames]
+    options: dict[str, Any] = {"loop": 0, "optimize": False}
+    if frames[0].shape[2] == 4:
+        # Each frame is cleared before the next, or the earlier outlines would stay behind it.
+        options |= {"transparency": _CLEAR, "disposal": 2}
+        for image, frame in zip(images, frames, strict=True):
+            image.putpalette(bytes(palette.getpalette() or ()).ljust(768, b"\0"))
+            image.paste(_CLEAR, mask=Image.fromarray(frame[..., 3] < 128))
     one_way = [_END_MILLISECONDS] + [_FRAME_MILLISECONDS] * (len(frames) - 2)
     file, rest = io.BytesIO(), images[1:] + images[-2:0:-1]
-    images[0].save(
-        file, "GIF", save_all=True, append_images=rest, duration=2 * one_way, loop=0, optimize=False
-    )
+    images[0].save(file, "GIF", save_all=True, append_images=rest, duration=2 * one_way, **options)
     return file.getvalue()
 
 

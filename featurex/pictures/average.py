@@ -11,8 +11,11 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
+from featurex.faces.transforms import invert, transform
 from featurex.pictures.flow import pupil_distance
+from featurex.pictures.framing import levelling
 from featurex.pictures.masks import faded_mask, whole_face
+from featurex.pictures.openings import gap, outline_mask
 from featurex.pictures.portrait import Portrait
 from featurex.schemes import Scheme
 
@@ -20,8 +23,16 @@ from featurex.schemes import Scheme
 _COARSEST, _FADE = 0.03, 0.3
 # The weight of pixels outside a photo. It only keeps the mean defined where no photo reaches.
 _OUTSIDE = 1e-6
+_SHOWN = (0.3, 0.5)  # the shares of the photos that reach a pixel, between which the mean fades in
+# A mouth counts by the ratio of its opening to the mean's. These are the least opening, and the least ratio.
+_SHUT, _UNLIKE = 0.02, 0.2
 # A band's amplitude, in grey levels, below which it holds nothing but rounding.
 _QUIET = 0.02
+# In pupil distances: the centres of the squares where detail is measured, their reach, and the blur that hides it.
+_CHEEKS, _CHEEK_REACH, _FINE = np.array([[-0.55, 0.55], [0.55, 0.55]]), 0.15, 0.01
+_STRENGTHS = np.linspace(0.3, 1.5, 5)
+_AROUND_TEETH = 0.025  # in pupil distances
+_ROUNDING = 12**-0.5  # the SD that saving in whole levels adds
 _HAIR = 0.6  # the share of its lost detail that is restored. More looks like wire wool.
 _EDGE = 2.5  # the coarsest band's amplitude, in grey levels, above which it is an edge and not skin
 
@@ -40,30 +51,51 @@ class Blend:
         self._levels = max(1, round(np.log2(_COARSEST * self._unit))) if texture else 0
         self._colour = np.zeros((*size[::-1], 3), np.float32)
         self._weight, self._cover = np.zeros((2, *size[::-1]), np.float32)
+        self._total = 0.0  # of the members' weights
+        self._cheeks = _cheeks(shape, scheme, size) if texture else []
+        self._detail = np.zeros(
+            2
+        )  # the sums of the members' weights, and of their weighted logs of cheek detail
+        self._mouth = outline_mask(scheme.outline(shape, "inner_lips"), size, self._unit, _AROUND_TEETH)
         self._amplitudes = [_amplitude(band) for band in _bands(self._colour, self._levels)]
 
-    def add(self, face: Portrait, weight: float) -> None:
-        """The face has been warped to the shape, and its weight is positive."""
+    def add(self, face: Portrait, weight: float, own_points: np.ndarray | None = None) -> None:
+        """Add a face that has been warped to the shape from its `own_points`. Its weight is positive."""
         weights = np.float32(weight) * self._faded(face.cover)
-        self._colour += face.pixels * cv2.merge([weights] * 3)
+        if own_points is not None:
+            # Closed lips would colour the teeth of an open mean, and a grin would put teeth between closed lips.
+            less, more = sorted(gap(points, self._scheme) + _SHUT for points in (own_points, self._shape))
+            weights *= 1 - np.float32(1 - max(less / more, _UNLIKE) ** 3) * self._mouth
+        cv2.accumulateProduct(face.pixels.astype(np.float32), cv2.merge([weights] * 3), self._colour)
         self._weight += weights
-        np.maximum(self._cover, 1 if face.cover is None else face.cover, out=self._cover)
+        self._cover += np.float32(weight) * (1 if face.cover is None else face.cover)
+        self._total += weight
         for total, band in zip(self._amplitudes, _bands(face.pixels, self._levels), strict=True):
-            total += _amplitude(band) * _resized(weights, total)
+            # In a mean of roots, the few members who have spectacles or hair here count for less.
+            total += np.sqrt(_amplitude(band)) * _resized(weights, total)
+        if self._cheeks:
+            self._detail += weight * np.array([1, np.log(self._cheek_detail(face.pixels) + _QUIET)])
 
     def merge(self, other: "Blend") -> "Blend":
         self._colour += other._colour
         self._weight += other._weight
-        np.maximum(self._cover, other._cover, out=self._cover)
+        self._cover += other._cover
+        self._total += other._total
+        self._detail += other._detail
         for total, more in zip(self._amplitudes, other._amplitudes, strict=True):
             total += more
         return self
 
-    def mean(self) -> Portrait:
+    def mean(self, dissolves: bool = False) -> Portrait:
+        """Give the mean face. If it `dissolves`, as in a morph, each pixel is as opaque as its members' mean."""
         pixels = self._colour / self._weight[..., None]
         if self._levels:
-            pixels += self._lost_detail(pixels)[..., None]
-        return Portrait(pixels, self._shape, self._scheme, None if self._cover.min() > 0.999 else self._cover)
+            lost = self._lost_detail(pixels)[..., None]
+            pixels += self._strength(pixels, lost) * lost
+        low, high = (0, 1) if dissolves else _SHOWN
+        # Where few photos reach, the mean would be the ragged colours of those few, so it fades out before.
+        cover = ((self._cover / np.float32(self._total) - low) / (high - low)).clip(0, 1)
+        return Portrait(pixels, self._shape, self._scheme, None if cover.min() > 0.999 else cover)
 
     def _lost_detail(self, pixels: np.ndarray) -> np.ndarray:
         """Pores and hairs of different faces cancel, so each band is raised to the members' amplitude."""
@@ -74,10 +106,27 @@ class Blend:
         share = np.maximum(_HAIR * flat, _resized(face, flat))
         lost = np.zeros_like(cv2.pyrDown(bands[-1]))
         for total, band in zip(self._amplitudes[::-1], bands[::-1], strict=True):
-            gain = (total / _resized(self._weight, total) + _QUIET) / (_amplitude(band) + _QUIET)
+            gain = ((total / _resized(self._weight, total)) ** 2 + _QUIET) / (_amplitude(band) + _QUIET)
             more = _resized(np.maximum(gain - 1, 0), band) * _resized(share, band)
             lost = cv2.pyrUp(lost, dstsize=band.shape[::-1]) + more * band
         return lost
+
+    def _strength(self, pixels: np.ndarray, lost: np.ndarray) -> np.float32:
+        """Find the multiple of the lost detail that gives the cheeks as much detail as the members' have.
+
+        The bands of a pyramid overlap, so raising each one gives too much or too little, depending on the camera.
+        """
+        if not self._cheeks:
+            return np.float32(1)
+        wanted = np.exp(self._detail[1] / self._detail[0]) - _QUIET
+        details = [self._cheek_detail(pixels + np.float32(strength) * lost) for strength in _STRENGTHS]
+        return np.float32(np.interp(wanted, np.hypot(details, _ROUNDING), _STRENGTHS))
+
+    def _cheek_detail(self, pixels: np.ndarray) -> float:
+        """Give the mean SD, on the cheeks, of the greys minus their blur."""
+        greys = (cv2.cvtColor(pixels[cheek].astype(np.float32), cv2.COLOR_RGB2GRAY) for cheek in self._cheeks)
+        fine = (grey - cv2.GaussianBlur(grey, (0, 0), _FINE * self._unit) for grey in greys)
+        return float(np.mean([each.std() for each in fine]))
 
     def _faded(self, cover: np.ndarray | None) -> np.ndarray:
         """Falls towards the photo's edge, which would otherwise show as a line in the mean."""
@@ -94,12 +143,21 @@ def average(
     scheme: Scheme,
     size: tuple[int, int],
     texture: bool = True,
+    dissolves: bool = False,
 ) -> Portrait:
     """The faces' weighted mean at a shape. Only one face is held at a time."""
     blend = Blend(shape, scheme, size, texture)
     for face, weight in zip(faces, weights, strict=True):
-        blend.add(face.warped(shape, size), weight)
-    return blend.mean()
+        blend.add(face.warped(shape, size), weight, face.points)
+    return blend.mean(dissolves)
+
+
+def _cheeks(shape: np.ndarray, scheme: Scheme, size: tuple[int, int]) -> list[tuple[slice, slice]]:
+    """Give the rows and columns of a square on each cheek that lies inside the frame."""
+    half = 1 + round(_CHEEK_REACH * pupil_distance(shape, scheme))
+    centres = np.rint(transform(invert(levelling(shape, scheme)), _CHEEKS)).astype(int)
+    inside = centres[((centres >= half) & (centres + half <= size)).all(axis=1)]
+    return [np.s_[y - half : y + half, x - half : x + half] for x, y in inside]
 
 
 def _bands(pixels: np.ndarray, levels: int) -> list[np.ndarray]:

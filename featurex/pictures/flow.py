@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from featurex.pictures.edges import Edges
 from featurex.schemes import Scheme
 
 # A field is a sum of Gaussians about each point. These are their sigmas, in pupil distances, and their variances.
@@ -17,6 +18,7 @@ _VARIANCES = np.array([1, 0.1, 0.01, 0.001], np.float32)
 # The variances of a point's error, on the same scale: on the face, and on hair, ears and neck.
 _FIRM, _LOOSE = 5e-4, 2e-2
 _CLEAR = 0.4  # between a pin and the face, in pupil distances
+_CALM = 0.3  # the width over which a warp dies away towards a still edge, in pupil distances
 _CELL = 0.04  # of the grid, in pupil distances
 _MOST_STRAIN = 0.5  # of one step
 _LEAST_AREA = 0.05  # of a cell in the source, as a share of its area in the result
@@ -52,11 +54,13 @@ def flow(
     size: tuple[int, int],
     slack: float = 1,
     pins: np.ndarray | None = None,
+    still: Edges | None = None,
 ) -> Flow:
     """The warp that takes a face's (k, 2) `source` points to `target`, in an image of `size` (width, height).
 
     Points that would cross, such as those of closed lips, press together instead. More `slack` gives smoother
     outlines, and misses the points by more. Any (n, 2) `pins` stay in place, unless they are near the face.
+    Nothing moves on or beyond the edges `still`, however near the face they are.
     A target of NaN lets its point go where the others take it.
     """
     unit = pupil_distance(np.where(np.isnan(target), source, target), scheme)
@@ -74,10 +78,16 @@ def flow(
     # Pixels are fetched, so the flow runs backwards: from the target to the source.
     goals, at, errors = _guides(source, target, scheme, slack, pins, unit)
     sigmas = _SIGMAS * np.float32(unit)
+    # Pixels take their moves from the nodes around them, so those next to an edge must be still too.
+    still = still.inset(cell) if still else None
+    window = still.window(nodes, _CALM * unit)[..., None] if still else None
     for _ in range(_MOST_STEPS):
-        kernel = _kernel(at, sigmas)
+        freedom = still.window(at, _CALM * unit)[:, None] if still else np.ones((len(at), 1), np.float32)
+        kernel = _kernel(at, sigmas) * freedom * freedom.T
         forces = np.linalg.solve(kernel + np.diag(errors), goals - at)
-        field = _field(at, forces, sigmas, xs, ys)
+        field = _field(at, forces * freedom, sigmas, xs, ys)
+        if window is not None:
+            field *= window
         share = min(1.0, _MOST_STRAIN / max(_strain(field, cell), 1e-9))
         met = cv2.remap(
             field, cv2.transform(nodes, to_grid), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE

@@ -41,13 +41,13 @@ def oval(points: np.ndarray, scheme: Scheme) -> np.ndarray:
     return transform(invert(matrix), np.column_stack([across, down]))
 
 
-def faded_mask(polygon: np.ndarray, size: tuple[int, int], fade: float = 0) -> np.ndarray:
+def faded_mask(polygon: np.ndarray, size: tuple[int, int], fade: float = 0, grow: float = 0) -> np.ndarray:
     """`polygon_mask` for large pictures. It fades in over `fade` pixels, all of them inside the polygon."""
     mask = np.zeros(size[::-1], np.float32)
-    left, top = np.floor(polygon.min(axis=0) - fade - 2).clip(0, size).astype(int)
-    right, bottom = np.ceil(polygon.max(axis=0) + fade + 3).clip(0, size).astype(int)
+    left, top = np.floor(polygon.min(axis=0) - fade - grow - 2).clip(0, size).astype(int)
+    right, bottom = np.ceil(polygon.max(axis=0) + fade + grow + 3).clip(0, size).astype(int)
     if left < right and top < bottom:
-        part = polygon_mask(polygon - [left, top], (right - left, bottom - top))
+        part = polygon_mask(polygon - [left, top], (right - left, bottom - top), grow)
         if fade:
             # Across a straight edge, a box blur rises in a straight line.
             blurred = cv2.blur(part, (1 + 2 * round(fade),) * 2)

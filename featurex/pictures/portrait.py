@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from featurex.faces.transforms import invert, similarity, transform
+from featurex.pictures.edges import Edges
 from featurex.pictures.flow import flow, pupil_distance
 from featurex.schemes import Scheme
 
@@ -19,8 +20,9 @@ _RIM = np.array([place for place in product(range(9), repeat=2) if {0, 8} & set(
 class Portrait:
     """(height, width, 3) RGB pixels from 0 to 255, as uint8 or float32, and the (k, 2) points of a scheme.
 
-    `cover` is each pixel's share that comes from inside a photo, as float32. It is None if all do. Pixels
-    outside repeat the photo's edge, so that filters meet no step there, and must not be shown.
+    `cover` is each pixel's share that comes from inside a photo, or from the person where the backdrop was
+    removed, as float32. It is None if all do. Pixels outside repeat the photo's edge, so that filters meet no step
+    there, and must not be shown.
     """
 
     pixels: np.ndarray
@@ -42,14 +44,22 @@ class Portrait:
         return Portrait(cv2.flip(self.pixels, 1), points, self.scheme, cover)
 
     def placed(
-        self, matrix: np.ndarray, size: tuple[int, int], target: np.ndarray | None = None, slack: float = 1
+        self,
+        matrix: np.ndarray,
+        size: tuple[int, int],
+        target: np.ndarray | None = None,
+        slack: float = 1,
+        still: Edges | None = None,
     ) -> "Portrait":
-        """Under a (2, 3) similarity, in a frame of `size` (width, height), and warped to any `target` there."""
+        """Turn and scale the face by a (2, 3) similarity into a frame of `size` (width, height).
+
+        It is warped to any `target` points there, and does not move at the edges `still`.
+        """
         points = transform(matrix, self.points)
         target = points if target is None else target
-        # With the photo's edges held, a warp opens no gap along them.
-        pins = transform(matrix, _RIM * np.subtract(self.size, 1))
-        places = flow(points, target, self.scheme, size, slack, pins).places(invert(matrix))
+        # Pins hold the photo's edges where the face is far from them, and let a near face reach its target.
+        pins = None if still else transform(matrix, _RIM * np.subtract(self.size, 1))
+        places = flow(points, target, self.scheme, size, slack, pins, still).places(invert(matrix))
         rim = np.concatenate([places[0], places[-1], places[:, 0], places[:, -1]])
         cover = None
         if self.cover is not None or rim.min() < -1 or (rim > self.size).any():

@@ -605,7 +605,8 @@ class Study:
         Returns
         -------
         pandas.DataFrame
-            A row for each picture: ``file, id, subject, source, width, height``, and the settings.
+            A row for each picture: ``file, id, subject, source, width, height, misfit``, and the settings.
+            Matched sets add ``set``, and the values of their variables.
 
         Examples
         --------
@@ -614,7 +615,10 @@ class Study:
         """
         from featurex.commands.stimuli.sets import make_stimuli
 
-        return make_stimuli(self._workspace.read(), settings, self._workers)
+        if not vars(settings.part(Linking)):
+            return make_stimuli(self._workspace.read(), settings, self._workers)
+        with self._workspace.opened(settings) as snapshot:
+            return make_stimuli(snapshot, settings, self._workers)
 
     @command(MorphSettings, Job.PICTURES)
     def morph(self, settings: MorphSettings) -> "pd.DataFrame":

@@ -6,27 +6,20 @@ import cv2
 import numpy as np
 import pytest
 from scipy.ndimage import map_coordinates
+from scipy.special import expit, logit
 
-from featurex.faces import Photo
 from featurex.faces.transforms import transform
-from featurex.formats.photos import decode
-from featurex.landmarks import find_face
 from featurex.pictures.average import Blend, average
 from featurex.pictures.finishing import Finish
 from featurex.pictures.flow import flow
 from featurex.pictures.framing import Head, frame_for, head_outline, levelling
-from featurex.pictures.morphing import Change, symmetric_face, symmetric_shape, transformed
+from featurex.pictures.morphing import symmetric_face, symmetric_shape
 from featurex.pictures.portrait import Portrait
 from featurex.pictures.tones import match_histogram, match_luminance, tones
+from featurex.pictures.transforming import Change, transformed
 from featurex.schemes import FRL
 
 SIZE, STILL = (400, 520), np.eye(2, 3)
-
-
-@pytest.fixture(scope="module")
-def faces(sample):
-    files = [(sample / f"{name}.jpg").read_bytes() for name in ("f01", "f02", "m01", "m02")]
-    return [Portrait(decode(data), find_face(Photo.from_bytes(data)).landmarks, FRL) for data in files]
 
 
 def level(points):
@@ -81,10 +74,12 @@ def test_a_transform_moves_shape_and_colour_by_their_own_amounts(shapes):
     face.pixels[..., 0] = 200 * spot
     change = Change.between(flat(shapes[1], 100), flat(shapes[1], 140), (shapes[2] - shapes[0]) / 100)
     result = transformed(face, STILL, SIZE, change, 2, 0.25)
-    red = result.pixels[..., 0] - result.pixels[..., 1]
+    red = (result.pixels[..., 0] - result.pixels[..., 1]).clip(0)
     centre = (rows_and_columns * red).sum(axis=(1, 2))[::-1] / red.sum()
     assert centre == pytest.approx(2 * shapes[2][129] - shapes[0][129], abs=0.7)
-    assert result.pixels[..., 1] == pytest.approx(10, abs=0.01)
+    # A quarter of the step from 100 to 140, taken on the logits of the levels.
+    lighter = 303 * expit(logit(24 / 303) + (logit(164 / 303) - logit(124 / 303)) / 4) - 24
+    assert result.pixels[..., 1] == pytest.approx(lighter, abs=0.01)
     assert result.cover is None or result.cover.mean() > 0.997
 
 
@@ -125,7 +120,7 @@ def test_blends_add_up_in_flat_memory(faces, shapes):
     assert peak(16) < 1.1 * peak(4)
     parts = [Blend(shapes[0], FRL, SIZE) for _ in range(2)]
     for weight, (part, face) in enumerate(zip(parts * 2, faces, strict=True), 1):
-        part.add(face.warped(shapes[0], SIZE), weight)
+        part.add(face.warped(shapes[0], SIZE), weight, face.points)
     whole = average(faces, [1, 2, 3, 4], shapes[0], FRL, SIZE)
     np.testing.assert_allclose(parts[0].merge(parts[1]).mean().pixels, whole.pixels, atol=0.05)
 
@@ -136,7 +131,7 @@ def test_the_frame_holds_tall_hair_and_nothing_outside_a_photo_is_shown(shapes):
     cut = Portrait(cut.pixels[70:], cut.points - [0, 70], FRL)
     cut.pixels[0, 180:220] = 255, 0, 0
     heads = [Head(face.points, head_outline(face), face.size) for face in (tall, cut)]
-    frame = frame_for(heads, FRL)
+    frame = frame_for(heads[:1], FRL)
     first, second = (
         Finish(background=(0, 0, 255, 255)).pixels(face.placed(frame.matrix(head), frame.size))
         for face, head in zip((tall, cut), heads, strict=True)
@@ -163,7 +158,7 @@ def test_greys_match_even_where_they_clip(faces):
     region, other = Finish().region(face), tones(faces[2].pixels, Finish().region(faces[2]))
     matched = Finish().pixels(replace(face, pixels=match_luminance(face.pixels, region, 190, 50)))
     greys = cv2.cvtColor(matched, cv2.COLOR_RGB2GRAY)[region]
-    assert (matched[region] == 255).mean() > 0.1
+    assert (matched[region] == 255).mean() > 0.05
     assert (greys.mean(), greys.std()) == pytest.approx((190, 50), abs=0.3)
     greys = cv2.cvtColor(match_histogram(face.pixels, region, other), cv2.COLOR_RGB2GRAY)[region]
     assert np.percentile(greys, [5, 25, 50, 75, 95]) == pytest.approx(

@@ -21,4 +21,4 @@ def _without_faces(*arguments: Any) -> dict[str, Any]:
     return without_faces(*arguments)
 
 
-AVERAGE = Analysis("average", AverageSettings, revision=2, run=_run, without_faces=_without_faces)
+AVERAGE = Analysis("average", AverageSettings, revision=3, run=_run, without_faces=_without_faces)

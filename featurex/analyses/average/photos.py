@@ -12,8 +12,8 @@ from featurex.analyses.average.pictures import (
     TEXTURE_METHODS,
     WARP_METHODS,
     Pictures,
+    bare_head,
     check_symmetry,
-    heads_of,
 )
 from featurex.analyses.average.settings import AverageSettings
 from featurex.analyses.photo_means import Mean, photo_means
@@ -21,32 +21,51 @@ from featurex.faces.alignment import levelled
 from featurex.faces.transforms import transform
 from featurex.inputs.photos.originals import Original
 from featurex.parallel import Workers, opencv_on_one_thread
+from featurex.pictures.finishing import FACE_MASKS
 from featurex.pictures.flow import pupil_distance
-from featurex.pictures.morphing import Change, symmetric_face, symmetric_shape, tinted, transformed
+from featurex.pictures.morphing import symmetric_face, symmetric_shape
 from featurex.pictures.portrait import Portrait
+from featurex.pictures.transforming import Change, transformed
 
 _IN_THE_REPORT = 600  # pixels on a picture's longer side
 _MOST_BY_DEFAULT = 500  # pixels between the pupils. A blend's memory grows with their square.
 _WORTH_PROCESSES = 6  # photos to transform
+TRANSFORM_METHODS = (
+    " Unless a photo was itself a prototype, the opening of its mouth changed by at most a quarter, so closed mouths "
+    "stayed closed; its teeth and eyes kept their colour; and the warp died away towards the picture's edge."
+)
 
 
 class PhotoBlender:
-    """`everybody` is the weights of the average that is transformed."""
+    """`everybody` is the weights of the average that is transformed. The frame suits the photos of the `study`."""
 
     def __init__(
-        self, originals: list[Original], everybody: np.ndarray, settings: AverageSettings, workers: Workers
+        self,
+        originals: list[Original],
+        everybody: np.ndarray,
+        study: list[Original],
+        settings: AverageSettings,
+        workers: Workers,
     ) -> None:
-        self._originals, self._everybody, self._workers = originals, everybody, workers
+        self._everybody, self._workers = everybody, workers
         scheme, framing = originals[0].scheme, settings.part(PictureSettings)
         if settings.symmetric:
             check_symmetry(scheme)
-        self._heads = heads_of(originals, workers)
-        own = np.median([pupil_distance(each.points, scheme) for each in originals])
+        own = np.median([pupil_distance(each.points, scheme) for each in study])
         if own > _MOST_BY_DEFAULT and not (framing.size or framing.eye_distance or framing.align == "none"):
             framing = settings.part(PictureSettings, eye_distance=_MOST_BY_DEFAULT)
-        pictures = Pictures.of(self._heads, scheme, framing)
+        pictures = Pictures.of(study, framing, workers)
+        self._originals, self._heads = (
+            list(map(pictures.prepared, originals)),
+            list(map(bare_head, originals)),
+        )
         self._maker = _Maker(pictures, bool(settings.symmetric), settings.texture)
         self._shapes = np.array([self._maker.shape(pictures.frame.points(head)) for head in self._heads])
+        self._of_everybody: Portrait | None = None  # once `transforms` has made it
+
+    def misfits(self, rows: Sequence[int], names: Sequence[str]) -> list[str]:
+        """Give the reason why each of these photos does not fit the frame, or an empty string."""
+        return self._maker.pictures.misfits([self._originals[row] for row in rows], names)
 
     @property
     def methods(self) -> str:
@@ -61,6 +80,8 @@ class PhotoBlender:
         return " ".join(filter(None, sentences))
 
     def average(self, weights: np.ndarray, shown: bool) -> Face:
+        if self._of_everybody and np.allclose(weights, self._everybody, 1e-9, 0):
+            return self._maker.face(self._of_everybody, shown)
         return self._maker.face(self._means(Mean(weights, self._maker.texture))[0], shown)
 
     def transforms(
@@ -75,18 +96,16 @@ class PhotoBlender:
             change = Change.between(first, second, moves, more.sum())
         else:
             average, change = self._means(whole)[0], Change(moves)
+        self._of_everybody = average
         with opencv_on_one_thread():
-            own = [
-                maker.face(transformed(average, np.eye(2, 3), frame.size, change, *step), shown=True)
-                for step in steps
-            ]
-        # Only a photo that is itself a prototype takes on the other's hair and backdrop.
-        confined = change.within_face()
+            general, individual = change.for_average(), change.for_individual()
+            own = [maker.face(maker.changed(average, np.eye(2, 3), general, step), True) for step in steps]
+        # Only a photo that is itself a prototype takes on the other's mouth, hair and backdrop.
         tasks = [
             (
                 self._originals[row],
                 frame.matrix(self._heads[row]),
-                change if abs(direction[row]) == 1 else confined,
+                change if abs(direction[row]) == 1 else individual,
             )
             for row in rows
         ]
@@ -121,15 +140,16 @@ class _Maker:
         picture = self.pictures.finished(portrait)
         return Face(picture.files, [picture.preview(_IN_THE_REPORT)] if shown else [])
 
+    def changed(self, face: Portrait, matrix: np.ndarray, change: Change, step: Step) -> Portrait:
+        shows_frame = self.pictures.settings.mask not in FACE_MASKS
+        return transformed(face, matrix, self.pictures.frame.size, change, *step, shows_frame)
+
     def transforms(self, steps: Sequence[Step], task: tuple[Original, np.ndarray, Change]) -> list[Face]:
         original, matrix, change = task
-        photo, size = original.portrait(), self.pictures.frame.size
-
-        def changed(step: Step) -> Portrait:
-            if not self.symmetric:
-                return transformed(photo, matrix, size, change, *step)
-            target = change.target(self.shape(transform(matrix, photo.points)), photo.scheme, step.shape)
-            return tinted(symmetric_face(photo, target, size, self.texture), change, step.colour)
-
         with opencv_on_one_thread():
-            return [self.face(changed(step), shown=False) for step in steps]
+            photo = original.portrait()
+            if self.symmetric:
+                shape = self.shape(transform(matrix, photo.points))
+                photo = symmetric_face(photo, shape, self.pictures.frame.size, self.texture)
+                matrix = np.eye(2, 3)
+            return [self.face(self.changed(photo, matrix, change, step), shown=False) for step in steps]

@@ -57,15 +57,25 @@ class PictureSettings(Settings, kw_only=True):
         "pupils", "Align photos on the pupils, by procrustes, or none.", ("pupils", "procrustes", "none")
     )
     size: Option[tuple[int, int] | None] = Option(
-        None, "The pictures' width and height.", "str or tuple of int", _size, "WxH", "what holds every head"
+        None,
+        "The pictures' width and height.",
+        "str or tuple of int",
+        _size,
+        "WxH",
+        "what suits the typical head",
     )
     eye_distance: Option[float | None] = number(
         None, "Pixels between the pupils.", (4, _MOST_SIDE), otherwise="the photos' own, or what fits `size`"
     )
     eye_level: Option[float | None] = number(
-        None, "Pixels from the top to the pupils.", (1, _MOST_SIDE), otherwise="what holds every head"
+        None, "Pixels from the top to the pupils.", (1, _MOST_SIDE), otherwise="what suits the typical head"
     )
-    mask: Option[str | None] = choice(None, "Show only an oval, or the face.", ("oval", "face"))
+    separately: Option[bool] = switch(
+        False, "Choose the frame, and any matched greys, for these faces alone and not for the whole study."
+    )
+    mask: Option[str | None] = choice(
+        None, "Show only an oval, the face, or the person with their hair.", ("oval", "face", "person")
+    )
     edge: Option[str] = choice("soft", "The mask's edge: soft or hard.", ("soft", "hard"))
     background: Option[str | None] = Option(
         None,

@@ -1,26 +1,38 @@
 """The frame, finish and files of a set of pictures, from their settings."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from featurex.analyses.average.picture_settings import PictureSettings
-from featurex.errors import InputError
+from featurex.errors import InputError, counted, listing
+from featurex.faces.alignment import levelled
 from featurex.formats.pictures import encode_picture
 from featurex.formats.shapes import Specimen, tem
 from featurex.inputs.photos.originals import Original
 from featurex.parallel import Workers, opencv_on_one_thread
-from featurex.pictures.finishing import Finish
+from featurex.pictures.finishing import FACE_MASKS, Finish
 from featurex.pictures.flow import pupil_distance
-from featurex.pictures.framing import Frame, Head, frame_for
+from featurex.pictures.framing import Frame, Head, frame_for, head_outline
 from featurex.pictures.masks import whole_face
+from featurex.pictures.morphing import unlevelled
 from featurex.pictures.portrait import Portrait
 from featurex.schemes import PUPILS, Scheme
 
+log = logging.getLogger("featurex")
 _WORTH_PROCESSES = 200  # photos to frame
 _ROOM_TO_GROW = 1.08  # for a masked face that a transform enlarges
+# Hair is measured on a few photos first, and then on as many of the largest heads as hold this many pixels.
+_FIRST_HEADS, _MOST_PIXELS = 4, 200_000_000
+_MASKS = {
+    "oval": "an oval",
+    "face": "the outline of the face",
+    "person": "the person (found by MediaPipe's selfie segmentation, and refined from the colours at its edge)",
+}
 WARP_METHODS = "Warps were smooth one-to-one flows, in which points on hair and ears had little weight."
 TEXTURE_METHODS = (
     "Skin texture was kept by raising the fine bands of each blend's Laplacian pyramid to its members' local "
@@ -43,11 +55,15 @@ class Picture:
             ".tem": tem.encode(Specimen(self.scheme.shown_points(self.points), lines=self.scheme.lines)),
         }
 
-    def preview(self, side: int | None = None) -> np.ndarray:
-        """RGB pixels, on white in place of transparency, and at most so many wide and high."""
+    def reduced(self, side: int) -> np.ndarray:
+        """Give the pixels at a size of at most `side` each way."""
         image = Image.fromarray(self.pixels)
-        if side:
-            image.thumbnail((side, side), reducing_gap=1.5)
+        image.thumbnail((side, side), reducing_gap=1.5)
+        return np.asarray(image)
+
+    def preview(self, side: int) -> np.ndarray:
+        """Give reduced RGB pixels, on white in place of transparency."""
+        image = Image.fromarray(self.reduced(side))
         if image.mode == "RGBA":
             image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
         return np.asarray(image)
@@ -59,11 +75,37 @@ class Pictures:
     frame: Frame
 
     @classmethod
-    def of(cls, heads: Sequence[Head], scheme: Scheme, settings: PictureSettings) -> "Pictures":
+    def of(cls, photos: Sequence[Original], settings: PictureSettings, workers: Workers) -> "Pictures":
+        """Choose the frame that suits these photos."""
+        scheme, is_masked = photos[0].scheme, settings.mask in FACE_MASKS
+        heads = [bare_head(photo) for photo in photos]
+        if is_masked:
+            heads = _masked(heads, scheme, settings.mask == "oval")
         placing = settings.align, settings.size, settings.eye_distance, settings.eye_level
-        if settings.mask:
-            heads = [replace(head, outline=_masked_outline(head, scheme)) for head in heads]
-        return cls(settings, frame_for(heads, scheme, *placing))
+
+        def frame(heads: list[Head]) -> Frame:
+            return frame_for(heads, scheme, *placing, is_masked)
+
+        if is_masked or settings.align == "none" or all(placing):
+            return cls(settings, frame(heads))
+        return cls(settings, _frame_with_hair(photos, frame, workers))
+
+    def prepared(self, photo: Original) -> Original:
+        """Give a photo that is read without its backdrop, if the mask asks for that."""
+        return replace(photo, is_cut_out=self.settings.mask == "person")
+
+    def misfits(self, photos: Sequence[Original], names: Sequence[str]) -> list[str]:
+        """Give the reason why each photo does not fit the frame, or an empty string, and warn of those that do not."""
+        settings, frame, heads = self.settings, self.frame, map(bare_head, photos)
+        reasons = [
+            frame.misfit(head, self.finish.outline(frame.points(head), frame.scheme)) for head in heads
+        ]
+        for reason in sorted(set(reasons) - {""}):
+            own = [name for name, each in zip(names, reasons, strict=True) if each == reason]
+            log.warning("In %s, %s: %s.", counted(len(own), "picture"), reason, listing(own, 12))
+        if any(reasons) and settings.align == "pupils" and not settings.size:
+            log.warning("Long and turned faces fit one frame better with `--align procrustes`.")
+        return reasons
 
     @property
     def finish(self) -> Finish:
@@ -106,7 +148,7 @@ class Pictures:
                 f"{level:.0f} px from the top."
             ]
         if settings.mask:
-            kept = "an oval" if settings.mask == "oval" else "the outline of the face"
+            kept = _MASKS[settings.mask]
             behind = settings.background or "white"
             sentences.append(
                 f"Each picture was masked to {kept}, with a {settings.edge} edge, on a {behind} background."
@@ -117,16 +159,58 @@ class Pictures:
         return " ".join([*sentences, f"Pictures were saved in sRGB, as {saved}."])
 
 
-def _masked_outline(head: Head, scheme: Scheme) -> np.ndarray:
-    """The frame needs no room for the hair that a mask hides."""
-    outline = whole_face(head.points, scheme)
+def bare_head(photo: Original) -> Head:
+    """Give a photo's head as far as its points tell, without reading the photo."""
+    return Head(photo.points, photo.points[photo.scheme.on_face], photo.size)
+
+
+def reference_photos(photos: Sequence[Original], count: int) -> list[Original]:
+    """Choose photos that stand for a study. The choice is by content, so names and order do not matter."""
+    return sorted(photos, key=lambda photo: photo.digest)[:count]
+
+
+def _frame_with_hair(
+    photos: Sequence[Original], frame: Callable[[list[Head]], Frame], workers: Workers
+) -> Frame:
+    """Choose a frame with room for the hair, and read no more photos for that than are needed."""
+    heads = {photo.path: bare_head(photo) for photo in photos}
+    largest = frame([replace(head, outline=_enlarged(head.outline, 100)) for head in heads.values()])
+
+    def with_hair_of(some: list[Original]) -> Frame:
+        found = workers.map(_head, some, "Framing", _WORTH_PROCESSES)
+        heads.update(zip((photo.path for photo in some), found, strict=True))
+        return frame(list(heads.values()))
+
+    count = _MOST_PIXELS // int(np.median([np.prod(photo.size) for photo in photos]))
+    rest = reference_photos(photos, len(photos))
+    chosen, rest = with_hair_of(rest[:_FIRST_HEADS]), rest[_FIRST_HEADS:]
+    if chosen.size == largest.size and np.array_equal(chosen.shape, largest.shape):
+        # The photos' edges limit the frame already, so more hair would not change it.
+        return chosen
+    if len(rest) > count:
+        rest = sorted(rest, key=_head_area, reverse=True)[:count]
+    return with_hair_of(rest)
+
+
+def _masked(heads: list[Head], scheme: Scheme, share_oval: bool) -> list[Head]:
+    """Give heads that reach only as far as their masks, since the frame needs no room for what a mask hides."""
+    shapes = [head.points for head in heads]
+    if share_oval:
+        mean = levelled(np.array(shapes), scheme).mean(axis=0)
+        shapes = [unlevelled(mean, points, scheme) for points in shapes]
+    outlines = (_enlarged(whole_face(points, scheme), _ROOM_TO_GROW) for points in shapes)
+    return [replace(head, outline=outline) for head, outline in zip(heads, outlines, strict=True)]
+
+
+def _enlarged(outline: np.ndarray, factor: float) -> np.ndarray:
     centre = outline.mean(axis=0)
-    return centre + _ROOM_TO_GROW * (outline - centre)
+    return centre + factor * (outline - centre)
 
 
-def heads_of(originals: Sequence[Original], workers: Workers) -> list[Head]:
-    """This reads every photo, so any that cannot be used is refused before a file is written."""
-    return list(workers.map(_head, originals, "Framing", _WORTH_PROCESSES))
+def _head_area(photo: Original) -> float:
+    """Measure how much of the study's small aligned face the head fills, with its hair."""
+    with opencv_on_one_thread():
+        return cv2.contourArea(cv2.convexHull(head_outline(photo.small()).astype(np.float32)))
 
 
 def _head(original: Original) -> Head:

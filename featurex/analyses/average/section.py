@@ -24,6 +24,7 @@ class Transforms:
     average: Pictures  # the average at each amount that may be shown
     hidden: int  # the amounts that may not
     has_colour: bool
+    limits: str = ""  # the methods' sentence on what a transform of photos leaves alone
 
 
 def averages_section(
@@ -69,6 +70,7 @@ def averages_section(
     if transforms:
         changed = "shape and colour" if transforms.has_colour else "shape"
         methods += f" Transforms added multiples of {transforms.direction}, in {changed}."
+        methods += transforms.limits
         others = f" and {counted(transforms.faces, 'individual face')} were" if transforms.faces else " was"
         findings.append(f"The average{others} transformed along {transforms.direction}.")
         if transforms.hidden:

@@ -21,7 +21,7 @@ from featurex.analyses.average.directions import (
     weights_of,
 )
 from featurex.analyses.average.distances import distances
-from featurex.analyses.average.photos import PhotoBlender
+from featurex.analyses.average.photos import TRANSFORM_METHODS, PhotoBlender
 from featurex.analyses.average.picture_settings import PictureSettings
 from featurex.analyses.average.section import Transforms, averages_section
 from featurex.analyses.average.settings import AverageSettings
@@ -59,6 +59,8 @@ def run(context: Context, settings: AverageSettings) -> Output:
     outside = direction.outside if direction else ()
     blender = _blender(context, sample, settings, outside, notes)
 
+    # The transforms come first, since their pass over the photos gives the average of everybody too.
+    transformed = _transforms(sample, blender, direction, rows, settings) if direction else None
     listed, sets, made = [], dict[str, dict[str, Sequence[np.ndarray]]](), {}
     rivals: dict[tuple[str, str], dict[str, list[str]]] = {}
     names = stems(context.aliases.restored(each.name) for each in averages)
@@ -81,8 +83,8 @@ def run(context: Context, settings: AverageSettings) -> Output:
         ),
     }
     files, transforms = _files(made, made.values()), None
-    if direction:
-        tables["transforms"], more, transforms = _transforms(sample, blender, direction, rows, settings)
+    if transformed:
+        tables["transforms"], more, transforms = transformed
         files = chain(files, more)
     spread, gaps = distances(Anatomy(sample), settings.symmetric, [*rivals.values()]) if sets else (None, [])
     section = averages_section(sets, len(averages), spread, gaps, transforms, blender.methods)
@@ -111,7 +113,10 @@ def _blender(
         context.note_file(str(path))
         context.note_file(str(template_of(path)))
     everybody = np.pad(equal_weights(sample.subjects), (0, len(outside)))
-    return PhotoBlender(originals, everybody, settings, context.workers)
+    # Under a condition, the frame still suits the whole study, so that two conditions share it.
+    whole = context.whole_sample("photos") if context.choice and not settings.separately else None
+    study = originals_of(whole) if whole else originals[: len(sample.ids)]
+    return PhotoBlender(originals, everybody, study, settings, context.workers)
 
 
 def _transforms(
@@ -155,9 +160,12 @@ def _transforms(
         shown if len(shown) > 1 else {},
         hidden,
         any(step.colour for step in steps),
+        TRANSFORM_METHODS if isinstance(blender, PhotoBlender) else "",
     )
     if sample.kind != "photos":
         del table["colour_amount"]
+    if isinstance(blender, PhotoBlender):
+        table["misfit"] = np.repeat(["", *blender.misfits(rows, ids[1:])], len(steps))
     return table, _files(names, chain(average, others)), described
 
 

@@ -12,7 +12,18 @@ from featurex.settings import Settings
 from featurex.store.outputs import is_within
 from featurex.workspace.output_guard import check_output
 
-_NOT_LISTED = ("output", "only", "where", "anonymous", "first", "last")
+_NOT_LISTED = (
+    "output",
+    "only",
+    "where",
+    "anonymous",
+    "first",
+    "last",
+    "separately",
+    "contrast",
+    "extremes",
+    "alike",
+)
 
 
 def check_folder(snapshot: Snapshot, folder: Path, other_inputs: list[Path], remakes: str | None) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from featurex.analyses.average.directions import rows_named
 from featurex.analyses.average.picture_settings import is_image
-from featurex.analyses.average.pictures import TEXTURE_METHODS, WARP_METHODS, Pictures, heads_of
+from featurex.analyses.average.pictures import TEXTURE_METHODS, WARP_METHODS, Pictures, bare_head
 from featurex.analyses.photo_means import Mean, photo_means
 from featurex.analyses.runs import track_results
 from featurex.commands.stimuli.delivery import (
@@ -40,9 +40,14 @@ def make_morph(snapshot: Snapshot, settings: MorphSettings, workers: Workers) ->
     first, last = (_photos_named(snapshot, name, settings.name) for name in (settings.first, settings.last))
     check_folder(snapshot, settings.output, [each.path for each in first + last], "morph.csv")
     check_in_reach(first + last)
-    heads = heads_of(first + last, workers)
-    pictures = Pictures.of(heads, first[0].scheme, settings)
-    placed = np.array([pictures.frame.points(head) for head in heads])
+    # Unaligned ends keep their own size, which for an average is not that of the study's photos.
+    is_alone = settings.separately or settings.align == "none"
+    pictures = Pictures.of(
+        first + last if is_alone else originals_of(snapshot.sample("photos")), settings, workers
+    )
+    pictures.misfits(first + last, [settings.first] * len(first) + [settings.last] * len(last))
+    first, last = ([pictures.prepared(photo) for photo in photos] for photos in (first, last))
+    placed = np.array([pictures.frame.points(bare_head(photo)) for photo in first + last])
     shapes = placed[: len(first)].mean(axis=0), placed[len(first) :].mean(axis=0)
 
     def end(photos: list[Original], shape: np.ndarray) -> Original | Portrait:
@@ -99,7 +104,7 @@ class _Maker:
         with opencv_on_one_thread():
             face = morphed((first, last), self.shapes, self.pictures.frame.size, share, self.texture)
             picture = self.pictures.finished(face)
-        return picture.files, picture.preview(_ANIMATION_SIDE)
+        return picture.files, picture.reduced(_ANIMATION_SIDE)
 
 
 def _photos_named(snapshot: Snapshot, name: str, label: str | None) -> list[Original]:

@@ -7,110 +7,89 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from featurex.analyses.average.directions import rows_named
 from featurex.analyses.average.pictures import (
     TEXTURE_METHODS,
     WARP_METHODS,
     Pictures,
+    bare_head,
     check_symmetry,
-    heads_of,
 )
-from featurex.analyses.context import Context
-from featurex.analyses.runs import track_results
+from featurex.commands.stimuli.choosing import Chosen, chosen_photos
 from featurex.commands.stimuli.contact_sheet import contact_sheet, tile_side
-from featurex.commands.stimuli.delivery import (
-    check_folder,
-    listed_settings,
-    unknown_face,
-    write_files,
-    write_methods,
-)
+from featurex.commands.stimuli.delivery import check_folder, listed_settings, write_files, write_methods
+from featurex.commands.stimuli.greys import SPECTRAL, GreyMatch
 from featurex.commands.stimuli.settings import StimulusSettings
-from featurex.errors import InputError, counted, listing
+from featurex.errors import InputError, counted
 from featurex.formats.files import folded
 from featurex.formats.pictures import encode_picture
-from featurex.formats.tables import fold, read_table, write_table
-from featurex.formats.tables.sexes import sexes
+from featurex.formats.tables import read_table, write_table
 from featurex.inputs.photos.originals import Original, check_in_reach, originals_of
-from featurex.inputs.sample import Sample
 from featurex.inputs.snapshot import Snapshot
 from featurex.parallel import Workers, opencv_on_one_thread
-from featurex.pictures.framing import Head
-from featurex.pictures.morphing import SLACK, symmetric_face, symmetric_shape
+from featurex.pictures.morphing import symmetric_face, symmetric_shape
 from featurex.pictures.portrait import Portrait, mirrored_points
-from featurex.pictures.tones import greyed, match_histogram, match_luminance, tones
+from featurex.pictures.tones import greyed
+from featurex.pictures.transforming import SLACK
 from featurex.store.documents import json_digest
 from featurex.workspace.kept_outputs import delivering_faces
 from featurex.workspace.output_guard import check_output
 
 log = logging.getLogger("featurex")
-_WORTH_PROCESSES = 24  # photos
-
-Task = tuple[Original, Head]
+_WORTH_PROCESSES = 40_000_000  # pixels to read
+_TABLE = "stimuli.csv"
 
 
 def make_stimuli(snapshot: Snapshot, settings: StimulusSettings, workers: Workers) -> pd.DataFrame:
-    sample, condition_methods = _meeting(snapshot, _chosen(snapshot, settings), settings.where)
-    # A few chosen faces would take the place of a larger set.
-    table_file = settings.output / "stimuli.csv"
-    is_part = (
-        (settings.only or settings.where)
-        and table_file.is_file()
-        and len(read_table(table_file).rows) > len(sample.ids)
-    )
-    check_folder(snapshot, settings.output, [], None if is_part else table_file.name)
-    # Beside the folder, which can then be shared as it is.
+    """Write the pictures of a set with their tables, and return a row for each picture."""
+    chosen = chosen_photos(snapshot, settings)
+    # The key lies beside the folder, so that the folder can be shared as it is.
     key_file = Path(f"{settings.output.resolve()}_key.csv")
-    if settings.anonymous:
-        check_output(snapshot, key_file)
-    originals = originals_of(sample)
-    check_in_reach(originals)
-    scheme = originals[0].scheme
-    if settings.symmetric:
-        check_symmetry(scheme)
-    heads = heads_of(originals, workers)
-    if settings.symmetric:
-        # Faces are aligned by the points that they will have.
-        heads = [replace(head, points=symmetric_shape(head.points, scheme)) for head in heads]
-    maker = _Maker(Pictures.of(heads, scheme, settings), settings, tile_side(len(heads)))
-    tasks = list(zip(originals, heads, strict=True))
-    if settings.match:
-        each = np.array(list(workers.map(maker.tones, tasks, "Measuring greys", _WORTH_PROCESSES)))
-        maker = replace(maker, histogram=each.mean(axis=0), sd=float(each.std(axis=1).mean()))
-
-    stems = _stems(sample, settings)
-    # In the order of their names, so that neither rows nor the files' times tell who is behind a code.
+    _check_places(snapshot, settings, len(chosen.sample.ids), key_file)
+    stems = _stems(chosen, settings)
+    # The files are made in the order of their names, so that neither rows nor times tell who is behind a code.
     order = sorted(range(len(stems)), key=stems.__getitem__)
-    stems, tasks = [stems[row] for row in order], [tasks[row] for row in order]
-    sample = sample.take(order)
-    key = {"id": sample.ids, "subject": sample.subjects, "source": [str(each.path) for each, _ in tasks]}
-    sizes = np.array([maker.size(head) for _, head in tasks])
-    table = pd.DataFrame(
-        {
-            "file": [stem + settings.suffix for stem in stems],
-            **key,
-            "width": sizes[:, 0],
-            "height": sizes[:, 1],
-        }
-    ).assign(**listed_settings(settings) | maker.pictures.placing)
+    stems, sample = [stems[row] for row in order], chosen.sample.take(order)
+    photos = originals_of(sample)
+    check_in_reach(photos)
+    is_whole_study = len(photos) == len((study := snapshot.sample("photos")).ids)
+    reference = photos if settings.separately or is_whole_study else originals_of(study)
+    maker = _Maker.of(photos, reference, settings, workers)
 
-    holders = {stem: [id] for stem, id in zip(stems, sample.ids, strict=True)}
-    holders.setdefault("methods", [])
+    key = pd.DataFrame(
+        {"id": sample.ids, "subject": sample.subjects, "source": [str(each.path) for each in photos]}
+    )
+    table = pd.DataFrame({"file": [stem + settings.suffix for stem in stems], **key})
+    table[["width", "height"]] = [maker.size(photo) for photo in photos]
+    if chosen.sets:
+        members = chosen.sets.members.loc[sample.subjects].reset_index(drop=True)
+        table["set"], values = members.iloc[:, 0], members.iloc[:, 1:]
+    table["misfit"] = maker.pictures.misfits(photos, sample.ids)
+    table = table.assign(**listed_settings(settings) | maker.pictures.placing)
+    if chosen.sets:
+        values = values.rename(columns=lambda name: f"{name} (variable)" if name in table else name)
+        key, table = key.join(values), table.join(values)
+
+    holders = {"methods": list[str]()} | {stem: [id] for stem, id in zip(stems, sample.ids, strict=True)}
+    sheet = "contact_sheet" + "_2" * ("contact_sheet" in map(folded, stems))
+    is_large = sum(width * height for width, height in (each.size for each in photos)) > _WORTH_PROCESSES
     with delivering_faces(snapshot, settings.output, sample.ids, holders, leftovers="*") as folder:
         thumbnails = []
-        made = workers.map(maker.stimulus, tasks, "Making stimuli", _WORTH_PROCESSES)
+        made = workers.map(maker.stimulus, photos, "Making stimuli", worth_it=is_large)
         for stem, (files, thumbnail) in zip(stems, made, strict=True):
             write_files(folder, stem, files)
             thumbnails.append(thumbnail)
-        sheet = "contact_sheet" + "_2" * ("contact_sheet" in map(folded, stems))
         write_files(folder, sheet, {".jpg": encode_picture(contact_sheet(thumbnails, stems), ".jpg")})
-        write_table(folder / table_file.name, table.drop(columns=list(key)) if settings.anonymous else table)
-        write_methods(folder, condition_methods, *maker.methods(len(stems)))
+        write_table(folder / _TABLE, table.drop(columns=list(key)) if settings.anonymous else table)
+        if chosen.sets:
+            write_table(folder / "balance.csv", chosen.sets.balance)
+        write_methods(folder, *chosen.methods, *maker.methods(len(stems)))
+    tables = f"{_TABLE} and balance.csv" if chosen.sets else _TABLE
     log.info(
-        "Wrote %s to %s. See %s.jpg and stimuli.csv there.",
+        "Wrote %s to %s. See %s.jpg there, with %s.",
         counted(len(stems), "picture"),
         settings.output,
         sheet,
+        tables,
     )
     if settings.anonymous:
         with delivering_faces(snapshot, key_file, sample.ids) as scratch:
@@ -121,42 +100,56 @@ def make_stimuli(snapshot: Snapshot, settings: StimulusSettings, workers: Worker
 
 @dataclass(frozen=True)
 class _Maker:
-    """What another process needs to make a stimulus. `histogram` and `sd` are the set's, to match each face to."""
+    """Holds what another process needs to make a stimulus. `tile` is the side of a thumbnail."""
 
     pictures: Pictures
     settings: StimulusSettings
     tile: int
-    histogram: np.ndarray | None = None
-    sd: float = 0
+    greys: GreyMatch | None = None
 
-    def size(self, head: Head) -> tuple[int, int]:
-        return (
-            head.size
-            if self.settings.align == "none" and not self.settings.size
-            else self.pictures.frame.size
-        )
+    @classmethod
+    def of(
+        cls, photos: list[Original], reference: list[Original], settings: StimulusSettings, workers: Workers
+    ) -> "_Maker":
+        """Prepare to make these photos with the frame and the greys that suit the `reference` photos."""
+        if settings.symmetric:
+            check_symmetry(photos[0].scheme)
+        maker = cls(Pictures.of(reference, settings, workers), settings, tile_side(len(photos)))
+        if not settings.match:
+            return maker
+        if settings.match in SPECTRAL and len(set(map(maker.size, reference))) > 1:
+            raise InputError("Spectra can be matched only between pictures of one size. Give `size`.")
+        greys = GreyMatch.of(settings.match, reference, maker.pictures.finish, maker.placed, workers)
+        return replace(maker, greys=greys)
 
-    def tones(self, task: Task) -> np.ndarray:
+    def size(self, photo: Original) -> tuple[int, int]:
+        keeps_size = self.settings.align == "none" and not self.settings.size
+        return photo.size if keeps_size else self.pictures.frame.size
+
+    def placed(self, photo: Original) -> Portrait:
+        """Read a photo and put it into the frame."""
+        head, frame = bare_head(photo), replace(self.pictures.frame, size=self.size(photo))
+        if self.settings.symmetric:
+            # A face is aligned by the points that it will have.
+            head = replace(head, points=symmetric_shape(head.points, photo.scheme))
+        face = self.pictures.prepared(photo).portrait()
+        if self.settings.symmetric == "both":
+            face = symmetric_face(face, frame.points(head), frame.size)
+        else:
+            face = face.placed(frame.matrix(head), frame.size, frame.points(head), SLACK)
+        return replace(face, pixels=greyed(face.pixels)) if self.settings.grey else face
+
+    def stimulus(self, photo: Original) -> tuple[dict[str, bytes | str], np.ndarray]:
+        """Make the files of a stimulus, by suffix, and its thumbnail."""
         with opencv_on_one_thread():
-            face = self._placed(*task)
-            return tones(face.pixels, self._region(face, task[0]))
-
-    def stimulus(self, task: Task) -> tuple[dict[str, bytes | str], np.ndarray]:
-        """Its files by suffix, and a thumbnail."""
-        with opencv_on_one_thread():
-            face = self._placed(*task)
-            if self.histogram is not None:
-                region = self._region(face, task[0])
-                if self.settings.match == "histogram":
-                    pixels = match_histogram(face.pixels, region, self.histogram)
-                else:
-                    pixels = match_luminance(face.pixels, region, float(self.histogram.mean()), self.sd)
-                face = replace(face, pixels=pixels)
-            picture = self.pictures.finished(face)
-        if self.settings.mirror:
-            points = mirrored_points(face.points, face.scheme, face.size[0])
-            picture = replace(picture, pixels=np.ascontiguousarray(picture.pixels[:, ::-1]), points=points)
-        return picture.files, picture.preview(self.tile)
+            face = self.placed(photo)
+            picture = self.pictures.finished(self.greys.matched(face, photo) if self.greys else face)
+            if self.settings.mirror:
+                points = mirrored_points(face.points, face.scheme, face.size[0])
+                picture = replace(
+                    picture, pixels=np.ascontiguousarray(picture.pixels[:, ::-1]), points=points
+                )
+            return picture.files, picture.preview(self.tile)
 
     def methods(self, count: int) -> list[str]:
         settings = self.settings
@@ -170,71 +163,28 @@ class _Maker:
             ]
         if settings.symmetric == "both":
             sentences += ["Its colours were averaged with its mirror image's.", TEXTURE_METHODS]
-        if self.histogram is not None:
-            matched = (
-                "histogram of greys was" if settings.match == "histogram" else "mean and SD of greys were"
-            )
-            where = "the unmasked part of" if settings.mask else "the outline of"
-            sentences.append(
-                f"Within {where} each face, the {matched} matched to the set's (mean {self.histogram.mean():.1f} "
-                f"and SD {self.histogram.std() if settings.match == 'histogram' else self.sd:.1f}, in sRGB luma "
-                "from 0 to 255)."
-            )
-        return [*sentences, self.pictures.methods]
-
-    def _placed(self, original: Original, head: Head) -> Portrait:
-        photo, frame = original.portrait(), replace(self.pictures.frame, size=self.size(head))
-        if self.settings.symmetric == "both":
-            face = symmetric_face(photo, frame.points(head), frame.size)
-        else:
-            face = photo.placed(frame.matrix(head), frame.size, frame.points(head), SLACK)
-        return replace(face, pixels=greyed(face.pixels)) if self.settings.grey else face
-
-    def _region(self, face: Portrait, original: Original) -> np.ndarray:
-        if not (region := self.pictures.finish.region(face)).any():
-            raise InputError(
-                f"Too little of {original.path} is shown to match its greys. Give a larger `size`."
-            )
-        return region
+        return [*sentences, self.greys.methods if self.greys else "", self.pictures.methods]
 
 
-def _chosen(snapshot: Snapshot, settings: StimulusSettings) -> Sample:
-    sample = snapshot.sample("photos")
-    rows = {name: rows_named(sample, name) for name in settings.only}
-    for name in [name for name, own in rows.items() if not len(own)]:
-        if "=" not in name:
-            raise unknown_face(snapshot, sample, name, ", or a level, as in gender=female")
-        rows[name] = _rows_of_level(snapshot, sample, *name.split("=", 1))
-    return sample.take(np.unique(np.concatenate(list(rows.values())))) if rows else sample
+def _check_places(snapshot: Snapshot, settings: StimulusSettings, count: int, key_file: Path) -> None:
+    """Refuse an output that would harm something. A few chosen faces must not replace a larger set."""
+    earlier = read_table(path) if (path := settings.output / _TABLE).is_file() else None
+    replaces_sets = settings.contrast and (settings.output / "balance.csv").is_file()
+    is_chosen = (settings.only or settings.where or settings.contrast) and not replaces_sets
+    is_part = is_chosen and earlier and len(earlier.rows) > count
+    check_folder(snapshot, settings.output, [], None if is_part else _TABLE)
+    if settings.anonymous:
+        check_output(snapshot, key_file)
 
 
-def _meeting(snapshot: Snapshot, sample: Sample, where: str | None) -> tuple[Sample, str]:
-    """Return the photos of a sample that meet a condition, and the methods' sentence on it."""
-    if not where:
-        return sample, ""
-    context = Context(track_results(snapshot), Workers(), "photos", where=where)
-    if not len(places := np.flatnonzero(np.isin(sample.ids, context.sample("photos").ids))):
-        raise InputError("No photo in `only` meets `where`. Leave out one of the two.")
-    log.info("%s", methods := context.choice_methods())
-    return sample.take(places), methods
-
-
-def _rows_of_level(snapshot: Snapshot, sample: Sample, variable: str, level: str) -> np.ndarray:
-    table, column = Context(track_results(snapshot), Workers(), "photos").column(
-        sample.subjects, variable.strip(), "only"
-    )
-    levels = table.levels(column)
-    cells, wanted = list(map(fold, levels)), fold(level)
-    same = sexes({*cells, wanted})
-    rows = np.flatnonzero([same.get(cell, cell) == same.get(wanted, wanted) for cell in cells])
-    if not len(rows):
-        known = listing(sorted(set(levels) - {""}), 20)
-        raise InputError(f"No usable photo has {column} = {level}. Give `only` one of its levels: {known}.")
-    return rows
-
-
-def _stems(sample: Sample, settings: StimulusSettings) -> list[str]:
-    if not settings.anonymous:
-        return [entry.stem for entry in sample.entries]
-    # A code cannot be guessed without the photo's file, and differs between the versions of one photo.
-    return [json_digest(entry.digest, entry.id, listed_settings(settings))[:12] for entry in sample.entries]
+def _stems(chosen: Chosen, settings: StimulusSettings) -> list[str]:
+    """Name each picture's files. Each of two matched sets has a folder of its own."""
+    entries = chosen.sample.entries
+    stems = [entry.stem for entry in entries]
+    if settings.anonymous:
+        # A code cannot be guessed without the photo's file, and differs between the versions of one photo.
+        stems = [json_digest(entry.digest, entry.id, listed_settings(settings))[:12] for entry in entries]
+    if not chosen.sets:
+        return stems
+    folders = chosen.sets.members.iloc[:, 0][chosen.sample.subjects]
+    return [f"{folder}/{stem}" for folder, stem in zip(folders, stems, strict=True)]

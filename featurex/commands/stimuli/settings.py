@@ -5,6 +5,8 @@ from pathlib import Path
 
 from featurex.analyses.average.picture_settings import PictureSettings, keep_texture
 from featurex.analyses.settings import condition, run_name
+from featurex.errors import InputError
+from featurex.inputs.subjects.settings import Linking
 from featurex.settings import REQUIRED, Names, Option, choice, integer, names, path, switch, text
 
 
@@ -12,7 +14,7 @@ def _folder() -> Option[Path]:
     return path(REQUIRED, "The folder to write to.", flags=("--output", "-o"), metavar="FOLDER")
 
 
-class StimulusSettings(PictureSettings):
+class StimulusSettings(PictureSettings, Linking):
     output: Option[Path] = _folder()
     _: KW_ONLY
     only: Option[Names] = names(
@@ -22,8 +24,17 @@ class StimulusSettings(PictureSettings):
         otherwise="all",
     )
     where: Option[str | None] = condition()
+    contrast: Option[str | None] = text(
+        None, "Make two sets, of this variable's low and high scorers.", metavar="COLUMN"
+    )
+    extremes: Option[int | None] = integer(
+        None, "Subjects in each of the two sets.", (2, 10**6), otherwise="a quarter"
+    )
+    alike: Option[Names] = names((), "Variables in which the two sets must be alike.", metavar="COLUMNS")
     match: Option[str | None] = choice(
-        None, "Give all faces the same luminance (mean and SD) or histogram.", ("luminance", "histogram")
+        None,
+        "Give all faces the same luminance (mean and SD), histogram, energy at each frequency, or whole spectrum.",
+        ("luminance", "histogram", "frequency", "spectrum"),
     )
     mirror: Option[bool] = switch(False, "Swap left and right.")
     symmetric: Option[str | None] = choice(
@@ -32,6 +43,11 @@ class StimulusSettings(PictureSettings):
     anonymous: Option[bool] = switch(
         False, "Name the files by codes, which only a key beside the folder links to the photos."
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.extremes or self.alike) and not self.contrast:
+            raise InputError("`extremes` and `alike` choose two sets. Give `contrast` too.")
 
 
 class MorphSettings(PictureSettings):

@@ -20,6 +20,7 @@ from featurex.inputs.recipe import MAX_INPUT_MEGABYTES
 from featurex.inputs.sample import Sample
 from featurex.inputs.sources import listing_of
 from featurex.landmarks import DETECTORS, find_face
+from featurex.landmarks.segmentation import cut_out
 from featurex.pictures.flow import pupil_distance
 from featurex.pictures.framing import Head, head_outline
 from featurex.pictures.portrait import Portrait
@@ -37,9 +38,18 @@ class Original:
     scheme: Scheme
     size: tuple[int, int]
     digest: str  # the checksum of the file
-    stand_in: SavedFace | None = None  # the aligned face, which is read if the photo is unavailable
+    saved: SavedFace | None = None  # the study's aligned face
+    stand_in: SavedFace | None = None  # the aligned face again, if it is read because the photo is unavailable
+    is_cut_out: bool = False  # the person is read without the backdrop
 
-    def portrait(self, shrink: int = 1) -> Portrait:
+    def portrait(self) -> Portrait:
+        return cut_out(self._read()) if self.is_cut_out else self._read()
+
+    def small(self) -> Portrait:
+        """Read the study's small aligned face, or the photo itself if it is not one of the study's."""
+        return self.saved.portrait() if self.saved else self._read()
+
+    def _read(self, shrink: int = 1) -> Portrait:
         if self.stand_in:
             return self.stand_in.portrait()
         data = read_bytes(self.path, MAX_INPUT_MEGABYTES)
@@ -52,7 +62,7 @@ class Original:
     def head(self) -> Head:
         spare = pupil_distance(self.points, self.scheme) / _SEARCHED_PUPIL_DISTANCE
         shrink = 1 if self.stand_in else 2 ** int(np.log2(max(spare, 1)))
-        return Head(self.points, (head_outline(self.portrait(shrink)) + 0.5) * shrink - 0.5, self.size)
+        return Head(self.points, (head_outline(self._read(shrink)) + 0.5) * shrink - 0.5, self.size)
 
 
 def originals_of(sample: Sample) -> list[Original]:
@@ -63,7 +73,7 @@ def originals_of(sample: Sample) -> list[Original]:
     for entry, face in zip(sample.entries, faces_of(sample), strict=True):
         found = listings[entry.source].get(entry.file)
         path = Path(found.path) if found else Path(sources[entry.source].path, entry.file)
-        original = Original(path, face.landmarks, face.scheme, face.photo_size, entry.digest)
+        original = Original(path, face.landmarks, face.scheme, face.photo_size, entry.digest, face)
         if not found:
             size = frame_size(face.pupil_distance)
             original = replace(original, points=face.points, size=size, stand_in=face)

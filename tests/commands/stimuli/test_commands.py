@@ -192,8 +192,7 @@ def test_the_table_gives_a_later_wave_the_same_frame(study, tmp_path, align):
     study.stimuli(tmp_path / "first", size="150x200", align=align)
     frame = pd.read_csv(tmp_path / "first/stimuli.csv").iloc[0][["size", "eye_distance", "eye_level"]]
     study.stimuli(tmp_path / "later", only="m01", align=align, **frame)
-    first = np.mean([points(tmp_path / f"first/{id}.png")[:2] for id in IDS], axis=0)
-    assert points(tmp_path / "later/m01.png")[:2] == pytest.approx(first, abs=0.5)
+    assert points(tmp_path / "later/m01.png") == pytest.approx(points(tmp_path / "first/m01.png"), abs=0.05)
 
 
 def test_faces_are_chosen_as_the_table_spells_them_or_by_level(sample_study, tmp_path):
@@ -203,3 +202,50 @@ def test_faces_are_chosen_as_the_table_spells_them_or_by_level(sample_study, tmp
     assert chosen.id.tolist() == ["f01", "f02", "m03"]
     with pytest.raises(InputError, match=r"No usable photo has sex = x. .*: F, male"):
         study.stimuli(tmp_path, only="sex=x")
+
+
+def test_two_conditions_share_their_frame_and_greys_unless_asked(study, tmp_path):
+    def made(only, **options):
+        table = study.stimuli(
+            tmp_path / only, only=only, match="luminance", grey=True, mask="oval", **options
+        )
+        return table.loc[0, ["width", "height", "eye_level"]].tolist(), pixels(
+            tmp_path / only / table.file[0]
+        ).mean()
+
+    (frame, grey), (same_frame, same_grey) = made("f01"), made("m02")
+    assert frame == same_frame and grey == pytest.approx(same_grey, abs=1)
+    (frame, grey), (other_frame, other_grey) = (made(id, separately=True) for id in ("f01", "m02"))
+    assert frame != other_frame and abs(grey - other_grey) > 5
+
+
+@pytest.mark.parametrize("match", ["spectrum", "frequency"])
+def test_spectra_are_matched(study, tmp_path, match):
+    def spread(**options):
+        files = study.stimuli(tmp_path, size="64x64", grey=True, **options).file
+        waves = np.array([abs(np.fft.fft2(pixels(tmp_path / file)[..., 0])).ravel() for file in files])
+        if match == "frequency":
+            rings = np.rint(np.hypot(*np.meshgrid(*[np.fft.fftfreq(64, 1 / 64)] * 2))).astype(int).ravel()
+            waves = np.array([np.bincount(rings, each) for each in waves])
+        return (waves.std(axis=0) / waves.mean(axis=0)).mean()
+
+    assert spread(match=match) < 0.3 * spread(match="luminance")
+
+
+def test_a_person_keeps_their_hair_and_a_morph_is_transparent(study, tmp_path):
+    options = {"size": "150x200", "eye_distance": 36, "eye_level": 100}
+    study.morph("f01", "m01", tmp_path, steps=3, mask="person", background="transparent", **options)
+    alpha = pixels(tmp_path / "morph_01.png")[..., 3]
+    assert alpha[52:150, 75].min() == 255 and not alpha[:20].any() and not alpha[60:120, :10].any()
+    with Image.open(tmp_path / "morph.gif") as animation:
+        for frame in range(animation.n_frames):
+            animation.seek(frame)
+            shown = np.asarray(animation.convert("RGBA"))[..., 3]
+            assert shown[0, 0] == 0 and shown[110, 75] == 255
+
+
+def test_a_photo_that_does_not_fit_is_named(study, command, tmp_path):
+    flags = "--only", "m01", "--size", "100x100", "--eye-distance", 40, "--eye-level", 50
+    assert "the frame cuts the face: m01" in command("stimuli", study.path, "-o", tmp_path, *flags)[1]
+    table = study.stimuli(tmp_path, only="m01", size="200x200", eye_distance=10)
+    assert table.misfit.tolist() == ["the photo does not fill the frame"]
