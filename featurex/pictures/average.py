@@ -12,7 +12,6 @@ import cv2
 import numpy as np
 
 from featurex.faces.transforms import invert, transform
-from featurex.pictures.flow import pupil_distance
 from featurex.pictures.framing import levelling
 from featurex.pictures.masks import faded_mask, whole_face
 from featurex.pictures.openings import gap, outline_mask
@@ -47,7 +46,7 @@ class Blend:
         self, shape: np.ndarray, scheme: Scheme, size: tuple[int, int], texture: bool = True
     ) -> None:
         self._shape, self._scheme, self._size = shape, scheme, size
-        self._unit = pupil_distance(shape, scheme)
+        self._unit = scheme.pupil_distance(shape)
         self._levels = max(1, round(np.log2(_COARSEST * self._unit))) if texture else 0
         self._colour = np.zeros((*size[::-1], 3), np.float32)
         self._weight, self._cover = np.zeros((2, *size[::-1]), np.float32)
@@ -154,7 +153,7 @@ def average(
 
 def _cheeks(shape: np.ndarray, scheme: Scheme, size: tuple[int, int]) -> list[tuple[slice, slice]]:
     """Give the rows and columns of a square on each cheek that lies inside the frame."""
-    half = 1 + round(_CHEEK_REACH * pupil_distance(shape, scheme))
+    half = 1 + round(_CHEEK_REACH * scheme.pupil_distance(shape))
     centres = np.rint(transform(invert(levelling(shape, scheme)), _CHEEKS)).astype(int)
     inside = centres[((centres >= half) & (centres + half <= size)).all(axis=1)]
     return [np.s_[y - half : y + half, x - half : x + half] for x, y in inside]

@@ -43,10 +43,6 @@ class Flow:
         return cv2.resize(near, None, fx=cell, fy=cell)[cell : cell + height, cell : cell + width]
 
 
-def pupil_distance(points: np.ndarray, scheme: Scheme) -> float:
-    return scheme.pupil_distance(points)
-
-
 def flow(
     source: np.ndarray,
     target: np.ndarray,
@@ -63,7 +59,7 @@ def flow(
     Nothing moves on or beyond the edges `still`, however near the face they are.
     A target of NaN lets its point go where the others take it.
     """
-    unit = pupil_distance(np.where(np.isnan(target), source, target), scheme)
+    unit = scheme.pupil_distance(np.where(np.isnan(target), source, target))
     cell = max(1, round(_CELL * unit))
     furthest = np.nanmax(abs(source - target))
     margin = 2 + int(min(furthest, unit) / cell)

@@ -10,7 +10,6 @@ from featurex.errors import InputError
 from featurex.faces.alignment import levelled
 from featurex.faces.transforms import invert, similarity, transform
 from featurex.pictures.edges import Edges, corners
-from featurex.pictures.flow import pupil_distance
 from featurex.pictures.portrait import Portrait, as_bytes
 from featurex.schemes import PUPILS, Scheme
 
@@ -129,7 +128,7 @@ def frame_for(
     filled = np.full(3, _FAR) if is_masked else np.maximum(filled, least)
     reach = side, above, below = np.clip(outlines.max(axis=0) + _ROOM, least, filled)
     if size is None:
-        own = round(np.median([pupil_distance(head.points, scheme) for head in heads]))
+        own = round(np.median([scheme.pupil_distance(head.points) for head in heads]))
         largest = int(np.sqrt(_MOST_PIXELS / (2 * side * (above + below)))) - 1
         unit = eye_distance or min(own, largest)
         level = int(above * unit) if eye_level is None else eye_level

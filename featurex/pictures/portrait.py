@@ -8,7 +8,7 @@ import numpy as np
 
 from featurex.faces.transforms import invert, similarity, transform
 from featurex.pictures.edges import Edges
-from featurex.pictures.flow import flow, pupil_distance
+from featurex.pictures.flow import flow
 from featurex.schemes import Scheme
 
 # The sigma of the blur that keeps a reduced picture from aliasing, in pixels of the result.
@@ -36,7 +36,7 @@ class Portrait:
 
     @property
     def pupil_distance(self) -> float:
-        return pupil_distance(self.points, self.scheme)
+        return self.scheme.pupil_distance(self.points)
 
     def mirrored(self) -> "Portrait":
         points = mirrored_points(self.points, self.scheme, self.size[0])

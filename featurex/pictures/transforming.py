@@ -8,7 +8,6 @@ import numpy as np
 from featurex.faces.alignment import levelled
 from featurex.faces.transforms import transform
 from featurex.pictures.edges import Edges
-from featurex.pictures.flow import pupil_distance
 from featurex.pictures.masks import faded_mask, whole_face
 from featurex.pictures.morphing import unlevelled
 from featurex.pictures.openings import EYES, OPENINGS, kept_natural, outline_mask
@@ -93,7 +92,7 @@ def transformed(
         still = Edges.of(face.size, matrix)
         if shows_frame:
             still &= Edges.of(size).around(
-                points[face.scheme.on_face], _ROOM * pupil_distance(points, face.scheme)
+                points[face.scheme.on_face], _ROOM * face.scheme.pupil_distance(points)
             )
         target = _clear_of(still, points, target, face.scheme)
     return tinted(face.placed(matrix, size, target, SLACK, still), change, colour)

@@ -22,7 +22,6 @@ from featurex.faces.transforms import transform
 from featurex.inputs.photos.originals import Original
 from featurex.parallel import Workers, opencv_on_one_thread
 from featurex.pictures.finishing import FACE_MASKS
-from featurex.pictures.flow import pupil_distance
 from featurex.pictures.morphing import symmetric_face, symmetric_shape
 from featurex.pictures.portrait import Portrait
 from featurex.pictures.transforming import Change, transformed
@@ -51,7 +50,7 @@ class PhotoBlender:
         scheme, framing = originals[0].scheme, settings.part(PictureSettings)
         if settings.symmetric:
             check_symmetry(scheme)
-        own = np.median([pupil_distance(each.points, scheme) for each in study])
+        own = np.median([scheme.pupil_distance(each.points) for each in study])
         if own > _MOST_BY_DEFAULT and not (framing.size or framing.eye_distance or framing.align == "none"):
             framing = settings.part(PictureSettings, eye_distance=_MOST_BY_DEFAULT)
         pictures = Pictures.of(study, framing, workers)

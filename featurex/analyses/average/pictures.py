@@ -16,7 +16,6 @@ from featurex.formats.shapes import Specimen, tem
 from featurex.inputs.photos.originals import Original
 from featurex.parallel import Workers, opencv_on_one_thread
 from featurex.pictures.finishing import FACE_MASKS, Finish
-from featurex.pictures.flow import pupil_distance
 from featurex.pictures.framing import Frame, Head, frame_for, head_outline
 from featurex.pictures.masks import whole_face
 from featurex.pictures.morphing import unlevelled
@@ -131,7 +130,7 @@ class Pictures:
             return {}
         shape, scheme = self.frame.shape, self.frame.scheme
         level = scheme.points(shape, PUPILS)[:, 1].mean()
-        return {"eye_distance": round(pupil_distance(shape, scheme), 3), "eye_level": round(float(level), 3)}
+        return {"eye_distance": round(scheme.pupil_distance(shape), 3), "eye_level": round(float(level), 3)}
 
     @property
     def methods(self) -> str:

@@ -21,7 +21,6 @@ from featurex.inputs.sample import Sample
 from featurex.inputs.sources import listing_of
 from featurex.landmarks import DETECTORS, find_face
 from featurex.landmarks.segmentation import cut_out
-from featurex.pictures.flow import pupil_distance
 from featurex.pictures.framing import Head, head_outline
 from featurex.pictures.portrait import Portrait
 from featurex.schemes import Scheme
@@ -39,7 +38,9 @@ class Original:
     size: tuple[int, int]
     digest: str  # the checksum of the file
     saved: SavedFace | None = None  # the study's aligned face
-    stand_in: SavedFace | None = None  # the aligned face again, if it is read because the photo is unavailable
+    stand_in: SavedFace | None = (
+        None  # the aligned face again, if it is read because the photo is unavailable
+    )
     is_cut_out: bool = False  # the person is read without the backdrop
 
     def portrait(self) -> Portrait:
@@ -60,7 +61,7 @@ class Original:
         return Portrait(decode(data, shrink), (self.points + 0.5) / shrink - 0.5, self.scheme)
 
     def head(self) -> Head:
-        spare = pupil_distance(self.points, self.scheme) / _SEARCHED_PUPIL_DISTANCE
+        spare = self.scheme.pupil_distance(self.points) / _SEARCHED_PUPIL_DISTANCE
         shrink = 1 if self.stand_in else 2 ** int(np.log2(max(spare, 1)))
         return Head(self.points, (head_outline(self._read(shrink)) + 0.5) * shrink - 0.5, self.size)
 
