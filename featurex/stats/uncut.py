@@ -100,7 +100,17 @@ def as_classifier(regressor: Callable[..., np.ndarray]) -> Callable[..., np.ndar
 
 def _classify(regressor: Callable[..., np.ndarray], split: object, labels: np.ndarray) -> np.ndarray:
     """Squeeze the fitted values between 0 and 1. They keep their order, and their side of one half."""
-    return (1 + np.tanh(2 * regressor(split, labels) - 1)) / 2
+    return (1 + np.tanh(2 * (regressor(split, labels) - _chance_imbalance(labels)) - 1)) / 2
+
+
+def _chance_imbalance(labels: np.ndarray) -> np.ndarray:
+    """Estimate how much of the high class's excess over one half is chance, by James and Stein's rule.
+
+    A test fold with many high scorers leaves few for training. A cautious model that followed the training share
+    would then call the whole fold low, and score far below chance.
+    """
+    excess, variance = labels.mean(axis=0) - 0.5, 0.25 / len(labels)
+    return excess * variance / np.maximum(excess**2, variance)
 
 
 UNCUT_REGRESSORS: dict[str, KernelLearner] = {"ridge": ridge, "kernel_ridge": kernel_ridge}

@@ -58,7 +58,23 @@ def test_the_classifier_orders_and_cuts_as_scikit_learns_does(monkeypatch):
     split, labels = split_of(rows), (targets[:, :1] > 0.3) * 1.0
     scores = UNCUT_CLASSIFIERS["ridge"](split, labels)[0, :, 0]
     peer = RidgeClassifier(split.penalties[0]).fit(rows[TRAIN], labels[:, 0])
-    np.testing.assert_allclose(np.arctanh(2 * scores - 1), peer.decision_function(rows[TEST]), atol=1e-7)
+    # Nine of the 24 labels are high. That is 1.22 standard errors from one half, so two thirds of it count as chance.
+    assert labels.sum() == 9
+    expected = peer.decision_function(rows[TEST]) + (15 - 9) / 24 * 2 / 3
+    np.testing.assert_allclose(np.arctanh(2 * scores - 1), expected, atol=1e-7)
+
+
+@pytest.mark.parametrize(("high", "least", "most"), [(30, 0.4, 0.6), (48, 0.72, 0.8)])
+def test_the_classifier_scores_its_baseline_on_noise(high, least, most):
+    rng, people = np.random.default_rng(0), np.arange(60)
+    rows = rng.normal(size=(60, 300))
+    labels = np.column_stack([rng.permutation(60) < high for _ in range(40)])
+    hits = []
+    for test in people.reshape(10, 6):
+        fold = Fold(train := np.setdiff1d(people, test), np.empty((60, 0)))
+        split = KernelSplit(Gram.of(rows).kernel(fold), fold, test, train)
+        hits.append((UNCUT_CLASSIFIERS["ridge"](split, labels[train] * 1.0)[0] > 0.5) == labels[test])
+    assert least < np.mean(hits) <= most
 
 
 @pytest.mark.parametrize("learner", [ridge, kernel_ridge])

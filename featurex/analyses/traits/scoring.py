@@ -93,7 +93,7 @@ class ValuePerformance(Performance):
         departures = np.subtract(predictions, training_means, out=errors)
         departures[abs(departures) <= _ROUNDING * abs(training_means)] = 0
         self.departures, self.scatter = departures.mean(axis=1), (departures**2).mean(axis=1)
-        self.evened = sum(map(_evened, departures.swapaxes(0, 1), folds)) / len(folds)
+        self.evened = np.mean(list(map(_evened, departures.swapaxes(0, 1), folds)), axis=0)
 
     def merit(self, shares: np.ndarray) -> np.ndarray:
         return 1 / np.sqrt(shares @ self.errors.T + 1e-300)
