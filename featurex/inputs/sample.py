@@ -1,6 +1,5 @@
 """The usable inputs of one kind, and their arrays."""
 
-import errno
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,8 +17,6 @@ from featurex.store.index import DAMAGE, Entry, Index, read_arrays
 from featurex.store.state import Collection
 
 _POINTS, _NONE = ("landmarks", "standardised"), np.empty(0)
-# A missing or damaged archive gives these codes. Any other code is a failure of the drive, or a lock on the file.
-_DAMAGE_CODES = (None, errno.ENOENT, errno.EINVAL)
 
 
 @dataclass(frozen=True)
@@ -140,10 +137,6 @@ class Sample:
         try:
             return read_arrays(path, [name])[name]
         except DAMAGE as error:
-            if isinstance(error, OSError) and error.errno not in _DAMAGE_CODES:
-                raise InputError(
-                    f"{path} cannot be read just now: {error.strerror}. Check the drive, and run the command again."
-                ) from error
             # Without the damaged file, the next command makes the record again.
             path.unlink(missing_ok=True)
             raise InputError(f"{path} was damaged or missing. Run `featurex update`.") from error

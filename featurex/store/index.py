@@ -1,5 +1,6 @@
 """What a study knows of one kind of input, without opening each file's record."""
 
+import errno
 import json
 import zipfile
 from collections.abc import Container, Iterable, Mapping, Sequence
@@ -14,7 +15,17 @@ import numpy as np
 from featurex.formats.files import write_arrays
 from featurex.store.documents import DIGEST_LENGTH, digest_of, json_digest
 
-DAMAGE = (OSError, ValueError, KeyError, EOFError, NotImplementedError, RuntimeError, zipfile.BadZipFile)
+# What a missing or damaged archive raises. Any other OSError is the drive's fault, and must stop the command:
+# a record that is taken for damaged is deleted.
+DAMAGE = (
+    FileNotFoundError,
+    NotADirectoryError,
+    ValueError,
+    KeyError,
+    EOFError,
+    RuntimeError,
+    zipfile.BadZipFile,
+)
 
 
 # Why a record is missing: its file was deleted or cannot be decoded, or another content has taken its id.
@@ -194,6 +205,17 @@ def compacted(stack: np.ndarray, kept: Sequence[bool]) -> np.ndarray:
 
 def read_arrays(path: Path, names: Iterable[str] | None = None) -> dict[str, np.ndarray]:
     """Read some or all arrays of an archive. A damaged file raises one of the errors in `DAMAGE`."""
+    try:
+        return _read_arrays(path, names)
+    except (OSError, zipfile.BadZipFile) as error:
+        # zipfile reports some errors of the drive as a bad archive, and seeks to a damaged offset with EINVAL.
+        cause = error.__context__ if isinstance(error, zipfile.BadZipFile) else error
+        if isinstance(cause, OSError) and cause.errno not in (None, errno.EINVAL):
+            raise cause from None
+        raise ValueError(str(error)) from error
+
+
+def _read_arrays(path: Path, names: Iterable[str] | None) -> dict[str, np.ndarray]:
     arrays = {}
     with zipfile.ZipFile(path) as archive:
         for name in (

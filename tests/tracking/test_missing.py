@@ -1,5 +1,7 @@
 """Only `forget` and `--erase` delete. A change on disk takes an input out of the analyses at most."""
 
+import errno
+import pkgutil
 import re
 import shutil
 from pathlib import Path
@@ -136,3 +138,21 @@ def test_imported_specimens_are_kept_too(lab):
     lab.run("forget", "points", "--keep")
     np.testing.assert_allclose(Study("study").landmarks().points, before.points[1:], atol=1e-4)
     assert not any(re.search(rb"\bf01\b", path.read_bytes()) for path in Path("study").rglob("*.*"))
+
+
+@pytest.mark.parametrize("place", ["zipfile._EndRecData", "numpy.lib.format.read_array"])
+def test_an_error_of_the_drive_deletes_no_record_whose_photo_is_gone(lab, monkeypatch, place):
+    lab.run("extract", "photos")
+    Path("photos/f01.jpg").unlink()
+    read = pkgutil.resolve_name(place)
+
+    def failing(file):
+        if "f01" in str(getattr(file, "_fileobj", file).__dict__.get("_file", file)):
+            raise OSError(errno.EIO, "Input/output error")
+        return read(file)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(place, failing)
+        assert "Input/output error" in lab.run("update", status=2)
+    lab.run("update")
+    assert lab.table("photos").set_index("id").status["f01"] == "missing"

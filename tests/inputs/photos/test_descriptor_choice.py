@@ -143,7 +143,7 @@ def test_a_record_that_cannot_be_read_just_now_is_not_deleted(study, sample, mon
 
     with monkeypatch.context() as patch:
         patch.setattr("featurex.inputs.sample.read_arrays", drive_error)
-        with pytest.raises(InputError, match="cannot be read just now"):
+        with pytest.raises(OSError, match="Input/output"):
             study.table(features="hog")
     assert path.exists()
     assert study.table(features="hog").hog_0.notna().all()
