@@ -8,6 +8,7 @@ from featurex.commands.choosing import chosen_names
 from featurex.commands.settings import ExcludeSettings
 from featurex.errors import InputError, counted, listing
 from featurex.inputs.snapshot import Snapshot
+from featurex.inputs.subjects.linking import Subjects
 from featurex.inputs.subjects.matching import loose, row_digest
 from featurex.store.corrections import Corrections
 from featurex.store.decisions import Exclusion, anonymous
@@ -26,6 +27,7 @@ def exclude(workspace: Workspace, settings: ExcludeSettings) -> None:
         subjects, (names, are_subjects) = before.subjects, chosen_names(before, settings)
         results = result_folders(folder.path) if settings.erase else []
         former = [member for result in results for member in members_of(result)]
+        erasures = folder.decisions.erasures
         for name in names:
             if settings.undo:
                 _undo_exclusion(before, name)
@@ -38,8 +40,7 @@ def exclude(workspace: Workspace, settings: ExcludeSettings) -> None:
         for index in Snapshot.of(folder, subjects).indexes.values():
             note_covered(folder, index)
         if settings.undo:
-            # An erased subject's rows must be read again.
-            subjects = replace(subjects, tables=[replace(each, digest=None) for each in subjects.tables])
+            subjects = _with_rows_back(subjects, erasures, folder.decisions.erasures)
         after = workspace.refresh(folder, subjects)
         _log_changes(
             before, after, "let in again" if settings.undo else "erased" if settings.erase else "excluded"
@@ -51,18 +52,25 @@ def exclude(workspace: Workspace, settings: ExcludeSettings) -> None:
                 log.warning("%s", line)
 
 
+def _with_rows_back(subjects: Subjects, before: list[Exclusion], after: list[Exclusion]) -> Subjects:
+    """Mark the tables to be read again, so that the rows that an erasure dropped come back.
+
+    While all erasures stand, a table that has not changed since an erasure still has the erased subject's row
+    under that name, so it is not read again.
+    """
+    unchanged = {digest for each in after for digest in each.tables} if before == after else set()
+    tables = [each if each.digest in unchanged else replace(each, digest=None) for each in subjects.tables]
+    return replace(subjects, tables=tables)
+
+
 def _log_changes(before: Snapshot, after: Snapshot, verb: str) -> None:
     was_used, is_used = (
         {(m.kind, m.id) for each in s.members.values() for m in each} for s in (before, after)
     )
     if changed := was_used ^ is_used:
         ids = listing(sorted({id for _, id in changed}))
-        log.info(
-            "%s %s (%s). `featurex update` runs the analyses again.",
-            counted(len(changed), "usable input"),
-            verb,
-            ids,
-        )
+        advice = " `featurex update` runs the analyses again." if after.folder.state.runs else ""
+        log.info("%s %s (%s).%s", counted(len(changed), "usable input"), verb, ids, advice)
     else:
         log.info("The decision is saved. Analyses use the same inputs as before.")
 
@@ -127,9 +135,13 @@ def _exclude_subject(snapshot: Snapshot, exclusion: Exclusion, subject: str, dig
 def _undo_exclusion(snapshot: Snapshot, name: str) -> None:
     decisions, named = snapshot.folder.decisions, snapshot.named(name)
     # For a file that awaits the user's decision, this is the decision. The exclusion that raised the question stays.
-    if undecided := [each.entry for each in named if each.row["review"] == "undecided"]:
-        for entry in undecided:
-            decisions.let_in(entry)
+    if undecided := [each for each in named if each.row["review"] == "undecided"]:
+        for each in undecided:
+            # The file shows another person, so that person has the excluded subject's name from now on.
+            for exclusion in decisions.of_subjects([each.subject]).values():
+                if each.entry.has_any(exclusion.undecided):
+                    exclusion.name = exclusion.row = ""
+            decisions.let_in(each.entry)
         return
 
     def is_meant(exclusion: Exclusion) -> bool:
@@ -188,5 +200,18 @@ def _erase(snapshot: Snapshot, former: Sequence[Member], name: str, as_subject: 
             *([digest] for digest, files in corrections.files.items() if files & stray),
         ]
         digests.update(digest for each in dropped if others.isdisjoint(each) for digest in each)
+        if not own:
+            _say_nothing_found(snapshot, subject)
         erasure = Exclusion(anonymous(subject), [], erased=True, row=row_digest(subject), unfinished=True)
+        erasure.tables = [each.digest for each in snapshot.subjects.tables if each.digest]
         _exclude_subject(snapshot, erasure, subject, digests)
+
+
+def _say_nothing_found(snapshot: Snapshot, subject: str) -> None:
+    unmatched = snapshot.joined.without_row if snapshot.joined.table else []
+    log.warning(
+        "No photo, scan or print was erased for %s, because the study has none under that name. If a file of "
+        "theirs has another name, erase that name too.%s",
+        subject,
+        f" These names have a file but no row in the table: {listing(unmatched, 12)}." if unmatched else "",
+    )

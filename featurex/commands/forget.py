@@ -101,6 +101,8 @@ def _keep_records(folder: Folder, kind: str, wanted: Collection[str]) -> None:
             counted(len(stale), KINDS[kind].noun),
             listing(stale),
         )
+    if restored:
+        log.warning("These missing %s are back in the analyses: %s.", kind, listing(restored))
     folder.save_index(kind, restore_records(folder, index, list(restored.values())))
     for source in sources:
         source.followed = False

@@ -107,10 +107,10 @@ class Roster:
             each.entry.id for copies in sets if any(c.subject in by_name for c in copies) for each in copies
         }
         for each, exclusions in zip(inputs, decisions.covering(index.entries), strict=True):
-            if exclusions or each.entry.id in theirs:
-                each.review = "excluded"
-            elif each.entry.has_any(undecided):
+            if each.entry.has_any(undecided) and not exclusions:
                 each.review = "undecided"
+            elif exclusions or each.entry.id in theirs:
+                each.review = "excluded"
             elif decisions.is_accepted(each.entry, index.points_of(each.entry)):
                 each.review = "accepted"
         for copies in sets:
@@ -141,14 +141,16 @@ class Roster:
         counts = ", ".join(f"{statuses[status]:,} {status}" for status in named)
         used = [row["subject"] for row in self.rows if row["used"]]
         partly = sum(is_usable(row, ()) for row in self.rows) - len(used)
-        hidden = f" A part is hidden or cut off in {partly:,} more: see `featurex accept`." if partly else ""
+        hidden = f" They leave out {partly:,} with a hidden or cut-off part: see `featurex accept`." * bool(
+            partly
+        )
         if withheld := sum(row["withheld"] and not row["review"] for row in self.rows):
-            hidden += f" The points do not fit the face in {withheld:,} more: see `featurex review`."
+            hidden += f" They leave out {withheld:,} whose points do not fit the face: see `featurex review`."
         copies = sum(bool(row["copy_of"]) for row in self.rows)
         unused = f" They leave out {counted(copies, 'duplicate')}." if copies else ""
         return (
             f"{counted(len(self.rows), self.kind.noun)}: {counts}. "
-            f"Analyses can use {len(used):,}, of {counted(len(set(used)), 'subject')}.{unused}{hidden}"
+            f"Analyses can use {len(used):,} of them, which show {counted(len(set(used)), 'subject')}.{unused}{hidden}"
         )
 
 

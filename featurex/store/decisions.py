@@ -28,6 +28,7 @@ class Exclusion:
     row: str = ""  # the digest of an erased subject's id in the tables
     former_rows: list[str] = field(default_factory=list)  # the same for ids before files were renamed
     other_rows: list[str] = field(default_factory=list)  # the same for others who had a copy of a file
+    tables: list[str] = field(default_factory=list)  # the checksums of the tables when the subject was erased
     unfinished: bool = False  # the study may still hold traces of this erased subject
 
     def covers(self, entry: Entry) -> bool:

@@ -146,8 +146,13 @@ class SourceCheck:
         self._note_signatures(kept)
 
         notices = _describe(kind, before, kept, folder.decisions.erased_digests) if before.entries else []
-        if dropped := len(index.entries) - len(kept.entries):
-            notices.append(f"Passed over {counted(dropped, kind.noun)} of erased subjects.")
+        if dropped := sorted(
+            {entry.file for entry in index.entries} - {entry.file for entry in kept.entries}
+        ):
+            notices.append(
+                f"Passed over {counted(len(dropped), kind.noun)} with the picture or the name of an erased subject: "
+                f"{listing(dropped)}. Give a new participant an id that nobody has had."
+            )
         for source in (source for source in collection.sources if source.followed):
             notices += passed_over(kind, Path(source.path), collection.points_for(source))
         return processed, notices
@@ -188,9 +193,11 @@ def _describe(kind: Kind, before: Index, after: Index, erased: frozenset[str]) -
     renamed = {
         id: moved_from[e.digest] for id, e in new.items() if id not in stayed and e.digest in moved_from
     }
-    left = set(renamed.values())
+    left, missing = set(renamed.values()), {entry.digest for entry in before.missing}
+    arrived = [id for id in new if id not in renamed and (id not in old or id in left)]
     changes = {
-        "added": [id for id in new if id not in renamed and (id not in old or id in left)],
+        "added": [id for id in arrived if new[id].digest not in missing],
+        "back": [id for id in arrived if new[id].digest in missing],
         "missing": [
             id for id, e in old.items() if e.digests and id not in left and (id not in new or id in renamed)
         ],

@@ -147,11 +147,10 @@ def _follow_subject(
             exclusion.unfinished |= exclusion.erased
     elif new_names:
         _rename(exclusion, new_names.most_common(1)[0][0], subjects)
-    elif taken := next(filter(before.is_renamed, named), None):
-        log.warning(
-            "%s has the name of an excluded subject, and is now another face's. It is used.", taken.id
-        )
-        exclusion.name = exclusion.row = ""
+    else:
+        # The file may be another photo of the excluded subject, or another person who has taken their number.
+        for entry in filter(before.is_renamed, named):
+            _question(exclusion, entry)
     exclusion.former_rows = sorted(set(exclusion.former_rows) - set(map(row_digest, others)))
     for entry, owner in inputs:
         # A retake is named by its whole path only while the first photo, and no row, has its name.

@@ -37,8 +37,8 @@ def stray_decisions(snapshot: Snapshot) -> list[str]:
     by_name = folder.decisions.of_subjects(each.subject for each in snapshot.inputs)
     if names := listing(sorted(owner for owner, each in by_name.items() if each.erased)):
         notices.append(
-            f"`id_pattern` now gives files to erased subjects: {names}. They are not used. If they are theirs, "
-            "erase those subjects again, which removes their pictures too."
+            f"Some files now have the names of erased subjects: {names}. These files are not used. If they show the "
+            "erased subjects, erase those subjects again, which removes these pictures too."
         )
     return notices
 

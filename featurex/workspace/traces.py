@@ -42,8 +42,9 @@ def remaining_traces(before: Snapshot, after: Snapshot, names: Sequence[str]) ->
     known = f" ({listing(files, len(files))})" if files else ""
     yield (
         f"featurex never changes your own files. Remove the subject from your files{known}, and from any "
-        "landmark file, export, stimulus set, survey page, report or taxonomy file outside the study. The summary "
-        f"tables in {EARLIER}/ still count the subject."
+        "landmark file, export, stimulus set, survey page, report or taxonomy file outside the study."
+        + f" The summary tables in {EARLIER}/ still count the subject."
+        * (folder / EARLIER).exists()
     )
     sought = {*names, *(entry.name for entries in gone.values() for entry in entries)}
     if found := [name for name in _users_files(folder.path) if _may_name(folder.path, name, sought)]:
@@ -71,7 +72,7 @@ def _may_name(study: Path, file: str, names: set[str]) -> bool:
     pattern = re.compile(rf"(?<![\w.])({alternatives})(?!\w)", re.IGNORECASE)
     try:
         return path.stat().st_size > _SEARCHED_BYTES or any(map(pattern.search, _texts(path)))
-    except DAMAGE:
+    except (*DAMAGE, OSError):
         return True
 
 

@@ -107,7 +107,7 @@ def test_a_correction_follows_the_pixels(lab, size):
     np.testing.assert_array_equal(Study("study").landmarks().points[0], points)
     Image.open("away.jpg").crop((9, 9, size, size)).save("photos/a.png")
     assert "The corrected landmarks of a " in lab.run("update")
-    assert "fit no photo now" in lab.run("status")
+    assert "fit no photo or scan now" in lab.run("status")
     Path("away.jpg").replace("photos/a.png")
     np.testing.assert_array_equal(Study("study").landmarks().points[0], points)
 
@@ -181,11 +181,47 @@ def test_an_erased_subjects_name_does_not_erase_another_face(lab):
     lab.run("extract", "photos", "--subjects", "subjects.csv")
     lab.run("exclude", "f02", "--erase")
     Path("photos/f06.jpg").replace("photos/f02.jpg")
-    assert "now another face's" in lab.run("update")
+    assert "stay out until you decide" in lab.run("update")
+    assert "f02" not in lab.used()
+    lab.run("exclude", "f02", "--undo")
     assert "f02" in lab.used()
     assert lab.table("unmatched").to_numpy().tolist()[0] == ["f02", "row"], (
         "that row was the erased subject's"
     )
+
+
+def test_a_renumbered_table_gives_the_new_holder_of_an_erased_name_their_row(lab):
+    lab.run("extract", "photos", "--subjects", "subjects.csv")
+    lab.run("exclude", "f02", "--erase")
+    Path("photos/f06.jpg").replace("photos/f02.jpg")
+    table = pd.read_csv("subjects.csv")
+    table[table.id != "f02"].replace("f06", "f02").to_csv("subjects.csv", index=False)
+    lab.run("update")
+    lab.run("exclude", "f02", "--undo")
+    assert Study("study").table().set_index("subject").iq["f02"] == table.set_index("id").iq["f06"]
+
+
+@pytest.mark.parametrize("how", ["--erase", "--subject"])
+def test_a_withdrawn_subjects_other_photo_stays_out_when_it_gets_their_name(lab, how):
+    lab.add("f30", "photos/IMG_77.jpg")
+    lab.run("extract", "photos", "--subjects", "subjects.csv", "--id-pattern", "^([fm]\\d+|IMG)")
+    lab.run("exclude", "f05", how)
+    Path("photos/f05.jpg").unlink()
+    Path("photos/IMG_77.jpg").rename("photos/f05_b.jpg")
+    assert "stay out until you decide" in lab.run("update")
+    lab.add("f31", "photos/f05_c.jpg")
+    assert "f05" not in set(Study("study").table().subject)
+    lab.run("exclude", "f05_b", *["--erase"] * (how == "--erase"))
+    assert "until you decide" not in lab.run("update")
+    assert "f05" not in set(Study("study").table().subject)
+    assert bool(list(Path("study/faces").glob("f05*"))) == (how != "--erase")
+
+
+def test_an_erasure_that_finds_no_photo_says_so(lab):
+    lab.run("extract", "photos", "--subjects", "subjects.csv")
+    Path("photos/f03.jpg").rename("photos/final.jpg")
+    printed = lab.run("exclude", "f03", "--erase")
+    assert "No photo, scan or print was erased for f03" in printed and "no row in the table: final" in printed
 
 
 def test_erasing_subject_1_spares_group_1(lab):
@@ -225,7 +261,7 @@ def test_erasing_scrubs_a_copied_result_and_names_the_users_files_in_the_study(l
     for name in exports:
         shutil.copy(f"study/{name}", f"study/my {Path(name).name}")
     printed = lab.run("exclude", "Zoë", "--erase")
-    assert "name them: my Zoë.tem, my all.npz, my all.tps, my all.xlsx." in printed
+    assert "name the subject: my Zoë.tem, my all.npz, my all.tps, my all.xlsx." in printed
     assert not any(Path("study", name).exists() for name in exports)
     assert "subjects.csv" not in printed, "it has no row of theirs"
     assert len(lab.table("measure for the paper/measures")) == 11

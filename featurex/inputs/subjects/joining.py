@@ -1,5 +1,6 @@
 """Join several tables of subjects. If two disagree about a subject, the column's plain name is refused."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -139,6 +140,14 @@ def _emptied(earlier: Column, later: Column) -> list[str]:
     return sorted(later.missing & (earlier.cells.keys() - earlier.missing))
 
 
+def _is_rounding(one: str, other: str) -> bool:
+    """Tell whether two cells hold one number, of which a CSV file kept only ten digits."""
+    try:
+        return "." in one and "." in other and math.isclose(float(one), float(other), rel_tol=1e-9)
+    except ValueError:
+        return False
+
+
 def _differing(one: Column, other: Column) -> list[str]:
     """Return the subjects whose values differ in more than their spelling."""
     both = (one.cells.keys() & other.cells.keys()) - one.missing - other.missing
@@ -146,6 +155,7 @@ def _differing(one: Column, other: Column) -> list[str]:
     # A table without labels may hold the same codes.
     if not (one.labels and other.labels):
         unlike = [subject for subject in unlike if one.cells[subject][0] != other.cells[subject][0]]
+    unlike = [subject for subject in unlike if not _is_rounding(one.shown(subject), other.shown(subject))]
     cells = [column.shown(subject) for column in (one, other) for subject in unlike]
     try:
         levels = Table("", {"": cells}, [0] * len(cells)).levels("")
