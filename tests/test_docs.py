@@ -53,7 +53,8 @@ def user_files(sample, shared, tmp_path, monkeypatch):
         if "raw_ratings.csv" in code:
             faces = table[table.id.str[1:].astype(int) <= 20]
             given = np.rint(0.5 * faces.dominance.to_numpy() + rng.normal(1, 1, (9, len(faces)))).clip(1, 7)
-            pd.DataFrame(given, columns=faces.id).to_csv("raw_ratings.csv", index_label="rater")
+            wide = pd.DataFrame(given, columns=faces.id).rename_axis(index="rater", columns="face")
+            wide.stack().rename("rating").to_csv("raw_ratings.csv")
         if "register scans" in code:
             count = len(answers) if "answers.csv" in code else 2
             write_scans(

@@ -12,6 +12,7 @@ from featurex.analyses.weights import FEWEST_SHOWN
 from featurex.errors import InputError, counted
 from featurex.inputs.sample import Sample
 from featurex.inputs.scans.naming import carried_points, named_points
+from featurex.pose.limits import AVERAGENESS_TURN
 from featurex.schemes.turns import head_turns
 from featurex.shape import Procrustes, asymmetry, fluctuating_asymmetry, gpa
 from featurex.shape.averageness import averageness
@@ -243,7 +244,10 @@ class Anatomy:
         # A turned face has lost its asymmetry, and would seem more average than a frontal one that has it.
         is_symmetrised = self.sample.is_standardised and self.mirror is not None
         fit = gpa(self._symmetric(self.sample)) if is_symmetrised else self._fit
-        return averageness(fit, np.unique(self.sample.subjects, return_inverse=True)[1], categories)
+        values = averageness(fit, np.unique(self.sample.subjects, return_inverse=True)[1], categories)
+        if self.sample.is_standardised:
+            values[self.sample.facts("turn") > AVERAGENESS_TURN] = np.nan
+        return values
 
     def _asymmetries(self, mirror: np.ndarray) -> dict[str, np.ndarray]:
         """Measure both kinds of asymmetry, with NaN for the photos that cannot show them."""

@@ -81,13 +81,18 @@ def with_attrition(section: dict[str, Any], tracker: ResultTracker, result: str)
             section["methods"] += f" No {noun} was left out by a check or by the user."
             continue
         count = _count(reasons, losses, noun)
+        if tracker.snapshot.folder.state.runs[result].settings.get("where"):
+            count += f" These counts include any unusable {noun} that the condition could not judge."
         found = _differences(tracker.snapshot, kind, losses, design["groups"], design["variables"])
         verdict, differ = _verdict(found, losses, bool(design["variables"]))
         section["methods"] += f" {count} {verdict}" + _test_methods(len(found)) * bool(found)
         place = "findings" if differ else "notes"
         section[place] = [*section[place], f"{count} {verdict}"]
         if differ:
-            warning = f"The {noun}s that were left out differ from the rest in {with_and(differ)}."
+            warning = (
+                f"The sample may be biased: the {counted(reasons.total(), noun)} that were left out differ from "
+                f"the rest in {with_and(differ)}."
+            )
             section["headlines"] = [*(section["headlines"] or section["findings"][:-1][:2]), warning]
     return section
 
@@ -141,7 +146,7 @@ def _count(reasons: Counter[str], losses: _Losses, noun: str) -> str:
         f"Of {counted(int(losses.inputs.sum()), noun)}, {lost:,} ({lost / losses.inputs.sum():.1%}) "
         f"{'was' if lost == 1 else 'were'} left out: {why}."
     )
-    if losses.inputs.max() == 1:
+    if losses.inputs.max() == 1 or not wholly:
         return sentence
     return (
         f"{sentence} That left {wholly:,} of the {counted(len(losses.subjects), 'subject')} with no {noun}."
@@ -213,7 +218,7 @@ def _verdict(found: Sequence[_Difference], losses: _Losses, has_variables: bool)
             [],
         )
     if not losses.can_be_compared:
-        return f"Fewer than {FEWEST_COMPARED} subjects are too few to compare with the rest.", []
+        return "These subjects are too few to compare with the rest.", []
     if not found:
         return (
             "The subjects who were left out lack the values that are needed to compare them with the rest.",

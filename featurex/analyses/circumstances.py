@@ -130,10 +130,11 @@ class Circumstances:
         known = with_and([CIRCUMSTANCE_WORDS[name] for name in self.names])
         return (
             f"Each result with p < {LEVEL} was checked against {known}. The circumstances that were related "
-            "to the trait’s mean or spread were chosen by forward selection: a folder or block at p < "
-            f"{LENIENT}, and a measurement at the result’s own p or, if the measurement varied no more than "
-            f"in one studio, at p < {STRICT}. The test was repeated with these circumstances as covariates, "
-            "and the larger of the two p values was corrected. A circumstance did not count where it was "
+            "to the trait’s mean or spread were chosen by forward selection. A folder or block was chosen "
+            f"at p < {LENIENT}. A measurement was chosen if its relation to the trait had a smaller p than the "
+            f"result itself. A measurement that varied no more than it does in one studio needed p < {STRICT}. "
+            "The test was repeated with the chosen circumstances as covariates. The larger p of the two tests "
+            "then entered the correction for the number of tests. A circumstance did not count where it was "
             f"itself the trait, nor did a folder or block within which the trait was constant.{exempt}"
         )
 

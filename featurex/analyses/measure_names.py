@@ -32,8 +32,7 @@ MEANINGS = {
     "lower_face_ratio": "the height from subnasale to chin divided by the height from the nose’s root to the chin",
     "eye_mouth_eye_angle": "the angle at the middle of the mouth, between the pupils",
     "cheekbone_prominence": "the face’s greatest width divided by the jaw’s width",
-    "asymmetry": "the Procrustes distance between a face and its mirror image, without the effect of any turn of the "
-    "head in a photo",
+    "asymmetry": "the Procrustes distance between a face and its mirror image",
     "fluctuating_asymmetry": "asymmetry without the part that all subjects share",
     "averageness": "minus the Procrustes distance from the mean of the other subjects, within any compared groups",
     "centroid_size": "the square root of the summed squared distances of the points from their centre",

@@ -43,8 +43,8 @@ class Families:
                 f"see {analysis}/same_person.csv."
             )
             sources.append(
-                "whose photos showed one face (their HOG and Gabor descriptors were much closer than those "
-                "of other subjects)"
+                "whose photos seemed to show one face (their HOG and Gabor descriptors were much closer than "
+                "those of other subjects)"
             )
         if self.column:
             sources.append(f"with the same {self.column}")
@@ -106,7 +106,8 @@ def _same_person(context: Context, subjects: Sequence[str]) -> pd.DataFrame:
     if len(pairs):
         log.warning(
             "The photos of %s of subjects seem to show one person, and are kept together: %s. If they do, give "
-            "each person one id, in the files' names or with `id_pattern`.",
+            "each person one id, in the files' names or with `id_pattern`. If they only look alike, you need do "
+            "nothing.",
             counted(len(pairs), "pair"),
             listing((f"{pair.subject} = {pair.other_subject}" for pair in pairs.itertuples()), 50),
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from featurex.errors import InputError, counted
 from featurex.inputs.sample import Sample
-from featurex.pose.limits import FRONTAL_TURN, MOST_PITCH, MOST_TURN, SYMMETRIC_TURN
+from featurex.pose.limits import AVERAGENESS_TURN, FRONTAL_TURN, MOST_PITCH, MOST_TURN, SYMMETRIC_TURN
 
 TOO_TURNED = f"the head is turned over {MOST_TURN}° or tipped over {MOST_PITCH}°"
 NOT_FRONTAL = f"the head is turned over {FRONTAL_TURN}°"
@@ -47,6 +47,8 @@ def for_analysis(sample: Sample, as_photographed: bool) -> Sample:
 
 def why_missing(name: str) -> str:
     """Say why a photo can lack a standardised measure."""
+    if name == "averageness":
+        return f"the head is turned over {AVERAGENESS_TURN}° or tipped over {MOST_PITCH}°"
     return NOT_FRONTAL if name in ASYMMETRIES else TOO_TURNED
 
 
@@ -65,8 +67,8 @@ def methods(sample: Sample) -> str:
             "Each photo’s landmarks were standardised to a level, frontal face at rest. The landmarks took "
             "their depths from a 3D face mesh, and the mesh’s rotation was undone. What remained of the "
             "pose, and any smile beyond the range of neutral faces, was removed by regressions that had been "
-            "learnt from repeated photos of other people. A face kept its asymmetry up to a turn of "
-            f"{FRONTAL_TURN}°, and was made fully symmetric from "
+            "learnt from repeated photos of the Face Research Lab London Set. A face kept its asymmetry up "
+            f"to a turn of {FRONTAL_TURN}°, and was made fully symmetric from "
             f"{SYMMETRIC_TURN}°.{own if sample.collection.own_template else ''}"
         )
     if sample.kind == "photos":

@@ -116,7 +116,10 @@ class Test:
             return sentence
         sentence = f"{self.finding or f'There is evidence that {self.claim}'} ({numbers})."
         if self.circumstances:
-            sentence += f" The finding survives the removal of {self.removed} (p = {probability(self.p_checked or 0)})."
+            sentence += (
+                f" The finding survives the removal of {self.removed} (p = {probability(self.p_checked or 0)}), but "
+                f"the size that is given here still includes {'their' if self.circumstances[1:] else 'its'} effect."
+            )
         return sentence
 
     def advice(self) -> str:
@@ -132,7 +135,7 @@ class Test:
         names = ", ".join(self.circumstances)
         if self.is_confounded:
             return f"no: cannot be told from {names}"
-        return "no" if not self.evidence else f"yes, also without {names}" if names else "yes"
+        return "no" if not self.evidence else f"yes, also with {names} removed" if names else "yes"
 
 
 @dataclass(frozen=True)

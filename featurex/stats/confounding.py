@@ -13,9 +13,10 @@ from featurex.stats.scores import Design
 USUAL = 0.05
 # The p for one that does not. It then measures mostly the person, and removing it would remove a part of true effects.
 STRICT = 0.0005
-# The p for a batch, which is not measured on the face and so costs little to remove, and for a
-# measurement that drives the other variable of a correlation.
-LENIENT = 0.2
+# The p for a batch, which is not measured on the face and so costs little to remove.
+LENIENT = 0.1
+# The p for a measurement that drives the other variable of a correlation.
+_SHARED = 0.2
 # In a studio's standard deviations. Under the first, photos were made alike in it, and what is left is error.
 _EVEN, _WIDE = 0.2, 1.5
 _RARER = 5  # A curve or a change of spread is rarer than a line, and needs a p that is so many times smaller.
@@ -61,7 +62,7 @@ def find_adjustment(
         of_other = _Search(other, covariates)
         for name, own in curves.items():
             shared = [curve for curve in own if _is_wide(curve) and of_other.least_p(curve) < STRICT]
-            if shared and min(map(search.least_p, shared)) < LENIENT:
+            if shared and min(map(search.least_p, shared)) < _SHARED:
                 search.add(name, np.hstack(shared))
     level = float(np.clip(p, STRICT, USUAL))
     while candidates := [

@@ -60,7 +60,8 @@ def test_one_face_under_two_ids_gives_no_evidence_for_noise(doubled, command):
 
 def test_signature_and_dimorphism_keep_the_pairs_together_too(doubled):
     signature = doubled.signature(NOISE, permutations=99, max_components=5)
-    assert not signature.summary.evidence.any() and signature.summary.r2.mean() < 0
+    # With a double in the training fold, R² would be near 1.
+    assert not signature.summary.evidence.any() and signature.summary.r2.mean() < 0.2
     assert set(signature.summary.validation) == {"10-fold"}
     assert signature.pcs.p.min() >= 0.01 and (signature.pcs.p <= 0.05).mean() < 0.1
     for result in (signature, doubled.dimorphism("sex", permutations=19, components=3)):

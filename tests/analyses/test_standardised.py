@@ -78,6 +78,12 @@ def test_a_turned_face_is_measured_but_has_no_asymmetry(study):
     assert "as photographed" in photographed.section["methods"]
 
 
+def test_a_face_that_is_turned_far_has_no_averageness(study, monkeypatch):
+    monkeypatch.setattr("featurex.analyses.anatomy.AVERAGENESS_TURN", 15)
+    faces = study.table(per="photo").set_index("id")
+    assert sorted(faces.index[faces.averageness.isna()]) == TURNED
+
+
 def test_analyses_leave_out_a_missing_asymmetry_and_say_why(study):
     result = study.correlate("dominance", "asymmetry,jaw_width")
     assert result.correlations.n.tolist() == [16, 20]
@@ -138,6 +144,9 @@ def test_a_released_study_is_standardised_without_its_photos_and_can_give_its_ol
     same = study.measure(source="photos", as_photographed=True).measures
     numbers = old.select_dtypes("number").columns.intersection(same.columns)
     assert {"fwhr", "asymmetry", "averageness", "centroid_size"} <= set(numbers)
+    # Version 0.2.0 counted each subject in the mean from which their own averageness was taken.
+    numbers = numbers.drop("averageness")
     pd.testing.assert_frame_equal(same[numbers], old[numbers], rtol=1e-9)
+    assert same.averageness.corr(old.averageness) > 0.999
     new = study.measure(source="photos").measures
     assert (new.fwhr != old.fwhr).all() and new.fwhr.corr(old.fwhr) > 0.7

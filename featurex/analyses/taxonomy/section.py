@@ -126,7 +126,9 @@ def _headlines(groups: Sequence[ValidatedTaxonomy]) -> list[str]:
         verdict = "There are too few subjects to tell whether they are distinct clusters."
     else:
         verdict = "They were not shown to be distinct clusters, so take them as a convenient partition."
-    return [f"{who} {with_and(counts)} types. {verdict}"]
+    jaccard = [value for each in groups for found in each.stabilities.values() for value in found.jaccard]
+    stable = f"Of the {len(jaccard)} types, {sum(value >= STABLE for value in jaccard)} are stable under resampling."
+    return [f"{who} {with_and(counts)} types. {verdict} {stable}"]
 
 
 def _findings(validated: ValidatedTaxonomy) -> list[str]:
@@ -240,7 +242,8 @@ def _notes(validated: ValidatedTaxonomy, k: int | None, recipe: str) -> list[str
     if (mouths := taxonomy.parts.get("mouth")) and (untyped := int((~mouths.placement.typed).sum())):
         notes.append(
             f"The mouth types are of {validated.expression} mouths, since a mouth does not keep its type through "
-            f"a smile. That leaves {counted(untyped, 'photo')} with no mouth type, and M00 in the code."
+            f"a smile. That leaves {counted(untyped, 'photo')} with no mouth type. Their face codes have M00 "
+            "for the mouth."
         )
     counts = list(taxonomy.parts.values())[-1].sweep.k
     if k is None and counts[-1] < method.MOST_CLUSTERS:

@@ -118,7 +118,7 @@ FEATURE_SETS = {
     "structural": FeatureDefinition(
         "photos",
         FEW_DIMENSIONS,
-        "1134 standardised distances and angles of 21 points",
+        "1134 distances and angles of 21 points, as z scores",
         lambda builder: builder.standardised("structural"),
     ),
     "appearance": FeatureDefinition(

@@ -42,7 +42,8 @@ def paper_tables(study: TraitStudy, group: str | None = None) -> dict[str, pd.Da
         for (label, features), rows in chosen.groupby(["group", "features"], sort=False):
             caption = opened(
                 label,
-                f"{features.capitalize()} features: {measure} (1.96σ/√N over repeats), not corrected for the "
+                f"{features.capitalize()} features: {measure}, with 1.96 standard errors over the repeats in "
+                "brackets. The values are not corrected for the "
                 "choice of dimensions. * The learner that wins on most traits.",
             )
             tables[caption] = _paper_block(rows, learner, shown)

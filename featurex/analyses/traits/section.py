@@ -94,7 +94,7 @@ def _cuts(traits: Sequence[Trait]) -> str:
     """Return the sentence that says which subjects are in each trait's high class."""
     classes: dict[str, list[str]] = {}
     for trait in traits:
-        high = "above the group’s median" if trait.cut is None else trait.high_class
+        high = "above the median" if trait.cut is None else trait.high_class
         classes.setdefault(high, []).append("the 16PF factors" if trait.inventory else trait.name)
     each = [f"{high} for {listing(dict.fromkeys(names), 8)}" for high, names in classes.items()]
     return f"For the classifiers, the high class is {with_and(each)}."
@@ -227,7 +227,8 @@ def _learner_sentences(study: TraitStudy) -> list[str]:
             sentences.append(f"{verb} were predicted from principal components by {_learners(learners)}.")
     if is_uncut.any():
         sentences.append(
-            f"From {with_and(study.uncut)}, traits were predicted by {_learners(curves.learner[is_uncut].unique())}, "
+            f"With the feature set{'s' * (len(study.uncut) > 1)} {with_and([f'“{name}”' for name in study.uncut])}, "
+            f"traits were predicted by {_learners(curves.learner[is_uncut].unique())}, "
             "with classes coded as 0 and 1, and with the penalty that had the least leave-one-out error."
         )
     return sentences

@@ -46,7 +46,7 @@ _DEFAULTS = {
     "shapes": ["shape", "all"],
     "prints": ["fingerprint"],
 }
-_ONLY_SHAPE = "What follows is true of the Procrustes coordinates, and of no other features."
+_ONLY_SHAPE = "Of the features, only the Procrustes coordinates were corrected for pose and smile."
 _FAMILIES = (
     "Folds, tuning and bootstrap samples took families whole. Permutations exchanged whole families of one "
     "size, and subjects within a family."
