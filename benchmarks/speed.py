@@ -22,6 +22,7 @@ JOBS = (
     "descriptors",
     "startup",
 )
+HEADER = f"| Job | featurex | Peak MB | Peer | Its time | Times as fast | Goal |\n{'| --- ' * 7}|"
 
 
 def duration(seconds: float) -> str:
@@ -48,7 +49,7 @@ def line(row: Comparison) -> str:
 
 if __name__ == "__main__":
     compileall.compile_dir(ROOT / "featurex", quiet=1)  # As an install does.
-    print(f"| Job | featurex | Peak MB | Peer | Its time | Times as fast | Goal |\n{'| --- ' * 7}|")
+    print(HEADER)
     remarks = []
     for name in sys.argv[1:] or JOBS:
         module = importlib.import_module(name)
