@@ -6,6 +6,7 @@ diag(e) − c·zzᵀ, so no fold needs the original columns. The same holds when
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -70,24 +71,30 @@ class LeaveOneOut:
         return cls(all_scores(design.residuals(rows)), design)
 
     def pls_errors(self, values: np.ndarray, components: int) -> np.ndarray:
-        """(responses, n, components)."""
+        """Return the (responses, n, components) errors of partial least squares."""
+        return self.left_out_errors(values, components)
+
+    def left_out_errors(
+        self, values: np.ndarray, components: int, rows: np.ndarray | None = None, precision: type = np.float64
+    ) -> np.ndarray:
+        """Return the errors of partial least squares at all rows, or at each response's (responses, m) `rows`."""
         from featurex.stats.pls_kernel import left_out_fits
 
         residuals, inflation = self._residuals(values), self.design.inflation
-        steps = min(components, self.scores.shape[1], self.design.freedom - 1)
-        scores = np.ascontiguousarray(self.scores)
-        fits = left_out_fits(scores, inflation, residuals, residuals @ scores, steps, components)
-        return (residuals[..., None] - fits) * inflation[:, None]
+        rows = np.indices(values.shape)[1] if rows is None else rows
+        steps = max(min(components, self.scores.shape[1], self.design.freedom - 1), 1)
+        fits = left_out_fits(self.scores, inflation, residuals, rows, steps, precision)
+        fits = fits[..., np.minimum(np.arange(components), steps - 1)]
+        return (np.take_along_axis(residuals, rows, axis=1)[..., None] - fits) * inflation[rows, None]
 
     def pcr_errors(self, values: np.ndarray, components: int) -> np.ndarray:
-        """(responses, n), from the regression on each fold's own leading principal components."""
+        """Return the (responses, n) errors of the regression on each fold's own leading principal components."""
         residuals, inflation = self._residuals(values), self.design.inflation
-        solved = np.array(
-            [
-                self._solve_leading(row, each, components)
-                for row, each in zip(self.scores, inflation, strict=True)
-            ]
-        )
+        if components not in self._solved:
+            scatter = (self.scores**2).sum(axis=0)
+            folds = zip(self.scores, inflation, strict=True)
+            self._solved[components] = np.array([_solve_leading(scatter, *fold, components) for fold in folds])
+        solved = self._solved[components]
         own = inflation * (solved * self.scores).sum(axis=1)
         return (residuals - (residuals @ self.scores @ solved.T - own * residuals)) * inflation
 
@@ -110,27 +117,31 @@ class LeaveOneOut:
     def _residuals(self, values: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(self.design.residuals(values.T).T)
 
-    def _solve_leading(self, row: np.ndarray, inflation: float, components: int) -> np.ndarray:
-        """Σ v·(v·row)/λ over the leading eigenpairs of the fold's scatter, from its secular equation."""
-        from scipy.linalg.lapack import dlasd4
+    @cached_property
+    def _solved(self) -> dict[int, np.ndarray]:
+        """Keep the folds' solutions for each number of components, since all traits share them."""
+        return {}
 
-        scatter, length = (self.scores**2).sum(axis=0), np.linalg.norm(row)
-        if not inflation * length:
-            return np.zeros_like(row)
-        if len(row) == 1:
-            return row / (scatter - inflation * row**2)
-        # LAPACK updates a rising diagonal of distinct squares by a vector with no zero in it.
-        poles = np.sqrt(
-            np.maximum.accumulate(np.maximum(1 - scatter / scatter[0], 0)) + 1e-15 * np.arange(len(row))
-        )
-        unit = np.copysign(np.maximum(abs(row) / length, 1e-13), row)
-        solved = np.zeros_like(row)
-        for number in range(min(components, len(row))):
-            differences, root, sums, _ = dlasd4(number, poles, unit, inflation * length**2 / scatter[0])
-            vector = unit / (differences * sums)
-            if (share := 1 - root**2) > 1e-11:
-                solved += vector * (vector @ row) / (vector @ vector * share * scatter[0])
-        return solved
+
+def _solve_leading(scatter: np.ndarray, row: np.ndarray, inflation: float, components: int) -> np.ndarray:
+    """Return Σ v·(v·row)/λ over the leading eigenpairs of one fold's scatter, from its secular equation."""
+    from scipy.linalg.lapack import dlasd4
+
+    length = np.linalg.norm(row)
+    if not inflation * length:
+        return np.zeros_like(row)
+    if len(row) == 1:
+        return row / (scatter - inflation * row**2)
+    # LAPACK updates a rising diagonal of distinct squares by a vector with no zero in it.
+    poles = np.sqrt(np.maximum.accumulate(np.maximum(1 - scatter / scatter[0], 0)) + 1e-15 * np.arange(len(row)))
+    unit = np.copysign(np.maximum(abs(row) / length, 1e-13), row)
+    solved = np.zeros_like(row)
+    for number in range(min(components, len(row))):
+        differences, root, sums, _ = dlasd4(number, poles, unit, inflation * length**2 / scatter[0])
+        vector = unit / (differences * sums)
+        if (share := 1 - root**2) > 1e-11:
+            solved += vector * (vector @ row) / (vector @ vector * share * scatter[0])
+    return solved
 
 
 @dataclass(frozen=True)

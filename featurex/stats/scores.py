@@ -96,5 +96,9 @@ def shuffles(
 
 def permutation_p(statistics: np.ndarray) -> np.ndarray:
     """From (..., orders) statistics, the observed one first. Ties in all but rounding count against it."""
-    observed = statistics[..., :1]
-    return (statistics >= observed - 1e-9 * abs(observed)).mean(axis=-1)
+    return reaches(statistics, statistics[..., :1]).mean(axis=-1)
+
+
+def reaches(statistics: np.ndarray, observed: np.ndarray | float) -> np.ndarray:
+    """Tell which statistics are at least the observed one. Those that differ only by rounding count as equal."""
+    return statistics >= observed - 1e-9 * abs(observed)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -21,6 +22,7 @@ from featurex.stats.fdr import LEVEL, benjamini_hochberg
 from featurex.stats.folds import FOLDS, assign_folds
 from featurex.stats.large import MOST_ROWS
 from featurex.stats.pls import KFold, LeaveOneOut, pls
+from featurex.stats.pls_permutations import count_reaching, pls_statistics
 from featurex.stats.scores import Design, angle, permutation_p, row_weights, shuffles
 
 COVARIATE_COLUMNS = ["group", "trait", "covariate", "r", "p", "unadjusted_r", "unadjusted_p"]
@@ -152,10 +154,8 @@ def find_signatures(
         else Workers(progress=bool(workers and workers.progress))
     )
     signatures = [
-        _checked(
-            _signature(space, test, statistics, leading, covariates), space, test, covariates, seed, workers
-        )
-        for test, statistics in zip(tests, _permuted(tests, workers), strict=True)
+        _checked(_signature(space, test, p, leading, covariates), space, test, covariates, seed, workers)
+        for test, p in zip(tests, _p_values(tests, workers), strict=True)
     ]
     families = traits[0].families if traits else None
     return GroupSignatures(
@@ -201,18 +201,23 @@ class _Test:
         """(orders, n). What is permuted is the covariates' residuals (Freedman and Lane)."""
         return self.folds.design.residuals(self.trait.values[self.trait.known])[self.orders]
 
-    def batches(self) -> list["_Test"]:
-        starts = range(0, len(self.orders), _BATCH)
-        return [_Test(self.trait, self.folds, self.orders[at : at + _BATCH], self.most) for at in starts]
+    def batches(self) -> list[partial[int]]:
+        """Split the test into calls that each count the orders of one batch that reach the observed statistic."""
+        values = self.values
+        (observed,) = pls_statistics(self.folds, values[:1], self.folds.pls_errors(values[:1], self.components))
+        return [
+            partial(count_reaching, self.folds, values[at : at + _BATCH], self.components, observed)
+            for at in range(1, len(values), _BATCH)
+        ]
 
 
-def _permuted(tests: Sequence[_Test], workers: Workers) -> list[np.ndarray]:
-    """Return each test's statistic in each of its orders."""
+def _p_values(tests: Sequence[_Test], workers: Workers) -> list[float]:
+    """Return each test's p value. The observed order counts as one of the permutations."""
     batches = [test.batches() for test in tests]
     work = sum(len(test.orders) * test.folds.scores.size * test.components**2 for test in tests)
-    tasks = [batch for each in batches for batch in each]
-    results = iter(list(workers.map(_statistics, tasks, "Permuting", worth_it=work > _WORTH_PROCESSES)))
-    return [np.concatenate(list(islice(results, len(each)))) for each in batches]
+    calls = [batch for each in batches for batch in each]
+    counts = iter(workers.call_each(calls, "Permuting", worth_it=work > _WORTH_PROCESSES))
+    return [(1 + sum(islice(counts, len(each)))) / len(test.orders) for test, each in zip(tests, batches, strict=True)]
 
 
 def _checked(
@@ -232,22 +237,14 @@ def _checked(
             partial_correlation(values[known], scores[:, :leading], given, families=related)[1]
         )
         again = replace(test, trait=evened, folds=_folds(scores, given, related, seed))
-        return float(permutation_p(_permuted([again], workers)[0]))
+        return _p_values([again], workers)[0]
 
     check = check_trait(trait, np.nan if trait.from_shape else found.p, covariates[known], retest)
     return replace(found, check=check, pc_p_checked=of_components[0] if of_components else None)
 
 
-def _statistics(test: _Test) -> np.ndarray:
-    """For each order, r at the count with the best R². Orders with no positive R² rank below, by their R²."""
-    values = test.values
-    r2, r = test.folds.accuracy(values, test.folds.pls_errors(values, test.components))
-    best = np.arange(len(r2)), r2.argmax(axis=1)
-    return np.where(r2[best] > 0, r[best], r2[best])
-
-
 def _signature(
-    space: ShapeSpace, test: _Test, statistics: np.ndarray, leading: int, covariates: np.ndarray
+    space: ShapeSpace, test: _Test, p: float, leading: int, covariates: np.ndarray
 ) -> Signature:
     folds, values, known = test.folds, test.values, test.trait.known
     errors = folds.pls_errors(values[:1], test.components)
@@ -274,7 +271,7 @@ def _signature(
         trait=test.trait,
         r2_curve=r2,
         r_curve=r,
-        p=float(permutation_p(statistics)),
+        p=p,
         observed=observed,
         predicted=observed - errors[0, :, r2.argmax()],
         cplsc=change(cplsc),
