@@ -29,7 +29,7 @@ class AlignedFace:
 
     @cached_property
     def grey(self) -> np.ndarray:
-        return cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)
+        return self.pixels if self.pixels.ndim == 2 else cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)
 
     def outline(self, name: str) -> np.ndarray:
         return self.scheme.outline(self.landmarks, name)

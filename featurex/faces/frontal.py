@@ -13,6 +13,7 @@ MIRRORED_FROM, MIRRORED_WHOLLY = 8, 20
 # The spline's stiffness, which keeps points that nearly touch from folding the picture, and the distance
 # between the places where it is worked out. Both are in pupil distances.
 _STIFFNESS, _STEP = 0.02, 0.1
+_BAND = 3
 
 
 def frontal_view(face: AlignedFace, standardised: np.ndarray, yaw: float) -> AlignedFace:
@@ -47,15 +48,26 @@ def _shifts(
         (np.arange(count) + 0.5) * side / count - 0.5
         for count, side in zip((across, down), size, strict=True)
     )
-    nodes, anchors = np.dstack(np.meshgrid(x, y)).reshape(-1, 2) / pupil_distance, target / pupil_distance
-    own = _basis(anchors, anchors)
-    system = np.block([[own], [own[:, len(anchors) :].T, np.zeros((3, 3))]])
-    system[np.diag_indices(len(anchors))] += _STIFFNESS
+    anchors = target / pupil_distance
+    sideways, upward = (
+        (places[:, None] / pupil_distance - own) ** 2 for places, own in zip((x, y), anchors.T, strict=True)
+    )
+    bends = _bends(((anchors.T[:, :, None] - anchors.T[:, None]) ** 2).sum(axis=0))
+    affine = np.column_stack([np.ones(len(anchors)), anchors])
+    system = np.block([[bends + _STIFFNESS * np.eye(len(anchors)), affine], [affine.T, np.zeros((3, 3))]])
     weights = np.linalg.solve(system, np.vstack([source - target, np.zeros((3, 2))]))
-    return cv2.resize((_basis(nodes, anchors) @ weights).reshape(down, across, 2).astype(np.float32), size)
+    # A few rows of nodes at a time fit in the processor's cache.
+    bands = [
+        _bends(sideways + upward[top : top + _BAND, None]) @ weights[:-3] for top in range(0, down, _BAND)
+    ]
+    shifts = (
+        np.concatenate(bands) + weights[-3] + np.dstack(np.meshgrid(x, y)) / pupil_distance @ weights[-2:]
+    )
+    return cv2.resize(shifts.astype(np.float32), size)
 
 
-def _basis(points: np.ndarray, anchors: np.ndarray) -> np.ndarray:
-    squares = (points**2).sum(axis=1)[:, None] + (anchors**2).sum(axis=1) - 2 * points @ anchors.T
-    np.maximum(squares, 1e-12, out=squares)
-    return np.column_stack([squares * np.log(squares), np.ones(len(points)), points])
+def _bends(squares: np.ndarray) -> np.ndarray:
+    """Return the thin-plate spline's basis at these squared distances. OpenCV's logarithm is the faster one."""
+    squares += 1e-100
+    squares *= cv2.log(squares.reshape(-1, squares.shape[-1])).reshape(squares.shape)
+    return squares

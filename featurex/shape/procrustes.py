@@ -247,6 +247,18 @@ def rotations(products: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
+class SparseShapeFeatures:
+    """The same features as `ShapeFeatures`, fitted directly. That is faster for fewer points than specimens."""
+
+    landmarks: np.ndarray  # (n, points, dims)
+
+    def kernel(self, fold: Fold) -> np.ndarray:
+        aligned = gpa(self.landmarks[fold.train]).align(self.landmarks)
+        rows = fold.design.residuals(aligned.reshape(len(aligned), -1))
+        return rows @ rows.T
+
+
+@dataclass(frozen=True)
 class ShapeFeatures:
     """Procrustes coordinates as `stats.folds.Features`: in each fold, the training rows alone give the mean.
 

@@ -20,6 +20,8 @@ PLANTED_COMPONENTS = 10
 _TRIALS = 400
 _STRATUM = 12
 _BATCH_VALUES = 200_000
+# In a small sample, permutations can tie with the data, and only double precision shows that.
+_MOST_WITH_TIES = 200
 
 
 @dataclass(frozen=True)
@@ -61,10 +63,16 @@ def association(
     design, freedom = _design(covariates, families)
     bases = [_ridge_basis(design.residuals(rows), freedom) for rows in features]
 
+    precision = np.float32 if len(values) > _MOST_WITH_TIES else np.float64
+    fixed, axes = design.basis.astype(precision), np.hstack([each for each, _ in bases], dtype=precision)
+    ends = np.cumsum([each.shape[1] for each, _ in bases])[:-1]
+
     def fits(scores: np.ndarray) -> np.ndarray:
-        residuals = design.residuals(scores.T).T
-        shares = [(residuals @ axes) ** 2 @ shrinkage for axes, shrinkage in bases]
-        return np.hstack(shares) / np.maximum((residuals**2).sum(axis=1, keepdims=True), 1e-12)
+        residuals = scores.astype(precision)
+        residuals -= residuals @ fixed @ fixed.T
+        squares = np.split((residuals @ axes) ** 2, ends, axis=1)
+        shares = [own @ shrinkage for own, (_, shrinkage) in zip(squares, bases, strict=True)]
+        return np.hstack(shares) / np.maximum(np.vecdot(residuals, residuals)[:, None], 1e-12)
 
     normal = normal_scores(values)
     observed = design.residuals(normal)
@@ -73,7 +81,7 @@ def association(
         blocks = [stratum for block in blocks for stratum in _strata(block, normal - observed)]
 
     def permuted(count: int, rng: np.random.Generator) -> np.ndarray:
-        return observed[block_orders(blocks, count, rng)]
+        return observed.take(block_orders(blocks, count, rng))
 
     batch = max(_BATCH_VALUES // len(values), 50)
     batches = (min(batch, permutations - done) for done in range(0, permutations, batch))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from featurex.stats.problem import Learner, Split, nearest_neighbours
+from featurex.stats.problem import ROW_BLOCK, Learner, Split, nearest_neighbours
 from featurex.stats.trees import decision_tree, random_forest
 
 BINS = 10
@@ -14,24 +14,33 @@ _FLOOR = np.float32(1e-13)
 def parzen(split: Split, labels: np.ndarray) -> np.ndarray:
     """Gaussian windows, of the widest width with the fewest errors when each training subject is left out."""
     split, labels = split.thinned(labels)
-    same_subject = np.nonzero(split.subjects[:, None] == split.subjects)
+    same_subject = split.subjects[:, None] == split.subjects
     votes = np.column_stack([labels, np.ones(len(labels))]).astype(np.float32)
     rows, is_truly_high, predictions = len(labels), labels > 0.5, []
     sums, ones = np.empty((len(WIDTHS), rows + len(split.test), votes.shape[1]), np.float32), votes[:, -1]
-    for within, to_test in zip(split.train_distances, split.test_distances, strict=True):
-        distances = np.concatenate([within, to_test], dtype=np.float32)
-        distances[same_subject] = 1e6 * within.max()
-        # Measured from the nearest row, a narrow window cannot underflow to 0 / 0.
-        distances -= distances.min(axis=1, keepdims=True)
-        windows = np.exp(np.maximum(distances / np.float32(-2 * max(within.mean(), 1e-30)), -60))
-        for width_sums in sums:
-            np.matmul(windows, votes, out=width_sums)
-            # The next width's windows are these squared. Without a floor they would turn denormal, and slow.
-            np.square(np.maximum(windows, _FLOOR, out=windows), out=windows)
+    for left, right in split.scaled_distances():
+        for top in range(0, len(left), ROW_BLOCK):
+            block = slice(top, top + ROW_BLOCK)
+            _sum_windows(left[block] @ right, same_subject[block], votes, sums[:, block])
         is_high = sums[:, :rows, :-1] > sums[:, :rows, -1:] / 2
         best = (ones @ (is_high != is_truly_high)).argmin(axis=0)
         predictions.append((sums[best, rows:, np.arange(len(best))] / sums[best, rows:, -1]).T)
     return np.stack(predictions)
+
+
+def _sum_windows(distances: np.ndarray, left_out: np.ndarray, votes: np.ndarray, sums: np.ndarray) -> None:
+    """Fill in the (widths, rows, votes) `sums` for some rows. The mask `left_out` covers the training rows."""
+    distances[: len(left_out)][left_out] = 1e30
+    # Measured from the nearest row, a narrow window cannot underflow to 0 / 0.
+    distances -= distances.min(axis=1, keepdims=True)
+    distances *= -0.5
+    windows = np.exp(distances.clip(-60, 0, out=distances), out=distances)
+    # NumPy compares two arrays several times faster than an array and a number.
+    floor = np.full_like(windows, _FLOOR)
+    for width_sums in sums:
+        np.matmul(windows, votes, out=width_sums)
+        # The next width's windows are these squared. Without a floor they would turn denormal, and slow.
+        np.square(np.maximum(windows, floor, out=windows), out=windows)
 
 
 def naive_bayes(split: Split, labels: np.ndarray) -> np.ndarray:

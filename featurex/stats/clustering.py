@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from featurex.stats.problem import squared_distances
+from featurex.stats.problem import extended_centres, extended_rows, squared_distances
 
 _MOST_ITERATIONS = 500
-_BLOCK = 512
+_BLOCK, _SAMPLING_STEP = 512, 101
 # Starts are compared once fewer than one row in this many changes cluster. The best then runs to its end.
 _ROWS_A_MOVE = 200
 
@@ -17,7 +17,7 @@ def kmeans_sweep(
 ) -> np.ndarray:
     """(len(counts), n) labels: for each number of clusters, the best of `starts` runs of k-means."""
     centred = rows - rows.mean(axis=0)
-    points = _extended(centred / (abs(centred).max() or 1))
+    points = extended_rows(centred / (abs(centred).max() or 1))
     # The first K centres of a k-means++ seeding are a seeding for K.
     seeds = _seed(points, max(counts), starts, rng)
     labellings, most_moved = [], len(rows) // _ROWS_A_MOVE
@@ -34,7 +34,7 @@ def kmeans_sweep(
 def rough_sweep(rows: np.ndarray, counts: Sequence[int], rng: np.random.Generator) -> np.ndarray:
     """(len(counts), n) labels from one start each, run side by side. A label may go unused."""
     centred = rows - rows.mean(axis=0)
-    points = _extended(centred / (abs(centred).max() or 1))
+    points = extended_rows(centred / (abs(centred).max() or 1))
     seeds = _seed(points, max(counts), 1, rng).repeat(len(counts), axis=0)
     # Spare centres wait where no row is nearest to them.
     seeds[np.arange(max(counts)) >= np.array(counts)[:, None]] = 10
@@ -94,10 +94,29 @@ def dunn(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def dunn_of_few(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """`dunn` for (labellings, n) labels from every pair at once, which is faster up to a few hundred rows."""
-    first, second = np.triu_indices(len(rows), 1)
-    squares, together = squared_distances(rows, rows)[first, second], labels[:, first] == labels[:, second]
+    squares = squared_distances(rows, rows)
+    between = _first_pair(squares, labels, together=False)
+    within = np.maximum(-_first_pair(-squares, labels, together=True), 0)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.sqrt(np.where(together, np.inf, squares).min(axis=1) / (together * squares).max(axis=1))
+        return np.sqrt(between / within)
+
+
+def _first_pair(values: np.ndarray, labels: np.ndarray, together: bool) -> np.ndarray:
+    """Return each labelling's least (n, n) value among the pairs that are in one cluster, or among the others.
+
+    The pairs with the lowest values are searched first, since one of them nearly always serves.
+    """
+    least, sample = np.full(len(labels), np.inf), np.sort(values.ravel()[::_SAMPLING_STEP])
+    for limit in (*sample[[len(sample) // 50, len(sample) // 8, len(sample) // 3]], np.inf):
+        first, second = np.divmod(np.flatnonzero(values <= limit), len(values))
+        first, second = first[first < second], second[first < second]
+        is_open = np.isinf(least)
+        own = np.ascontiguousarray(labels[is_open].T)
+        serves = (own[first] == own[second]) == together
+        least[is_open] = np.where(serves, values[first, second, None], np.inf).min(axis=0, initial=np.inf)
+        if np.isfinite(least).all():
+            break
+    return least
 
 
 def silhouettes(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -133,28 +152,17 @@ def adjusted_rand(labels: np.ndarray, others: np.ndarray) -> float:
     return (both - expected) / ((first + second) / 2 - expected)
 
 
-def _extended(rows: np.ndarray, dtype: type = np.float32) -> np.ndarray:
-    """Rows with 1 and their squared length added: a product with `_extended_centres` is squared distances."""
-    return np.column_stack([rows, np.ones(len(rows)), (rows**2).sum(axis=1)]).astype(dtype)
-
-
-def _extended_centres(centres: np.ndarray, dtype: type = np.float32) -> np.ndarray:
-    extended: np.ndarray = np.ones((*centres.shape[:-1], centres.shape[-1] + 2), dtype)
-    extended[..., :-2], extended[..., -2] = -2 * centres, np.vecdot(centres, centres)
-    return extended.reshape(-1, extended.shape[-1])
-
-
 def _seed(points: np.ndarray, count: int, starts: int, rng: np.random.Generator) -> np.ndarray:
     """(starts, count, columns) by greedy k-means++: each is the best of a few rows drawn by squared distance."""
     rows, each = points[:, :-2], np.arange(starts)
     chosen = [rng.integers(len(rows), size=starts)]
-    nearest = abs(_extended_centres(rows[chosen[0]]) @ points.T)
+    nearest = abs(extended_centres(rows[chosen[0]]) @ points.T)
     for draws in rng.random((count - 1, starts, 2 + int(np.log(count)))):
         totals = nearest.cumsum(axis=1, dtype=np.float64)
         candidates = np.array(
             [t.searchsorted(d) for t, d in zip(totals, draws * totals[:, -1:], strict=True)]
         )
-        distances = abs(_extended_centres(rows[candidates]) @ points.T).reshape(*candidates.shape, -1)
+        distances = abs(extended_centres(rows[candidates]) @ points.T).reshape(*candidates.shape, -1)
         options = np.minimum(nearest[:, None], distances)
         best = options.sum(axis=2).argmin(axis=1)
         chosen.append(candidates[each, best])
@@ -195,7 +203,7 @@ def _nearest_centres(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     and is several times faster.
     """
     starts, count = centres.shape[:2]
-    extended, last_bits = _extended_centres(centres), 2 ** (count - 1).bit_length() - 1
+    extended, last_bits = extended_centres(centres), 2 ** (count - 1).bit_length() - 1
     labels = np.empty((starts, len(points)), np.int32)
     step = _BLOCK**2 // len(extended)
     for first in range(0, len(points), step):
@@ -218,9 +226,9 @@ def _blocks(
 
 def _nearest_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row's nearest other row, and its squared distance."""
-    neighbours, points, step = np.empty(len(rows), int), _extended(rows, np.float64), _BLOCK // 4
+    neighbours, points, step = np.empty(len(rows), int), extended_rows(rows, np.float64), _BLOCK // 4
     for top in range(0, len(rows), step):
-        block = _extended_centres(rows[top : top + step], np.float64) @ points.T
+        block = extended_centres(rows[top : top + step], np.float64) @ points.T
         np.fill_diagonal(block[:, top:], np.inf)
         neighbours[top : top + step] = block.argmin(axis=1)
     return neighbours, ((rows - rows[neighbours]) ** 2).sum(axis=1)

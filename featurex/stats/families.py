@@ -52,8 +52,11 @@ def block_orders(blocks: list[np.ndarray], count: int, rng: np.random.Generator)
 
     Whole families change places within a block, and subjects within a family (Winkler and others 2015).
     """
-    orders = np.empty((count, sum(block.size for block in blocks)), np.int32)
+    orders = []
     for block in blocks:
-        places = rng.permuted(np.tile(np.arange(len(block)), (count, 1)), axis=1)
-        orders[:, block] = rng.permuted(block[places], axis=2) if block.shape[1] > 1 else block[places]
-    return orders
+        if block.shape[1] == 1:
+            orders.append(rng.permuted(tiled := np.tile(block[:, 0], (count, 1)), axis=1, out=tiled))
+        else:
+            places = rng.permuted(np.tile(np.arange(len(block)), (count, 1)), axis=1)
+            orders.append(rng.permuted(block[places], axis=2).reshape(count, block.size))
+    return np.hstack(orders, dtype=np.int32).take(np.concatenate(blocks, axis=None).argsort(), axis=1)

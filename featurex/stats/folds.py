@@ -8,7 +8,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from featurex.stats.families import independent_units
-from featurex.stats.pca import leading_eigenpairs
+from featurex.stats.pca import fixed_signs, leading_eigenpairs
 from featurex.stats.scores import Design, gram_matrix
 
 FOLDS = 10
@@ -78,9 +78,17 @@ def principal_scores(features: Features | TallFeatures, fold: Fold, most: int) -
     """(rows, at most `most`) scores on the training rows' principal components."""
     if isinstance(features, TallFeatures):
         return features.scores(fold, most)
-    kernel = features.kernel(fold)[:, fold.train]
-    values, vectors = leading_eigenpairs(kernel[fold.train], most)
-    return kernel @ (vectors / np.sqrt(values))
+    if isinstance(features, Joined) and len(features.parts) * features.size < len(fold.train):
+        # The columns are fewer than the rows, so their products are the smaller matrix.
+        columns = features.columns(fold)
+        train = columns[fold.train]
+        scores = columns @ leading_eigenpairs(train.T @ train, most)[1] if columns.size else columns
+        return scores * fixed_signs(scores[fold.train])
+    kernel = features.kernel(fold)
+    values, vectors = leading_eigenpairs(kernel[fold.train].take(fold.train, axis=1), most)
+    weights = np.zeros((len(kernel), len(values)))
+    weights[fold.train] = vectors / np.sqrt(values)
+    return kernel @ weights
 
 
 @dataclass(frozen=True)
@@ -117,17 +125,20 @@ class Joined:
     size: int
 
     def kernel(self, fold: Fold) -> np.ndarray:
+        if len(fold.train) - 1 > self.size:
+            columns = self.columns(fold)
+            return columns @ columns.T
+        # The reduction would keep everything.
         total = np.zeros((len(fold.covariates),) * 2)
-        for part in self.parts:
-            if len(fold.train) - 1 <= self.size:
-                # The reduction would keep everything.
-                kernel = part.kernel(fold)
-            else:
-                scores = principal_scores(part, fold, self.size)
-                kernel = scores @ scores.T
+        for kernel in (part.kernel(fold) for part in self.parts):
             if (variance := np.diag(kernel)[fold.train].sum()) > 0:
                 total += kernel * (len(fold.train) / variance)
         return total
+
+    def columns(self, fold: Fold) -> np.ndarray:
+        """Return the parts' scaled scores, side by side."""
+        parts = (principal_scores(part, fold, self.size) for part in self.parts)
+        return np.hstack([each / np.sqrt((each[fold.train] ** 2).sum() / len(fold.train)) for each in parts])
 
 
 @dataclass(frozen=True)

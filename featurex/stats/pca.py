@@ -6,6 +6,9 @@ import numpy as np
 
 # Components below this share of the first are rounding noise.
 _RANK_TOLERANCE = 1e-11
+# For Lanczos's method: the shortest new vector and the longest residual, as shares of an eigenvalue.
+_LEAST_NEW, _CONVERGED = 1e-9, 1e-11
+_CHECK_EVERY = 10
 
 
 @dataclass(frozen=True)
@@ -36,16 +39,50 @@ def pca(rows: np.ndarray, components: int | None = None) -> PCA:
 
 def leading_eigenpairs(matrix: np.ndarray, most: int | None = None) -> tuple[np.ndarray, np.ndarray]:
     """Positive eigenvalues of a symmetric matrix, largest first, and eigenvectors (columns) of fixed sign."""
-    if most is not None and len(matrix) > 4 * most + 100:
-        from scipy.linalg import eigh
-
-        values, vectors = eigh(matrix, subset_by_index=(len(matrix) - most, len(matrix) - 1))
-    else:
-        values, vectors = np.linalg.eigh(matrix)
+    found = _lanczos(matrix, most) if most and len(matrix) > 4 * most + 100 else None
+    values, vectors = found or np.linalg.eigh(matrix)
     kept = np.flatnonzero(values > _RANK_TOLERANCE * max(values[-1], 0))[::-1][:most]
     return values[kept], with_fixed_signs(vectors[:, kept])
 
 
+def _lanczos(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray] | None:
+    """Return the largest eigenpairs in rising order, by Lanczos's method, or None if the matrix does not suit it.
+
+    It never restarts, which makes it faster than ARPACK, and twice as fast as LAPACK for a tenth of the pairs.
+    """
+    from scipy.linalg import eigh_tridiagonal
+    from scipy.linalg.blas import dsymv
+
+    columns, most_steps = np.asfortranarray(matrix.T, np.float64), min(len(matrix) - 1, 6 * count + 200)
+    basis, (diagonal, beside) = np.empty((most_steps + 1, len(matrix))), np.zeros((2, most_steps))
+    start = np.random.default_rng(0).standard_normal(len(matrix))
+    basis[0] = start / np.linalg.norm(start)
+    for step in range(most_steps):
+        known, new = basis[: step + 1], dsymv(1, columns, basis[step])
+        diagonal[step] = new @ basis[step]
+        new -= diagonal[step] * basis[step] + beside[step - 1] * known[step - 1]
+        new -= (known @ new) @ known
+        beside[step] = np.linalg.norm(new)
+        if not beside[step] > _LEAST_NEW * diagonal.max():
+            return None  # The rank is low, or eigenvalues repeat.
+        basis[step + 1] = new / beside[step]
+        if step > 1.5 * count and step % _CHECK_EVERY == 0:
+            # The smallest of the wanted pairs is as a rule the last to converge.
+            bands, first = (diagonal[: step + 1], beside[:step]), step + 1 - count
+            for wanted in ({"select": "i", "select_range": (first, first)}, {}):
+                values, vectors = (each[..., -count:] for each in eigh_tridiagonal(*bands, **wanted))
+                if (abs(vectors[-1]) * beside[step] > _CONVERGED * values).any():
+                    break
+            else:
+                return values, known.T @ vectors
+    return None
+
+
 def with_fixed_signs(vectors: np.ndarray) -> np.ndarray:
     """Columns whose largest value is positive. LAPACK's own signs differ between computers."""
-    return vectors * np.sign(vectors[abs(vectors).argmax(axis=0), np.arange(vectors.shape[1])])
+    return vectors * fixed_signs(vectors)
+
+
+def fixed_signs(vectors: np.ndarray) -> np.ndarray:
+    """Return the sign of each column's largest value."""
+    return np.sign(vectors[abs(vectors).argmax(axis=0), np.arange(vectors.shape[1])])

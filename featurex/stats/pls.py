@@ -75,7 +75,11 @@ class LeaveOneOut:
         return self.left_out_errors(values, components)
 
     def left_out_errors(
-        self, values: np.ndarray, components: int, rows: np.ndarray | None = None, precision: type = np.float64
+        self,
+        values: np.ndarray,
+        components: int,
+        rows: np.ndarray | None = None,
+        precision: type = np.float64,
     ) -> np.ndarray:
         """Return the errors of partial least squares at all rows, or at each response's (responses, m) `rows`."""
         from featurex.stats.pls_kernel import left_out_fits
@@ -93,7 +97,9 @@ class LeaveOneOut:
         if components not in self._solved:
             scatter = (self.scores**2).sum(axis=0)
             folds = zip(self.scores, inflation, strict=True)
-            self._solved[components] = np.array([_solve_leading(scatter, *fold, components) for fold in folds])
+            self._solved[components] = np.array(
+                [_solve_leading(scatter, *fold, components) for fold in folds]
+            )
         solved = self._solved[components]
         own = inflation * (solved * self.scores).sum(axis=1)
         return (residuals - (residuals @ self.scores @ solved.T - own * residuals)) * inflation
@@ -133,7 +139,9 @@ def _solve_leading(scatter: np.ndarray, row: np.ndarray, inflation: float, compo
     if len(row) == 1:
         return row / (scatter - inflation * row**2)
     # LAPACK updates a rising diagonal of distinct squares by a vector with no zero in it.
-    poles = np.sqrt(np.maximum.accumulate(np.maximum(1 - scatter / scatter[0], 0)) + 1e-15 * np.arange(len(row)))
+    poles = np.sqrt(
+        np.maximum.accumulate(np.maximum(1 - scatter / scatter[0], 0)) + 1e-15 * np.arange(len(row))
+    )
     unit = np.copysign(np.maximum(abs(row) / length, 1e-13), row)
     solved = np.zeros_like(row)
     for number in range(min(components, len(row))):

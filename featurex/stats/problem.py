@@ -1,6 +1,6 @@
 """One fold's task for a learner: many targets, at many numbers of dimensions, at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from featurex.stats.pca import leading_eigenpairs
 NEIGHBOURS = 5
 # Learners that compare every pair of training rows take a random choice of so many.
 MOST_PAIRED = 1400
-_TEST_BLOCK = 128
+ROW_BLOCK = 80  # So many rows of distances fit in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -24,15 +24,31 @@ class Split:
     subjects: np.ndarray  # (m,), equal for rows of one person or family
     seed: int
 
-    @cached_property
-    def train_distances(self) -> list[np.ndarray]:
-        """For each dimension, (m, m) squared distances."""
-        return self._distances(self.train)
+    def scaled_distances(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield for each dimension two thin matrices, whose product is (m + t, m) squared distances.
+
+        The training rows come first. The distances are in single precision, as shares of their mean between
+        training rows. A learner takes the product for a block of rows at a time, which stays in the cache.
+        """
+        centred = np.vstack([self.train, self.test]) - self.train.mean(axis=0)
+        for size in self.dimensions:
+            mean = 2 * (centred[: len(self.train), :size] ** 2).sum() / len(self.train)
+            rows = centred[:, :size] / np.sqrt(mean or 1)
+            yield extended_rows(rows), np.ascontiguousarray(extended_centres(rows[: len(self.train)]).T)
 
     @cached_property
-    def test_distances(self) -> list[np.ndarray]:
-        """For each dimension, (t, m) squared distances."""
-        return self._distances(self.test)
+    def neighbours(self) -> np.ndarray:
+        """Return the (dimensions, t, at most five) training rows that are nearest to each test row."""
+        count, blocks = (
+            min(NEIGHBOURS, len(self.train)),
+            np.array_split(self.test, len(self.test) // ROW_BLOCK + 1),
+        )
+
+        def nearest(rows: np.ndarray, size: int) -> np.ndarray:
+            distances = squared_distances(rows[:, :size], self.train[:, :size])
+            return distances.argpartition(count - 1, axis=1)[:, :count].copy()
+
+        return np.array([np.vstack([nearest(rows, size) for rows in blocks]) for size in self.dimensions])
 
     @cached_property
     def rotations(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
@@ -54,9 +70,6 @@ class Split:
         kept = np.random.default_rng(self.seed).choice(len(targets), MOST_PAIRED, replace=False)
         return replace(self, train=self.train[kept], subjects=self.subjects[kept]), targets[kept]
 
-    def _distances(self, rows: np.ndarray) -> list[np.ndarray]:
-        return [squared_distances(rows[:, :size], self.train[:, :size]) for size in self.dimensions]
-
 
 # Takes (m, targets) training targets, and gives (dimensions, t, targets) predictions.
 Learner = Callable[[Split, np.ndarray], np.ndarray]
@@ -69,13 +82,18 @@ def squared_distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.maximum(distances, 0, out=distances)
 
 
+def extended_rows(rows: np.ndarray, dtype: type = np.float32) -> np.ndarray:
+    """Add a 1 and the squared length to each row, so that a product with `extended_centres` is squared distances."""
+    return np.column_stack([rows, np.ones(len(rows)), (rows**2).sum(axis=1)]).astype(dtype)
+
+
+def extended_centres(centres: np.ndarray, dtype: type = np.float32) -> np.ndarray:
+    """Return the partners of `extended_rows` for (..., columns) centres, as the rows of one matrix."""
+    extended: np.ndarray = np.ones((*centres.shape[:-1], centres.shape[-1] + 2), dtype)
+    extended[..., :-2], extended[..., -2] = -2 * centres, np.vecdot(centres, centres)
+    return extended.reshape(-1, extended.shape[-1])
+
+
 def nearest_neighbours(split: Split, targets: np.ndarray) -> np.ndarray:
     """The mean target of the five nearest training rows: a vote, or a regression."""
-    count = min(NEIGHBOURS, len(targets))
-    if len(split.test) > _TEST_BLOCK:
-        blocks = np.array_split(split.test, len(split.test) // _TEST_BLOCK + 1)
-        return np.hstack([nearest_neighbours(replace(split, test=block), targets) for block in blocks])
-    nearest = np.stack(
-        [each.argpartition(count - 1, axis=1)[:, :count].copy() for each in split.test_distances]
-    )
-    return targets[nearest].mean(axis=2)
+    return targets[split.neighbours].mean(axis=2)

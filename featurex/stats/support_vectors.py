@@ -4,13 +4,13 @@ import numpy as np
 from numba import njit
 
 from featurex.compiling import compiled
-from featurex.stats.problem import MOST_PAIRED, Split
+from featurex.stats.problem import MOST_PAIRED, ROW_BLOCK, Split
 
 # For a standardised target.
 COST, EPSILON = 1.0, 0.1
 _TOLERANCE = 1e-3
 # Rows are padded to a multiple of this, for the processor's vector units.
-_LANES = 8
+_LANES = 32
 # Those find the largest of some integers, but not its place. So a slope is rounded, and carries its row's number.
 _ROW_BITS = MOST_PAIRED.bit_length()
 _STEPS, _FARTHEST = np.float32(4 / _TOLERANCE), np.float32(2 ** (31 - _ROW_BITS) - 1)
@@ -21,15 +21,17 @@ def support_vectors(split: Split, targets: np.ndarray) -> np.ndarray:
     split, targets = split.thinned(targets)
     mean, spread, rows = targets.mean(axis=0), targets.std(axis=0), len(targets)
     standard = np.ascontiguousarray(((targets - mean) / np.where(spread > 0, spread, 1)).T)
-    kernel = np.zeros((rows, rows + -rows % _LANES), np.float32)
+    # The rows of the test follow those of the training.
+    kernel = np.zeros((rows + len(split.test), rows + -rows % _LANES), np.float32)
     # Each dimension starts from the last one's weights.
     weights, offsets, predictions = np.zeros_like(standard), np.zeros(len(standard)), []
-    for within, to_test in zip(split.train_distances, split.test_distances, strict=True):
-        gamma = 2 / max(within.mean(), 1e-300)
-        np.exp(np.maximum(-gamma * within, -50), out=kernel[:, :rows], dtype=np.float32)
-        residuals = standard - weights @ kernel[:, :rows]
-        _solve(kernel, residuals, weights, offsets, *np.empty((3, kernel.shape[1]), np.float32))
-        predictions.append(np.exp(-gamma * to_test) @ weights.T + offsets)
+    for left, right in split.scaled_distances():
+        for top in range(0, len(left), ROW_BLOCK):
+            exponents = -2 * left[top : top + ROW_BLOCK] @ right
+            np.exp(exponents.clip(-50, 0, out=exponents), out=kernel[top : top + ROW_BLOCK, :rows])
+        residuals = standard - weights.astype(np.float32) @ kernel[:rows, :rows]
+        _solve(kernel[:rows], residuals, weights, offsets, *np.empty((3, kernel.shape[1]), np.float32))
+        predictions.append(kernel[rows:, :rows] @ weights.T + offsets)
     return np.stack(predictions) * spread + mean
 
 

@@ -13,6 +13,8 @@ from featurex.compiling import compiled
 from featurex.stats.problem import Split
 
 TREES = 100
+# So many bits of a word are read whether it has them or not, since the processor cannot guess their number.
+_AT_ONCE = 4
 # A count holds the members' weight in its lower half, and that of the high class in its upper half.
 _HALF, _LOWER = 32, 2**32 - 1
 _NODE = np.dtype(
@@ -40,7 +42,8 @@ class _Room(NamedTuple):
     """Arrays to work in. Making them in the compiled code would double the time to compile it."""
 
     members: np.ndarray  # training rows, in a run for each node
-    test_rows: np.ndarray  # likewise
+    ordered: np.ndarray  # their ranks
+    test_rows: np.ndarray  # in a run for each node
     counts: np.ndarray  # each row's
     before: np.ndarray  # the count of a node's members before each place
     bits: np.ndarray  # one for each rank
@@ -69,6 +72,7 @@ def _predict(split: Split, labels: np.ndarray, weights: np.ndarray, every_column
     rows, tests = len(labels), len(split.test)
     room = _Room(
         np.empty(rows, np.uint32),
+        np.empty(rows + _AT_ONCE, np.uint32),
         np.arange(tests, dtype=np.uint32),
         np.empty(rows, np.int64),
         np.empty(rows, np.int64),
@@ -96,6 +100,11 @@ def _lowest_bit(_: Any, word: Any) -> Any:
     return word(word), lambda _context, builder, _signature, args: builder.cttz(args[0], ir.IntType(1)(0))
 
 
+@intrinsic
+def _count_bits(_: Any, word: Any) -> Any:
+    return word(word), lambda _context, builder, _signature, args: builder.ctpop(args[0])
+
+
 @compiled(nogil=True, error_model="numpy")
 def _grow(
     columns: _Columns,
@@ -117,7 +126,7 @@ def _grow(
     size, and takes it away after its last.
     """
     order, values, ranks = columns
-    members, test_rows, counts, before, bits, nodes = room
+    members, ordered, test_rows, counts, before, bits, nodes = room
     for tree in range(len(weights)):
         drawn = 0
         for row in range(len(members)):
@@ -152,20 +161,26 @@ def _grow(
                     for spot in range(start, stop):
                         rank = np.uint64(ranks[column, members[spot]])
                         bits[rank >> np.uint64(6)] |= _ONE << (rank & np.uint64(63))
-                    place, left, previous, found = start, 0, np.float32(np.inf), 0
+                    place = start
                     for index in range(len(bits)):
                         word, bits[index] = bits[index], 0
-                        while word:
-                            rank = np.uint64(64 * index) + _lowest_bit(word)  # type: ignore[call-arg]
-                            word &= word - _ONE
-                            member, value, weight = order[column, rank], values[column, rank], left & _LOWER
-                            excess = np.float32((left >> _HALF) * total - high * weight)
-                            gain = np.float32(excess * excess / np.float32(weight * (total - weight)))
-                            cut = (np.int64(gain.view(np.int32)) << _HALF) + _LOWER - np.int64(place)
-                            found = max(found, cut * (value > previous))
-                            members[place], before[place], previous = member, left, value
-                            left += counts[member]
-                            place += _ONE
+                        spot, place = place, place + _count_bits(word)  # type: ignore[call-arg]
+                        while True:
+                            for _ in range(_AT_ONCE):
+                                ordered[spot] = np.uint64(64 * index) + _lowest_bit(word)  # type: ignore[call-arg]
+                                word, spot = word & (word - _ONE), spot + _ONE
+                            if not word:
+                                break
+                    left, previous, found = 0, np.float32(np.inf), 0
+                    for place in range(start, stop):
+                        rank, weight = ordered[place], left & _LOWER
+                        member, value = order[column, rank], values[column, rank]
+                        excess = np.float32((left >> _HALF) * total - high * weight)
+                        gain = np.float32(excess * excess / np.float32(weight * (total - weight)))
+                        cut = (np.int64(gain.view(np.int32)) << _HALF) + _LOWER - np.int64(place)
+                        found = max(found, cut * (value > previous))
+                        members[place], before[place], previous = member, left, value
+                        left += counts[member]
                     if found > best | _LOWER or not best:
                         best, best_column = found, column
                         left = before[~best & _LOWER]

@@ -6,10 +6,10 @@ from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import StandardScaler
 
 from featurex.shape import gpa
-from featurex.shape.procrustes import ShapeFeatures
+from featurex.shape.procrustes import ShapeFeatures, SparseShapeFeatures
 from featurex.stats.fdr import benjamini_hochberg
 from featurex.stats.folds import Fold, Gram, Joined, Standardised, principal_scores
-from featurex.stats.pca import pca
+from featurex.stats.pca import leading_eigenpairs, pca
 from featurex.stats.tall import Columns, JoinedColumns, sketch
 
 TRAIN = np.arange(5, 40)
@@ -90,3 +90,29 @@ def test_a_sketch_keeps_distances():
     rows = data(9000)
     ratios = pdist(sketch(iter(rows))) / pdist(rows)
     assert abs(ratios - 1).mean() < 0.04
+
+
+@pytest.mark.parametrize("kind", ["falling", "flat", "low rank", "repeated", "zero"])
+def test_the_leading_eigenpairs_of_a_large_matrix_are_lapacks(kind):
+    rng = np.random.default_rng(5)
+    values = {
+        "falling": 0.8 ** np.arange(300),
+        "flat": np.sort(rng.uniform(1, 1.1, 300))[::-1],
+        "low rank": np.pad([3.0, 2, 1], (0, 297)),
+        "repeated": np.repeat([3.0, 2, 1], [4, 4, 292]),
+        "zero": np.zeros(300),
+    }[kind]
+    axes = np.linalg.qr(rng.normal(size=(300, 300)))[0]
+    matrix = axes * values @ axes.T
+    found, vectors = leading_eigenpairs(matrix, 20)
+    np.testing.assert_allclose(found, values[values > 0][:20], rtol=1e-9)
+    np.testing.assert_allclose(matrix @ vectors, vectors * found, atol=1e-9)
+    np.testing.assert_allclose(vectors.T @ vectors, np.eye(len(found)), atol=1e-9)
+
+
+def test_shapes_of_few_points_have_the_same_kernel_by_either_way():
+    rng = np.random.default_rng(6)
+    shapes = rng.normal(size=(6, 2)) + rng.normal(0, 0.1, (30, 6, 2))
+    fold = Fold(np.arange(5, 30), rng.normal(size=(30, 1)))
+    expected = ShapeFeatures.of(shapes).kernel(fold)
+    np.testing.assert_allclose(SparseShapeFeatures(shapes).kernel(fold), expected, atol=1e-10)

@@ -8,6 +8,7 @@ from sklearn.pipeline import make_pipeline
 
 from featurex.stats import pls_loo
 from featurex.stats.pls import LeaveOneOut, pls
+from featurex.stats.pls_permutations import count_reaching, pls_statistics
 from tests.reference import outputs
 
 
@@ -87,3 +88,16 @@ def test_a_constant_response_is_predicted_and_a_missing_one_refused():
     close(pls_loo(X, np.full(10, 2.0), 3), 2)
     with pytest.raises(ValueError, match="missing"):
         pls_loo(X, [np.nan, *range(9)], 2)
+
+
+@pytest.mark.parametrize("covariates", [0, 2])
+def test_the_quick_count_of_permutations_equals_the_plain_one(covariates):
+    rng = np.random.default_rng(4)
+    X = rng.normal(size=(150, 40)) * 1e-4 * 0.85 ** np.arange(40)
+    folds = LeaveOneOut.of(X, rng.normal(size=(150, covariates)))
+    # Effects of many sizes, so that some lie just above each statistic and some just below.
+    values = 1e3 * (rng.standard_t(4, (40, 150)) + np.linspace(0, 3, 40)[:, None] * X[:, 1] / X[:, 1].std())
+    plain = pls_statistics(folds, values, folds.pls_errors(values, 8))
+    assert plain.min() < 0 and plain.max() > 0.8
+    for observed in plain:
+        assert count_reaching(folds, values, 8, observed) == (plain >= observed).sum()

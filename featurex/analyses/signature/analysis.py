@@ -204,7 +204,9 @@ class _Test:
     def batches(self) -> list[partial[int]]:
         """Split the test into calls that each count the orders of one batch that reach the observed statistic."""
         values = self.values
-        (observed,) = pls_statistics(self.folds, values[:1], self.folds.pls_errors(values[:1], self.components))
+        (observed,) = pls_statistics(
+            self.folds, values[:1], self.folds.pls_errors(values[:1], self.components)
+        )
         return [
             partial(count_reaching, self.folds, values[at : at + _BATCH], self.components, observed)
             for at in range(1, len(values), _BATCH)
@@ -217,7 +219,10 @@ def _p_values(tests: Sequence[_Test], workers: Workers) -> list[float]:
     work = sum(len(test.orders) * test.folds.scores.size * test.components**2 for test in tests)
     calls = [batch for each in batches for batch in each]
     counts = iter(workers.call_each(calls, "Permuting", worth_it=work > _WORTH_PROCESSES))
-    return [(1 + sum(islice(counts, len(each)))) / len(test.orders) for test, each in zip(tests, batches, strict=True)]
+    return [
+        (1 + sum(islice(counts, len(each)))) / len(test.orders)
+        for test, each in zip(tests, batches, strict=True)
+    ]
 
 
 def _checked(
@@ -243,9 +248,7 @@ def _checked(
     return replace(found, check=check, pc_p_checked=of_components[0] if of_components else None)
 
 
-def _signature(
-    space: ShapeSpace, test: _Test, p: float, leading: int, covariates: np.ndarray
-) -> Signature:
+def _signature(space: ShapeSpace, test: _Test, p: float, leading: int, covariates: np.ndarray) -> Signature:
     folds, values, known = test.folds, test.values, test.trait.known
     errors = folds.pls_errors(values[:1], test.components)
     (r2,), (r,) = folds.accuracy(values[:1], errors)

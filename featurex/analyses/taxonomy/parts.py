@@ -1,7 +1,10 @@
 """Parts, cut on demand from the aligned faces that a study has saved."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -48,12 +51,39 @@ def part_pictures(
     faces: Sequence[SavedFace], part: str, places: Iterable[Sequence[int]], recipe: str
 ) -> np.ndarray:
     """(places, height, width) pictures of these (face, side) places, cropped to their largest bounding box."""
-    pictures = np.array(
-        [
-            part_picture(shown_face(faces[face], recipe), pieces_of(part)[side], recipe)
-            for face, side in places
-        ]
-    )
+    return pictures_of_parts(faces, {part: places}, recipe, Workers())[part]
+
+
+def pictures_of_parts(
+    faces: Sequence[SavedFace], places: Mapping[str, Iterable[Sequence[int]]], recipe: str, workers: Workers
+) -> dict[str, np.ndarray]:
+    """Return `part_pictures` for several parts. Each face is read and warped only once."""
+    wanted = {part: [(face, pieces_of(part)[side]) for face, side in own] for part, own in places.items()}
+    pieces = defaultdict(list)
+    for face, piece in chain(*wanted.values()):
+        pieces[face].append(piece)
+    tasks = [(faces[face], own) for face, own in pieces.items()]
+    batches = [tasks[first : first + _BATCH] for first in range(0, len(tasks), _BATCH)]
+    cut = workers.map(partial(_cut_pictures, recipe), batches, "Picturing the types", _LEAST_PARALLEL)
+    found = dict(zip(pieces, chain(*cut), strict=True))
+    return {
+        part: _cropped(np.array([found[face][piece] for face, piece in own])) for part, own in wanted.items()
+    }
+
+
+def _cut_pictures(
+    recipe: str, tasks: Sequence[tuple[SavedFace, Sequence[str]]]
+) -> list[dict[str, np.ndarray]]:
+    with opencv_on_one_thread():
+        shown = ((_read_by(recipe, saved, _in_grey(saved.load())), pieces) for saved, pieces in tasks)
+        return [{piece: part_picture(face, piece, recipe) for piece in pieces} for face, pieces in shown]
+
+
+def _in_grey(face: AlignedFace) -> AlignedFace:
+    return replace(face, pixels=face.grey)
+
+
+def _cropped(pictures: np.ndarray) -> np.ndarray:
     left, top, width, height = cv2.boundingRect(pictures.max(axis=0))
     return pictures[:, max(top - 2, 0) : top + height + 2, max(left - 2, 0) : left + width + 2]
 

@@ -14,7 +14,7 @@ from featurex.analyses.taxonomy import portable
 from featurex.analyses.taxonomy.codes import group_prefixes
 from featurex.analyses.taxonomy.composites import commonest_composites
 from featurex.analyses.taxonomy.expressions import commoner_expression, showing
-from featurex.analyses.taxonomy.parts import describe_faces, part_pictures
+from featurex.analyses.taxonomy.parts import describe_faces, pictures_of_parts
 from featurex.analyses.taxonomy.portable import Portable
 from featurex.analyses.taxonomy.private import private_files
 from featurex.analyses.taxonomy.saved import SCORES, scores_file
@@ -161,12 +161,16 @@ def _drawn_and_checked(
     seed: int,
     workers: Workers,
 ) -> tuple[list[Pictures], list[dict[str, Stability]]]:
-    """Each group's. They are one lot of tasks, so that no core waits."""
-    drawing = [partial(_pictures, *group, recipe) for group in zip(taxonomies, faces_of, strict=True)]
+    """Return each group's pictures and stabilities. The long tasks run together, so that no core waits."""
+    groups = list(zip(taxonomies, faces_of, strict=True))
     checking = [_check(types, each.subjects, seed) for each in taxonomies for types in each.parts.values()]
-    results = workers.call_each([*drawing, *checking], "Checking the types")
-    checked = iter(results[len(drawing) :])
-    return results[: len(drawing)], [{part: next(checked) for part in each.parts} for each in taxonomies]
+    composing = [partial(commonest_composites, *group, recipe) for group in groups]
+    results = workers.call_each([*checking, *composing], "Checking the types")
+    checked, composites = iter(results), results[len(checking) :]
+    pictures = [
+        _pictures(*group, recipe, own, workers) for group, own in zip(groups, composites, strict=True)
+    ]
+    return pictures, [{part: next(checked) for part in each.parts} for each in taxonomies]
 
 
 def _check(types: PartTypes, subjects: Sequence[str], seed: int) -> Callable[[], Stability]:
@@ -175,19 +179,25 @@ def _check(types: PartTypes, subjects: Sequence[str], seed: int) -> Callable[[],
     return partial(stability, scores, types.labels[typed], types.sweep.k.tolist(), owners, seed)
 
 
-def _pictures(taxonomy: Taxonomy, faces: Sequence[SavedFace], recipe: str) -> Pictures:
+def _pictures(
+    taxonomy: Taxonomy,
+    faces: Sequence[SavedFace],
+    recipe: str,
+    composites: dict[str, np.ndarray],
+    workers: Workers,
+) -> Pictures:
     parts = taxonomy.parts
-    members = {part: _members(faces, part, parts[part], recipe) for part in parts}
+    shown = {part: _shown_members(types) for part, types in parts.items()}
+    cut = pictures_of_parts(faces, {part: np.concatenate(shown[part]) for part in parts}, recipe, workers)
+    members = {part: np.split(cut[part], np.cumsum(list(map(len, shown[part])))[:-1]) for part in parts}
     averages = {part: _averages(members[part], parts[part], taxonomy.subjects) for part in parts}
-    return Pictures(members, averages, commonest_composites(taxonomy, faces, recipe))
+    return Pictures(members, averages, composites)
 
 
-def _members(faces: Sequence[SavedFace], part: str, types: PartTypes, recipe: str) -> list[np.ndarray]:
-    """Pictures of each type's members, and last of the outliers."""
+def _shown_members(types: PartTypes) -> list[np.ndarray]:
+    """Return the (face, side) rows that the sheets show for each type, and last those of the outliers."""
     places = [*map(types.members, range(len(types.sizes))), np.argwhere(types.placement.outliers)]
-    places = [each[:MOST_MEMBERS] for each in places]
-    pictures = part_pictures(faces, part, np.concatenate(places), recipe)
-    return np.split(pictures, np.cumsum(list(map(len, places)))[:-1])
+    return [each[:MOST_MEMBERS] for each in places]
 
 
 def _averages(

@@ -9,7 +9,7 @@ import numpy as np
 
 from featurex.descriptors import TEXTURES
 from featurex.faces.deep import DEEP_FEATURES
-from featurex.shape.procrustes import ShapeFeatures, gpa
+from featurex.shape.procrustes import ShapeFeatures, SparseShapeFeatures, gpa
 from featurex.stats.folds import Features, Gram, Joined, Standardised, Summed, TallFeatures
 from featurex.stats.large import MOST_ROWS
 from featurex.stats.tall import Columns, JoinedColumns, sketch
@@ -56,7 +56,9 @@ class FeatureBuilder:
 
         def shapes(name: str) -> Features:
             if rows <= MOST_ROWS:
-                return ShapeFeatures.of(stacked(name))
+                landmarks = stacked(name)
+                is_sparse = 2 * landmarks.shape[1] < rows
+                return SparseShapeFeatures(landmarks) if is_sparse else ShapeFeatures.of(landmarks)
             return Gram.of(gpa(stacked(name)).aligned.reshape(rows, -1))
 
         if rows > (MOST_UNCUT_ROWS if is_uncut else MOST_ROWS):  # Gram matrices give way to sketches.
