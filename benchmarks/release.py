@@ -30,7 +30,8 @@ def checkout(commit: str) -> Path:
     folder = WORK / f"featurex-{commit}"
     if not folder.exists():
         archive = subprocess.check_output(["git", "-C", ROOT, "archive", commit, "featurex", "models"])
-        tarfile.open(fileobj=io.BytesIO(archive)).extractall(folder, filter="data")
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(folder, filter="data")
         models = shutil.copytree(ROOT / "featurex/_models", folder / "featurex/_models")
         for weights in (folder / "models").glob("*.npz"):
             shutil.copy(weights, models)

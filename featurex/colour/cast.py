@@ -41,6 +41,6 @@ def _light_under(face: AlignedFace, polygons: list[np.ndarray], share: float) ->
     """Average the linear light of the brightest share of the pixels in some polygons."""
     mask = np.zeros(face.pixels.shape[:2], np.uint8)
     cv2.fillPoly(mask, [np.rint(polygon).astype(np.int32) for polygon in polygons], (1,))
-    light = linear_light(face.pixels.reshape(-1, 3)[np.flatnonzero(mask)])
+    light = linear_light(face.pixels.reshape(-1, 3)[np.flatnonzero(mask.view(bool))])
     brightest = light.sum(axis=1).argsort()[int((1 - share) * len(light)) :]
     return light[brightest].sum(axis=0) / max(len(brightest), 1)

@@ -67,7 +67,5 @@ def _shifts(
 
 
 def _bends(squares: np.ndarray) -> np.ndarray:
-    """Return the thin-plate spline's basis at these squared distances. OpenCV's logarithm is the faster one."""
-    squares += 1e-100
-    squares *= cv2.log(squares.reshape(-1, squares.shape[-1])).reshape(squares.shape)
-    return squares
+    """Return the thin-plate spline's basis at these squared distances."""
+    return squares * np.log(squares + 1e-100)

@@ -66,8 +66,10 @@ def random_forest(split: Split, labels: np.ndarray) -> np.ndarray:
 def _predict(split: Split, labels: np.ndarray, weights: np.ndarray, every_column: bool) -> np.ndarray:
     # In single precision, copies of a row stay equal after the PCA's rounding.
     train, test = (np.ascontiguousarray(rows.T, np.float32) for rows in (split.train, split.test))
-    order = np.argsort(train, axis=1).astype(np.uint32)
-    columns = _Columns(order, np.take_along_axis(train, order, axis=1), order.argsort().astype(np.uint32))
+    # With two bytes a rank, more columns fit in the processor's cache.
+    index = np.uint16 if len(labels) < 2**16 else np.uint32
+    order = np.argsort(train, axis=1).astype(index)
+    columns = _Columns(order, np.take_along_axis(train, order, axis=1), order.argsort().astype(index))
     sizes, slots = np.unique(np.minimum(split.dimensions, len(train)), return_inverse=True)
     rows, tests = len(labels), len(split.test)
     room = _Room(

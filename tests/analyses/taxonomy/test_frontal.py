@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from scipy.interpolate import RBFInterpolator
 from sklearn.metrics import cohen_kappa_score
 
 from featurex import Study
@@ -13,10 +14,11 @@ from featurex.analyses.taxonomy import step
 from featurex.analyses.taxonomy.codebook import OUTLIER
 from featurex.analyses.taxonomy.stability import beyond_chance, repeat_agreement, share_due_to
 from featurex.analyses.taxonomy.types import find_frontal_types
-from featurex.faces import PARTS, Photo, align
+from featurex.faces import PARTS, Photo, align, frontal
 from featurex.faces.frontal import frontal_view
 from featurex.faces.recipes import describe_parts, image_shape
 from featurex.landmarks import find_face
+from featurex.parallel import opencv_on_one_thread
 from featurex.pose import standardise
 from models.posed_views import Relief
 
@@ -134,3 +136,15 @@ def test_real_people_keep_their_types_through_a_turn(shared, tmp_path):
     assert cohen_kappa_score(*(types.nose_type[view].fillna("") for view in ("03", "02"))) > 0.45
     assert pd.isna(types.mouth_type["08"]).mean() > 0.6 > 0.2 > pd.isna(types.mouth_type["03"]).mean()
     assert (result.stability.type_kept_kappa > 0.45).all() and (result.stability.repeated_subjects > 11).all()
+
+
+def test_the_shifts_of_the_frontal_view_are_scipys_thin_plate_spline():
+    rng = np.random.default_rng(0)
+    target = rng.uniform(0, 60, (30, 2))
+    source = target + rng.normal(0, 1, target.shape)
+    # At this pupil distance, every pixel is a node. SciPy's basis is half of ours.
+    spline = RBFInterpolator(target / 10, source - target, smoothing=frontal._STIFFNESS / 2)
+    expected = spline(np.dstack(np.meshgrid(np.arange(50), np.arange(64))).reshape(-1, 2) / 10)
+    with opencv_on_one_thread():
+        shifts = frontal._shifts(target, source, (50, 64), 10)
+    np.testing.assert_allclose(shifts.reshape(-1, 2), expected, atol=1e-5)
