@@ -99,7 +99,7 @@ def dimorphism(data: Path, work: Path) -> None:
         vertices, triangles = np.arange(len(model.atlas.vertices)), model.atlas.triangles
         if atlas is None:
             # The model's vertices that lie nearest the built atlas's.
-            built = load_atlas(study.path, StoredAtlas.load(study.path).origin.stamp)
+            built = load_atlas(study.path, StoredAtlas.load(study.path).origin.id)
             on_mean = register(Scan.of(Mesh(model.mean, model.triangles)), built).original
             vertices, triangles = KDTree(model.mean).query(on_mean)[1], built.triangles
         for id, face in zip(subjects.id, faces, strict=True):

@@ -1,6 +1,6 @@
-"""Where the named anatomical points are, on one face in the standard frame.
+"""Place the named anatomical points on one face in the standard frame.
 
-They come from that face's own surface and texture alone, so no atlas and no other scan can move them.
+The points come from that face's own surface and texture, so no atlas and no other scan can move them.
 """
 
 from dataclasses import dataclass, replace
@@ -43,7 +43,7 @@ _LEAST_RECESSION = 0.6
 
 @dataclass(frozen=True)
 class NamedPoints:
-    """The points of a face by name. Those that are `guessed` lie where the mesh has a hole or has ended."""
+    """The points of a face by name. A point is `guessed` if the mesh has a hole there, or has ended."""
 
     places: Places
     guessed: frozenset[str]

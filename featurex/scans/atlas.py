@@ -24,8 +24,8 @@ MIDLINE_REACH = 5  # millimetres
 class Atlas:
     """A face in the standard frame, with the vertex of each anatomical name.
 
-    Those vertices serve the checks of a fit. Each scan's own named points are found on that scan.
-    `mirror` is the order that relabels a mirrored fit, or None if the vertices do not come in pairs.
+    The named vertices serve only to check a fit. Each scan's own named points are found on that scan. `mirror` is the
+    order that relabels a mirrored fit, or None if the vertices do not come in pairs.
     """
 
     vertices: np.ndarray
@@ -38,7 +38,7 @@ class Atlas:
     @classmethod
     @one_thread()
     def of(cls, mesh: Mesh) -> "Atlas":
-        """From a face in any pose and unit. Its vertices and triangles keep their order."""
+        """Make an atlas from a face in any pose and unit. The vertices and triangles keep their order."""
         if not FEWEST_VERTICES <= len(mesh.vertices) <= MOST_VERTICES:
             raise InputError(
                 f"It has {len(mesh.vertices):,} vertices. Give an atlas with {FEWEST_VERTICES:,} to "
@@ -57,7 +57,7 @@ class Atlas:
 
     @classmethod
     def named(cls, mesh: Mesh, mirror: np.ndarray | None, built: bool = False) -> "Atlas":
-        """From a face that is in the standard frame already."""
+        """Make an atlas from a face that is already in the standard frame."""
         vertices, places = mesh.vertices, anatomy(mesh).places
         points = {name: int(((vertices - place) ** 2).sum(axis=1).argmin()) for name, place in places.items()}
         if mirror is not None:
@@ -78,7 +78,7 @@ class Atlas:
 
     @cached_property
     def anchors(self) -> Anchors:
-        """The places that a scan's named points draw to themselves. They are found just as those are."""
+        """The atlas's own named points. They are found in the same way as a scan's, and are pulled to those."""
         mesh = Mesh(self.vertices, self.triangles)
         return anchored(anatomy(mesh).shown, mesh)
 

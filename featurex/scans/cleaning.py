@@ -1,4 +1,4 @@
-"""Undoing what scanners and exporters do to a mesh's connections."""
+"""Repair the connections of a mesh, which scanners and exporters often break."""
 
 from dataclasses import replace
 
@@ -18,9 +18,9 @@ _MOST_LAYERS = 20
 
 
 def cleaned(mesh: Mesh) -> tuple[Mesh, np.ndarray]:
-    """The mesh with equal vertices joined, no loose fragments, and each piece's triangles wound alike.
+    """Join equal vertices, drop loose fragments, and wind each piece's triangles alike.
 
-    Also gives each triangle's piece.
+    Return the cleaned mesh, and the number of each triangle's piece.
     """
     vertices = mesh.vertices
     first = _first_equal(vertices)
@@ -50,7 +50,7 @@ def part_of(mesh: Mesh, inside: np.ndarray) -> Mesh:
 
 
 def outward(vertices: np.ndarray, triangles: np.ndarray, pieces: np.ndarray) -> np.ndarray:
-    """The triangles, with each piece wound to face out of a head that is in the standard frame."""
+    """Wind the triangles of each piece so that they face out of a head in the standard frame."""
     rays = vertices[triangles[:, 0]] - [0, -25, -60]
     # The surface near the face decides, and not the shoulders.
     nearness = np.exp(-np.minimum((rays**2).sum(axis=1) / 120**2, 50))
@@ -69,7 +69,7 @@ def _first_equal(vertices: np.ndarray) -> np.ndarray:
 
 
 def wound_alike(triangles: np.ndarray, vertex_count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The triangles, wound alike within each connected piece, and each one's piece."""
+    """Wind the triangles alike within each connected piece. Return them, and the piece of each."""
     count, (start, end) = len(triangles), directed_edges(triangles).T
     keys = np.minimum(start, end) * vertex_count + np.maximum(start, end)
     order = keys.argsort()

@@ -18,7 +18,7 @@ _STEPS = np.array([0.7548776662, 0.5698402910])
 
 @dataclass(frozen=True, eq=False)
 class Cloud:
-    """(n, 3) points about `SPACING` apart, their outward normals and any colours, and points along the edges."""
+    """Surface points about `SPACING` apart, with their outward normals, any colours, and points on the edges."""
 
     points: np.ndarray
     normals: np.ndarray
@@ -27,7 +27,7 @@ class Cloud:
 
     @classmethod
     def of(cls, mesh: Mesh) -> "Cloud":
-        """From a mesh in millimetres."""
+        """Sample the surface of a mesh in millimetres."""
         vertices, triangles = mesh.vertices, mesh.triangles
         normals = triangle_normals(vertices, triangles)
         areas = np.linalg.norm(normals, axis=1) / 2
@@ -66,7 +66,7 @@ class Cloud:
         return Cloud(self.points * FLIP_X, self.normals * FLIP_X, self.edge * FLIP_X, self.colours)
 
     def colours_at(self, points: np.ndarray) -> np.ndarray | None:
-        """8-bit RGB of the surface nearest each point."""
+        """Return the 8-bit RGB colour of the surface nearest each point, or None if there are no colours."""
         if self.colours is None:
             return None
         return self.colours[self.tree.query(points)[1]].round().astype(np.uint8)
@@ -88,7 +88,7 @@ class Cloud:
 
 @dataclass(frozen=True)
 class Matches:
-    """For each point: the normal of the nearest surface, and the way to that surface along it."""
+    """The normal of the nearest surface for each point, and the distance to the surface along that normal."""
 
     normals: np.ndarray
     gaps: np.ndarray
@@ -96,5 +96,5 @@ class Matches:
     confidence: np.ndarray  # lower still where that surface faces another way
 
     def weights(self, reach: float) -> np.ndarray:
-        """The confidence, lowered where the gap is large for this stage of a fit."""
+        """Return the confidence of each match, lowered where the gap is large compared with `reach`."""
         return self.confidence / (1 + (self.gaps / reach) ** 2) ** 2

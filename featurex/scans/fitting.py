@@ -36,7 +36,7 @@ one_thread = partial(ThreadpoolController().wrap, limits=1, user_api="blas")
 
 
 class Fitter:
-    """All that can be worked out once for an atlas. Its triangles wind outward."""
+    """Fits one atlas to any scan, with all the work that can be done once. The triangles must wind outward."""
 
     @one_thread()
     def __init__(self, vertices: np.ndarray, triangles: np.ndarray, use_outline: bool = False) -> None:
@@ -99,7 +99,7 @@ class Fitter:
         stages: Sequence[tuple[int, float, int]],
         outline: Outline | None = None,
     ) -> np.ndarray:
-        """The (3, modes) amounts, improved."""
+        """Improve the (3, modes) amounts of the modes by Gauss-Newton steps, and return them."""
         amounts = amounts.copy()
         watched = self._modes[np.r_[self._probes, outline.indices] if outline else self._probes]
         if steering:
@@ -122,16 +122,16 @@ class Fitter:
         return amounts
 
     def _shape(self, start: np.ndarray, amounts: np.ndarray) -> np.ndarray:
-        """From the (3, k) amounts of the first k modes."""
+        """Return the shape that the (3, k) amounts of the first k modes give."""
         count = amounts.shape[1]
         return start + self._modes[:, :count] @ (amounts * self._gains[:, :count]).T
 
     def _observe(
         self, shape: np.ndarray, cloud: Cloud, gap: float, outline: Outline | None, steering: Steering | None
     ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Yield directions, how far to go along each, and those distances' precisions.
+        """Yield directions, the distance to move along each, and the precision of each distance.
 
-        They are for the probes, then for any outline, and then for the three axes of each named point.
+        The probes come first, then any outline, and then the three axes of each named point.
         """
         normals = vertex_normals(shape, self._triangles)[self._probes]
         matches = cloud.match(shape[self._probes], normals)
@@ -172,7 +172,7 @@ class Fitter:
 
 
 def _curvature(modes: np.ndarray, gains: np.ndarray, directions: np.ndarray) -> tuple[np.ndarray, bool]:
-    """The Cholesky factor of the Gauss-Newton system, for the amounts of (probes, k) modes along three axes."""
+    """Return the Cholesky factor of the Gauss-Newton system for (probes, k) modes along three axes."""
     count, axes = modes.shape[1], directions.T.astype(np.float32)
 
     def squared(weights: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ _NARROW = np.ones((7, 7), np.uint8)
 
 @dataclass(frozen=True, eq=False)
 class FrontView:
-    """Lengths are millimetres. Of a point that it is given, it reads only x and y."""
+    """The depth of a face as seen from the front, in millimetres. Its methods read only a point's x and y."""
 
     heights: np.ndarray  # in pixels of `FINE`, with the gaps filled
     has_surface: np.ndarray
@@ -39,7 +39,7 @@ class FrontView:
         return back_projected(FINE.project(point[None])[:, :2], self.heights, FINE)[0]
 
     def line(self, start: np.ndarray, end: np.ndarray, only_surface: bool = False) -> np.ndarray:
-        """(n, 3) points of the surface from one point to another, a pixel apart as seen from the front."""
+        """Return (n, 3) surface points between two points, one pixel apart as seen from the front."""
         first, last = FINE.project(np.array([start, end]))[:, :2]
         pixels = np.linspace(first, last, 2 + round(float(np.linalg.norm(last - first))))
         points = back_projected(pixels, self.heights, FINE)
@@ -56,5 +56,5 @@ class FrontView:
 
 
 def peak(points: np.ndarray, values: np.ndarray, within: float) -> np.ndarray:
-    """The middle of the points whose values are near the greatest. On a broad peak, noise would pick the very top."""
+    """Average the points whose values are near the greatest. On a broad peak, noise would decide the very top."""
     return np.average(points, axis=0, weights=(values - values.max() + within).clip(0) + 1e-12)

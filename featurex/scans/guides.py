@@ -1,4 +1,4 @@
-"""Guide points on a face mesh in any pose and unit: it is drawn, and the 2D networks find the face."""
+"""Find guide points on a face mesh in any pose and unit, by drawing the mesh for the 2D face networks."""
 
 import itertools
 from collections.abc import Iterator
@@ -60,7 +60,7 @@ class Guides:
 
     @classmethod
     def from_points(cls, points: np.ndarray) -> "Guides":
-        """From the (5, 3) points that `GUIDE_NAMES` names."""
+        """Make guides from the (5, 3) points that `GUIDE_NAMES` names."""
         if (
             points.shape != (len(GUIDE_NAMES), 3)
             or not np.isfinite(points).all()
@@ -75,15 +75,15 @@ class Guides:
 
 
 def face_rotation(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    """The rotation with which `vertices @ rotation` faces +z with y up.
+    """Return the rotation with which `vertices @ rotation` faces +z with y up.
 
-    Raises InputError if there is no face.
+    Raise InputError if the mesh has no face.
     """
     return find_guides(vertices, triangles).pose.rotation
 
 
 def find_guides(vertices: np.ndarray, triangles: np.ndarray) -> Guides:
-    """Raises InputError if no view of the mesh shows a face."""
+    """Find the guide points of a mesh. Raise InputError if no view of the mesh shows a face."""
     vertices = np.asarray(vertices, float)
     poses = (
         pose
@@ -111,19 +111,19 @@ def find_guides(vertices: np.ndarray, triangles: np.ndarray) -> Guides:
 
 
 def front_part(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A mesh in the standard frame, without the triangles that lie well before or behind the face."""
+    """Drop the triangles that lie well before or behind the face, from a mesh in the standard frame."""
     inside = (abs(vertices - FRONT.centre) < [128, 128, 70]).all(axis=1)
     return vertices, triangles[inside[triangles.T].any(axis=0)]
 
 
 def read_front(picture: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, float]:
-    """From the `FRONT` camera's picture and height map: MediaPipe's (468, 3) points, and a face's log odds."""
+    """Return MediaPipe's (468, 3) points and the log odds of a face, from a picture by `FRONT`."""
     found, presence = fit_surface(Photo.from_array(picture), _FACE_REGION)
     return back_projected(found, heights, FRONT), presence
 
 
 def _guides_near(vertices: np.ndarray, triangles: np.ndarray, pose: Pose) -> Guides | None:
-    """The guides of a face that `pose` takes roughly to the standard frame, if there is one."""
+    """Find the guides of a face that `pose` takes roughly to the standard frame. Return None if there is none."""
     vertices, triangles = coarsened(vertices, triangles, 2 / pose.scale)
     for _ in range(6):
         heights, picture = relief(*front_part(pose(vertices), triangles), FRONT)
@@ -145,13 +145,13 @@ def _guides_near(vertices: np.ndarray, triangles: np.ndarray, pose: Pose) -> Gui
 
 
 def _upside_down(pose: Pose) -> Pose:
-    """Turned by half a circle about the middle of the `FRONT` camera's picture."""
+    """Turn a pose by half a circle about the middle of the `FRONT` camera's picture."""
     half_turn = np.diag([-1.0, -1.0, 1.0])
     return Pose(pose.rotation @ half_turn, pose.scale, (pose.shift - FRONT.centre) @ half_turn + FRONT.centre)
 
 
 def standard_pose(named: np.ndarray) -> tuple[Pose, float]:
-    """The pose that takes the named points to the typical ones, and their mean error."""
+    """Return the pose that takes the named points to the typical points, and the mean error that remains."""
     weights = np.ones(len(named))
     for _ in range(4):
         pose = Pose.between(named, _SHAPE, weights)
@@ -161,7 +161,10 @@ def standard_pose(named: np.ndarray) -> tuple[Pose, float]:
 
 
 def _framings(vertices: np.ndarray, triangles: np.ndarray) -> list[tuple[np.ndarray, float]]:
-    """The centre and radius of most of the surface. First, if much smaller, those of most of the vertices."""
+    """Return the centres and radii of the spheres in which to look for a face.
+
+    One sphere holds most of the surface. If most of the vertices fit in a much smaller sphere, that comes first.
+    """
     weights = vertex_areas(vertices, triangles)
     if not weights.sum() > 0:
         return []
@@ -179,7 +182,7 @@ def _framings(vertices: np.ndarray, triangles: np.ndarray) -> list[tuple[np.ndar
 def _candidate_poses(
     vertices: np.ndarray, triangles: np.ndarray, centre: np.ndarray, reach: float
 ) -> Iterator[Pose]:
-    """The poses of what look like faces, from one side after another."""
+    """Look at a mesh from one side after another, and yield the pose of anything that looks like a face."""
     # Detail as fine as a pixel only costs time.
     vertices, triangles = coarsened(vertices, triangles, 3 * reach / _SEARCH_SIDE)
     in_view = np.linalg.norm(vertices - centre, axis=1) < 2 * reach
@@ -203,7 +206,7 @@ def _candidate_poses(
 
 
 def _views(opening: np.ndarray) -> Iterator[np.ndarray]:
-    """Rotations to look along: the way that an open surface faces, if it is one, then 26 all round from z."""
+    """Yield the rotations to look along: first both sides of an open surface, then 26 directions all round."""
     around = sorted(itertools.product((0, 1, -1), repeat=3), key=np.count_nonzero)[1:]
     first = [opening, -opening] if np.linalg.norm(opening) > 0.25 else []
     for towards in normalised(np.array([*first, *around], float)):
@@ -212,7 +215,7 @@ def _views(opening: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def _faces(picture: np.ndarray) -> Iterator[np.ndarray]:
-    """The 2D points of the faces in a square picture, whichever way up they are."""
+    """Yield the 2D points of the faces in a square picture, whichever way up the faces are."""
     side = len(picture)
     whole = Region(np.full(2, (side - 1) / 2), side, np.array([1.0, 0.0]))
     for step in range(_ROLLS):

@@ -12,7 +12,7 @@ _SHARE = 0.7
 
 
 class Membrane:
-    """The atlas as a stretched sheet, held at its creases and ridges, and at the `pinned` vertices."""
+    """The atlas as a stretched sheet, which is held at its creases, its ridges and the `pinned` vertices."""
 
     def __init__(
         self, vertices: np.ndarray, triangles: np.ndarray, smoothing: sparray, pinned: np.ndarray
@@ -26,13 +26,13 @@ class Membrane:
         self._solver = splu((laplacian + diags_array(self._holds)).tocsc())
 
     def slides(self, displacements: np.ndarray, normals: np.ndarray) -> np.ndarray:
-        """The moves along the surface that bring (n, 3) displacements nearer the sheet's."""
+        """Return the moves along the surface that bring (n, 3) displacements nearer to a stretched sheet's."""
         moves = self._solver.solve(self._holds[:, None] * displacements) - displacements
         return _SHARE * (moves - normals * (moves * normals).sum(axis=1, keepdims=True))
 
 
 def _laplacian(vertices: np.ndarray, triangles: np.ndarray) -> sparray:
-    """With cotangent weights, kept positive and bounded for thin triangles."""
+    """Return the cotangent Laplacian, with its weights kept positive and bounded for thin triangles."""
     edges, opposite = directed_edges(triangles), vertices[triangles[:, [2, 0, 1]].ravel()]
     products = ((vertices[edges[:, 0]] - opposite) * (vertices[edges[:, 1]] - opposite)).sum(axis=1)
     sines = np.linalg.norm(triangle_normals(vertices, triangles), axis=1).repeat(3) + 1e-12

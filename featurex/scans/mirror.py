@@ -12,7 +12,7 @@ _PROBES, _SEEDS, _NEIGHBOURS = 400, 60, 24
 
 @dataclass(frozen=True)
 class Plane:
-    """The points with `point @ normal == offset`. The normal has length 1."""
+    """A plane, which holds the points with `point @ normal == offset`. The normal has length 1."""
 
     normal: np.ndarray
     offset: float
@@ -25,7 +25,7 @@ class Plane:
 
     @classmethod
     def between(cls, points: np.ndarray, partners: np.ndarray) -> "Plane":
-        """The plane whose reflection takes (n, dims) points nearest their partners."""
+        """Find the plane whose reflection takes (n, dims) points nearest their partners."""
         centre = (points + partners).mean(axis=0) / 2
         products = (points - centre).T @ (partners - centre)
         normal = np.linalg.eigh(products + products.T)[1][:, 0]
@@ -34,9 +34,10 @@ class Plane:
 
 @dataclass(frozen=True)
 class Mirror:
-    """`plane.reflect(points)[order]` is the mirrored shape, relabelled.
+    """A shape's plane of symmetry, and the partner of each point.
 
-    `order[order]` is the identity, except at the spare vertices of a mesh whose two sides differ.
+    `plane.reflect(points)[order]` is the mirrored shape, relabelled. `order[order]` is the identity, except at the
+    spare vertices of a mesh whose two sides differ.
     """
 
     plane: Plane
@@ -46,7 +47,7 @@ class Mirror:
 
 
 def symmetry_plane(points: np.ndarray) -> Plane:
-    """The plane in which (n, dims) points best mirror themselves, in 2D or 3D and in any pose."""
+    """Find the plane in which (n, dims) points best mirror themselves, in 2D or 3D and in any pose."""
     tree, centre = KDTree(points), points.mean(axis=0)
     probes = points[np.random.default_rng(0).permutation(len(points))[:_PROBES]]
     axes = np.linalg.eigh(np.cov(points.T))[1].T
@@ -68,7 +69,7 @@ def symmetry_plane(points: np.ndarray) -> Plane:
 
 
 def find_mirror(points: np.ndarray, triangles: np.ndarray | None = None) -> Mirror:
-    """The mirror of (n, dims) points, such as a sample's mean. It is exact if the triangles are symmetric."""
+    """Find the mirror pairs of (n, dims) points. The pairs are exact if the triangles are symmetric."""
     points = np.asarray(points, float)
     plane = symmetry_plane(points)
     order, paired = _by_distance(points, plane)
@@ -100,9 +101,9 @@ def _by_distance(points: np.ndarray, plane: Plane) -> tuple[np.ndarray, float]:
 
 
 def _without_strays(points: np.ndarray, plane: Plane, order: np.ndarray) -> np.ndarray:
-    """Give each vertex that has no partner near its mirror image the nearest vertex, which then has two.
+    """Pair each vertex whose partner lies far from its mirror image with the nearest vertex instead.
 
-    If a mesh has more vertices on one side, the spare ones would be paired across the face, and fold it.
+    If a mesh has more vertices on one side, the spare vertices would be paired across the face.
     """
     tree, reflected = KDTree(points), plane.reflect(points)
     distances, nearest = tree.query(reflected, min(len(points), _NEIGHBOURS))
@@ -111,7 +112,7 @@ def _without_strays(points: np.ndarray, plane: Plane, order: np.ndarray) -> np.n
 
 
 def _by_triangles(triangles: np.ndarray, guess: np.ndarray) -> np.ndarray | None:
-    """The order that maps the triangles onto themselves, grown from one edge that `guess` has right."""
+    """Find the order that maps the triangles onto themselves, starting from an edge that `guess` has right."""
     edges = directed_edges(triangles).tolist()
     opposite = dict(zip(map(tuple, edges), triangles[:, [2, 0, 1]].ravel().tolist(), strict=True))
     guessed = guess.tolist()

@@ -12,7 +12,7 @@ _KNOTS = 500
 
 
 def leading_modes(vertices: np.ndarray, probes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The process's (vertices, count) leading modes, by Nyström's method, and which are even (1) or odd (−1)."""
+    """Return the (vertices, count) leading modes by Nyström's method, and which are even (1) or odd (−1)."""
     one_side = np.column_stack([abs(probes[:, 0]), probes[:, 1:]])
     knots = one_side[spread_points(one_side, _KNOTS)]
     points = np.vstack([knots, vertices])

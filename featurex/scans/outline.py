@@ -1,7 +1,7 @@
-"""The atlas's outer edge, for scans that were cut to it.
+"""The atlas's outer edge, for scans that were cut to that edge.
 
-A raw scan ends anywhere, so its edge says nothing. One that was cut to the atlas's own outline, as by an earlier
-registration, shows where the forehead and the sides of the face belong, which their smooth surfaces do not.
+A raw scan may end anywhere, so its edge says nothing. An earlier registration may have cut a scan to the atlas's
+outline. Its edge then shows where the forehead and the sides of the face belong, which smooth skin does not show.
 """
 
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _LEAST_SHARE = 0.6
 
 @dataclass(frozen=True, eq=False)
 class Outline:
-    """Its vertices, the length that each stands for, and the (k, 3) way out along the surface."""
+    """The edge's vertices, the length that each stands for, and the (k, 3) outward directions along the surface."""
 
     indices: np.ndarray
     lengths: np.ndarray
@@ -35,7 +35,7 @@ class Outline:
         return cls(indices, np.linalg.norm(vertices[ends] - vertices[indices], axis=1), outwards)
 
     def offsets(self, shape: np.ndarray, cloud: Cloud) -> np.ndarray:
-        """From each of its vertices to the nearest point of the scan's edge."""
+        """Return the vector from each vertex of the outline to the nearest point of the scan's edge."""
         points = shape[self.indices]
         return cloud.edge[cloud.edge_tree.query(points)[1]] - points
 

@@ -33,7 +33,7 @@ _RINGS, _BEARINGS = 48, 90
 
 @dataclass(frozen=True, eq=False)
 class RangeScan:
-    """What an atlas needs of one scan."""
+    """One scan as a map of distances and a cloud of points, from which an atlas is built."""
 
     distances: np.ndarray
     cloud: Cloud
@@ -87,7 +87,7 @@ def _fit(draft: bytes, cloud: Cloud) -> np.ndarray:
 
 @lru_cache(maxsize=1)
 def _fitter(draft: bytes) -> Fitter:
-    """Each process prepares the draft once. Its vertices come as bytes, which a cache can compare."""
+    """Prepare the draft atlas once in each process. The vertices come as bytes, which a cache can compare."""
     return Fitter(np.frombuffer(draft).reshape(-1, 3), _disc()[1])
 
 
@@ -96,7 +96,7 @@ def _symmetric(vertices: np.ndarray, mirror: np.ndarray) -> np.ndarray:
 
 
 def _disc() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A unit disc's (n, 2) vertices, triangles and mirror order: a hexagon of triangles, made round."""
+    """Return a unit disc's (n, 2) vertices, triangles and mirror order. It is a hexagon that is made round."""
     i, j = np.mgrid[-_RINGS - 1 : _RINGS + 2, -_RINGS - 1 : _RINGS + 2]
     ring = np.maximum(np.maximum(abs(i), abs(j)), abs(i + j))
     inside = ring <= _RINGS
@@ -110,7 +110,7 @@ def _disc() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _outline(maps: np.ndarray, disc: np.ndarray) -> np.ndarray:
-    """For each of the disc's vertices, how many degrees the atlas reaches in its direction."""
+    """Return how many degrees the atlas reaches in the direction of each of the disc's vertices."""
     bearings, steps = np.linspace(-np.pi, np.pi, _BEARINGS, endpoint=False), np.arange(_SIDE + 8)
     x, y = np.sin(bearings), np.cos(bearings)
     oval = 1 / np.linalg.norm([x / _SIDE, y / np.where(y > 0, _UP, _DOWN)], 2.25, axis=0)
@@ -128,7 +128,7 @@ def _outline(maps: np.ndarray, disc: np.ndarray) -> np.ndarray:
 
 
 def _relaxed(directions: np.ndarray, triangles: np.ndarray, distances: np.ndarray) -> np.ndarray:
-    """The vertices drift towards large triangles, such as those on the sides of the nose."""
+    """Move the vertices towards large triangles, such as those on the sides of the nose."""
     inner = np.bincount(triangles.ravel())[:, None] == 6
     for _ in range(40):
         sizes = areas(_surface(directions, distances), triangles)[:, None]

@@ -19,7 +19,7 @@ class Pose:
 
     @classmethod
     def between(cls, points: np.ndarray, goals: np.ndarray, weights: np.ndarray | None = None) -> "Pose":
-        """The pose that takes (n, 3) points nearest their goals, and gives them the same size."""
+        """Find the pose that takes (n, 3) points nearest their goals, and gives them the size of the goals."""
         weights = np.full(len(points), 1 / len(points)) if weights is None else weights / weights.sum()
         start, end = weights @ points, weights @ goals
         points, goals = points - start, goals - end
@@ -35,5 +35,5 @@ class Pose:
 
 
 def superimposed(points: np.ndarray, goals: np.ndarray) -> np.ndarray:
-    """The points, moved and turned onto their goals at their own size."""
+    """Move and turn points onto their goals, without changing their size."""
     return (points - points.mean(axis=0)) @ Pose.between(points, goals).rotation + goals.mean(axis=0)

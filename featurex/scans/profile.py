@@ -50,7 +50,7 @@ def profile_points(mesh: Mesh, view: FrontView, seen: Places) -> Places:
 
 
 def nose_wing(view: FrontView, base: np.ndarray, outwards: int) -> np.ndarray:
-    """The wing's side is where the surface falls most steeply to the cheek. This is that side's widest point."""
+    """Place alare at the widest point of the wing's side, where the surface falls most steeply to the cheek."""
     found, falls = [], []
     for up in np.arange(3, 12.1, 0.5):
         across = view.line(*(base + up * _UP + aside * outwards * _LEFT for aside in (11, 28)))
@@ -75,6 +75,6 @@ def _nose_base(mesh: Mesh, seen: Places, tip: np.ndarray) -> Places:
 
 
 def _deepest(profile: np.ndarray) -> np.ndarray:
-    """The point that is furthest behind the straight line between a profile's ends."""
+    """Return the point that lies furthest behind the straight line between a profile's ends."""
     before = profile[:, 2] - np.linspace(profile[0, 2], profile[-1, 2], len(profile))
     return peak(profile, -before, within=0.3 * np.ptp(before))

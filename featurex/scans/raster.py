@@ -10,7 +10,7 @@ from featurex.compiling import compiled
 def rasterise(
     projected: np.ndarray, triangles: np.ndarray, values: np.ndarray, width: int, height: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For the nearest surface at each pixel: its height (−∞ for none), and its k interpolated values.
+    """Return the height of the nearest surface at each pixel (−∞ for none), and its k interpolated values.
 
     `projected` is (n, 3) columns, rows and heights. `values` is (2, n, k), for a triangle's front and back.
     """
@@ -52,12 +52,12 @@ def _from_the_top(projected: np.ndarray, a: int, b: int, c: int) -> tuple[int, i
 
 @njit(error_model="numpy")
 def _crossing(projected: np.ndarray, top: int, bottom: int, row: int) -> float:
-    """The column at which an edge crosses a row. Two triangles agree on it exactly, so no gap opens."""
+    """Return the column at which an edge crosses a row. Two triangles agree on it exactly, so no gap opens."""
     share = (row - projected[top, 1]) / (projected[bottom, 1] - projected[top, 1])
     return projected[top, 0] + share * (projected[bottom, 0] - projected[top, 0])
 
 
 @njit(error_model="numpy")
 def _next(place: float, size: int) -> int:
-    """The first pixel at or after a place, within the picture."""
+    """Return the first pixel at or after a place, within the picture."""
     return int(np.ceil(min(place, size))) if place > 0 else 0

@@ -1,4 +1,4 @@
-"""One scan to the atlas's mesh, with the measures that tell a good fit from a bad one."""
+"""Register one scan to the atlas, and measure how good the fit is."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ _MISSING_COLOUR, _OUTLIER_COLOUR = (90, 150, 235), (225, 70, 50)
 
 @dataclass(frozen=True, eq=False)
 class Registration:
-    """The fits `original` and `symmetric`, and the `points`, are in millimetres and in the scan's own pose."""
+    """The result of registering a scan. The fits and the points are in millimetres and in the scan's own pose."""
 
     original: np.ndarray
     symmetric: np.ndarray
@@ -39,7 +39,10 @@ class Registration:
 
 
 def register(scan: Scan, atlas: Atlas, corrected: Mapping[str, np.ndarray] | None = None) -> Registration:
-    """Place a scan's named points and fit the atlas to it. `corrected` points are given as `points` are returned."""
+    """Place a scan's named points, and fit the atlas to the scan.
+
+    Any `corrected` points are in millimetres and in the scan's own pose.
+    """
     head = head_of(scan.mesh)
     named = anatomy(head)
     given = {name: scan.pose(point / scan.unit_mm) for name, point in (corrected or {}).items()}

@@ -7,9 +7,9 @@ from featurex.scans.render import Camera, height_map
 
 
 def relief(vertices: np.ndarray, triangles: np.ndarray, camera: Camera) -> tuple[np.ndarray, np.ndarray]:
-    """A height map with its gaps filled, and a grey picture of it.
+    """Return a mesh's height map with its gaps filled, and a grey picture of that map.
 
-    The light comes from the camera and hollows are dark, so it does not depend on which way is up, on the
+    The light comes from the camera, and hollows are dark. So the picture does not depend on which way is up, on the
     triangles' winding or on a texture.
     """
     heights = height_map(vertices, triangles, camera)
@@ -24,7 +24,7 @@ def relief(vertices: np.ndarray, triangles: np.ndarray, camera: Camera) -> tuple
 
 
 def filled(image: np.ndarray) -> np.ndarray:
-    """A float32 image with each NaN replaced by a smooth blend of the values around it."""
+    """Replace each NaN in a float32 image by a smooth blend of the values around it."""
     known = ~np.isnan(image)
     values = np.where(known, image, np.float32(0))
     if known.all() or not known.any():
@@ -35,7 +35,7 @@ def filled(image: np.ndarray) -> np.ndarray:
 
 
 def back_projected(pixels: np.ndarray, heights: np.ndarray, camera: Camera) -> np.ndarray:
-    """The (n, 3) points of a height map that (n, 2) pixels show."""
+    """Return the (n, 3) points of a height map that (n, 2) pixels show."""
     places = pixels[None].astype(np.float32)
     found = cv2.remap(
         heights, places[..., 0], places[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE

@@ -14,9 +14,9 @@ _AMBIENT = 0.2
 
 
 def turn(yaw: float = 0, pitch: float = 0, roll: float = 0) -> np.ndarray:
-    """The rotation, for `points @ rotation`, that turns a face to the picture's right, down and anticlockwise.
+    """Return the rotation, for `points @ rotation`, that turns a face to the right, down and anticlockwise.
 
-    Angles are degrees.
+    The angles are in degrees, and the directions are those of the picture.
     """
     about_y, about_x, about_z = (
         cv2.Rodrigues(np.radians(np.array(axis, float)))[0]
@@ -42,7 +42,7 @@ class Camera:
         size: int | tuple[int, int] = 512,
         margin: float = 0.04,
     ) -> "Camera":
-        """The camera that shows all of (..., 3) points. Give it every frame of an animation."""
+        """Make a camera that shows all of (..., 3) points. For an animation, give the points of every frame."""
         rotation = np.eye(3) if rotation is None else rotation
         size = (size, size) if isinstance(size, int) else size
         turned = rotation.T @ np.reshape(points, (-1, 3)).T
@@ -51,7 +51,7 @@ class Camera:
         return cls(rotation, rotation @ (low + high) / 2, float(scale), size)
 
     def project(self, points: np.ndarray) -> np.ndarray:
-        """(n, 3) columns, rows and heights towards the viewer, all in pixels. Pixel centres are whole."""
+        """Return the (n, 3) columns, rows and heights of points, in pixels. Pixel centres are whole numbers."""
         return (points - self.centre) @ (self.rotation * self._gains) + self._middle
 
     def unproject(self, pixels: np.ndarray) -> np.ndarray:
@@ -75,10 +75,10 @@ def render(
     background: tuple[int, int, int] = (255, 255, 255),
     oversample: int = 2,
 ) -> np.ndarray:
-    """A (height, width, 3) 8-bit RGB picture, from +z with y up unless a camera is given.
+    """Draw a mesh as a (height, width, 3) 8-bit RGB picture, from +z with y up unless a camera is given.
 
-    `colours` is one RGB from 0 to 255, or one for each vertex. `shading` runs from 0 (flat colour) to 1:
-    about 0.6 suits a heat map, and 0.3 a texture, which holds its own shadows.
+    `colours` is one RGB colour from 0 to 255, or one for each vertex. `shading` runs from 0 (flat colour) to 1. About
+    0.6 suits a heat map, and 0.3 suits a texture, which has shadows of its own.
     """
     camera = camera or Camera.framing(vertices)
     # Both sides are lit, so the triangles may wind either way.
@@ -94,7 +94,7 @@ def render(
 
 
 def height_map(vertices: np.ndarray, triangles: np.ndarray, camera: Camera) -> np.ndarray:
-    """(height, width) third coordinates of `Camera.project` for the nearest surface, NaN where there is none."""
+    """Return the height of the nearest surface at each pixel, or NaN where there is no surface."""
     heights = drawn(vertices, triangles, camera, np.empty((2, len(vertices), 0)))[0]
     return np.where(heights > -np.inf, heights, np.nan)
 

@@ -20,7 +20,7 @@ _HEAD = np.array([[-120, -150, -125], [120, 90, 70]])
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """`mesh` and `guides` are in the standard frame, where `pose` has taken them from the file's coordinates."""
+    """A cleaned scan and its guide points in the standard frame. `pose` took them there from the file's frame."""
 
     mesh: Mesh
     guides: dict[str, np.ndarray]
@@ -29,9 +29,9 @@ class Scan:
 
     @classmethod
     def of(cls, mesh: Mesh, guide_points: np.ndarray | None = None, scale: float | None = None) -> "Scan":
-        """From a mesh in any pose and unit. Raises InputError if it has no face.
+        """Prepare a mesh in any pose and unit. Raise InputError if the mesh has no face.
 
-        `scale` is the millimetres in a unit, if they are known. It is taken unless no face could be of that size.
+        `scale` is the millimetres in a unit, if the user gave it. It is ignored if no face could be of that size.
         """
         mesh, pieces = cleaned(mesh)
         guides = (
@@ -50,11 +50,11 @@ class Scan:
         return names.get(self.unit_mm, f"{self.unit_mm:g} mm")
 
     def near(self, points: np.ndarray, margin: float = 30) -> Mesh:
-        """The part in the box around some points."""
+        """Return the part of the scan that lies in the box around some points."""
         return _within(self.mesh, points.min(axis=0) - margin, points.max(axis=0) + margin)
 
     def in_millimetres(self, points: np.ndarray) -> np.ndarray:
-        """Points of the standard frame, in the scan's own pose and at its true size."""
+        """Take points from the standard frame to the scan's own pose, at its true size."""
         return self.pose.undo(points) * self.unit_mm
 
 

@@ -20,7 +20,7 @@ _WIDTH, _HEIGHT = 7.0, 1.2
 
 @dataclass(frozen=True, eq=False)
 class Steering:
-    """Places on the atlas, with the (k, 3) `goals` that the scan has for them and the error of each goal."""
+    """Places on the atlas, with the (k, 3) `goals` that the scan gives them and the expected error of each goal."""
 
     anchors: Anchors
     goals: np.ndarray

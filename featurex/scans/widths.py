@@ -22,7 +22,7 @@ _FRAME = [name for name in TYPICAL if "brow" not in name and "lip" not in name]
 def face_widths(
     vertices: np.ndarray, triangles: np.ndarray, points: Mapping[str, np.ndarray]
 ) -> dict[str, float]:
-    """`cheek` and `jaw` of a mesh with these named points. One is left out if the mesh lacks either side there."""
+    """Measure a mesh's widths at the `cheek` and the `jaw`. A width is left out if the mesh lacks a side there."""
     pose = Pose.between(*(np.array([each[name] for name in _FRAME], float) for each in (points, TYPICAL)))
     vertices = pose(vertices)
     triangles = triangles[np.ptp(np.sign(vertices[:, 2] + _DEPTH)[triangles], axis=1) > 0]
@@ -38,7 +38,10 @@ def face_widths(
 def _half_widths(
     vertices: np.ndarray, triangles: np.ndarray, outwards: int, low: int, high: int
 ) -> np.ndarray:
-    """At each millimetre of height. The side is seen from inside the head, so hair that hangs beside it is hidden."""
+    """Measure one side's distance from the midline, at each millimetre of height.
+
+    The side is seen from inside the head, so hair that hangs beside it is hidden.
+    """
     rotation = np.array([[0, 0, -outwards], [0, 1, 0], [outwards, 0, 0]], float)
     camera = Camera(rotation, np.array([0, (low + high) / 2, -_DEPTH]), 1.0, (1, high - low))
     beside = (outwards * vertices[triangles, 0] > _INSIDE).all(axis=1)

@@ -118,10 +118,10 @@ def _report(tracker: ResultTracker) -> str:
             inputs.append(
                 f"The analyses leave out {counted(gone, f'more {roster.kind.noun}')} whose file is gone."
             )
-    if corrected := sum(
-        row.get("landmarks") == "corrected" for each in rosters.values() for row in each.rows
-    ):
-        inputs.append(f"The landmarks of {counted(corrected, 'photo')} were corrected by the user.")
+        if corrected := sum(row.get("landmarks") == "corrected" for row in roster.rows):
+            inputs.append(
+                f"The landmarks of {counted(corrected, roster.kind.noun)} were corrected by the user."
+            )
     return render_report(
         inputs=[*inputs, *unmatched(snapshot.joined, with_ids=False)],
         methods=[KINDS[kind].methods(snapshot.indexes[kind], folder.state.inputs[kind]) for kind in rosters],

@@ -1,6 +1,6 @@
-"""The study's atlas: a lab's own or one built from the scans.
+"""The study's atlas, which is a lab's own or is built from the scans.
 
-It is kept, so that new scans leave the others be.
+The study keeps its atlas, so that a new scan changes no other fit.
 """
 
 import hashlib
@@ -66,7 +66,7 @@ class StoredAtlas:
 
 @lru_cache(maxsize=1)
 def load_atlas(study: Path, atlas_id: str) -> "Atlas":
-    """Each process prepares an atlas once."""
+    """Load the study's atlas. Each process prepares it only once."""
     from featurex.scans.atlas import Atlas
 
     stored = StoredAtlas.load(study)
@@ -98,7 +98,10 @@ def given_atlas(path: Path, kept: StoredAtlas | None) -> StoredAtlas:
 
 
 def built_atlas(files: Sequence[InputFile], workers: Workers) -> StoredAtlas | None:
-    """From scans spread over the list, since neighbours in it are often one group. None if none will do."""
+    """Build an atlas, or return None if no scan can be used.
+
+    The scans are taken from all over the list, because neighbours in the list often belong to one group.
+    """
     from featurex.scans.own_atlas import build_atlas
 
     order = np.argsort(np.arange(len(files)) * 0.6180339887 % 1)

@@ -7,21 +7,25 @@ import numpy as np
 from featurex.inputs.assessment import Assessment, check_shapes
 from featurex.store.index import Index
 
-# To tell an unusual shape. A copy of all of a dense atlas's might not fit in memory.
+# This many vertices can show an unusual shape. A copy of every vertex of a dense atlas might not fit in memory.
 _ENOUGH_VERTICES = 8000
 # For each measure: the value above which a fit is flagged, that above which it fails, and the reason.
 LIMITS = {
     "guide_distance": (
         7,
         12,
-        "The fit lies {:.0f} mm from its guide points. Check them, or give some as guides.",
+        "The fit lies {:.0f} mm from its guide points. Check those points, or give your own as guides.",
     ),
     "strain": (
         0.1,
         0.14,
         "The fit stretches the atlas by {:.0%}. Look for hair, an expression or a misplaced fit.",
     ),
-    "atlas_distance": (0.085, 0.13, "Its shape is far from the atlas ({:.3f}; about 0.04 is typical)."),
+    "atlas_distance": (
+        0.085,
+        0.13,
+        "The fitted shape is far from the atlas ({:.3f}; about 0.04 is typical).",
+    ),
     "missing_share": (0.025, 0.35, "The scan lacks {:.0%} of the face, where the fit is a guess."),
     "hair_share": (
         0.08,

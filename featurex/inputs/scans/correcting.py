@@ -32,7 +32,7 @@ def corrected_points(corrections: Corrections, digests: Sequence[str], unit_mm: 
 
 
 def correct(corrections: Corrections, entry: Entry, moved: Points, automatic: Points) -> None:
-    """Save new places for some of a scan's points. One that is back at its automatic place is no longer corrected."""
+    """Save new places for some of a scan's points. A point at its automatic place is no longer corrected."""
     unit_mm = entry.facts["unit_mm"]
     points = corrected_points(corrections, entry.digests, unit_mm) | moved
     points = {name: point for name, point in points.items() if not is_at(point, automatic.get(name))}
@@ -69,7 +69,7 @@ def take_corrections(
     index: Index,
     corrections: Corrections,
 ) -> None:
-    """Save the given points that differ from the scans' present ones. If any cannot be used, none is saved."""
+    """Save the given points that differ from the scans' present points. If any cannot be used, save none."""
     by_id, changes = {file.id: file for file in files}, []
     if failed := [id for id in given if id not in index.rows]:
         log.warning("These scans have no fit, so their points in %s are not used: %s.", path, listing(failed))
@@ -91,17 +91,17 @@ def take_corrections(
         moves = listing(f"{entry.id} ({listing(moved, 3)})" for entry, moved, _ in changes)
         log.info("Corrected the points of %s from %s: %s.", counted(len(changes), "scan"), path, moves)
     else:
-        log.info("The points in %s are those that the scans have already.", path)
+        log.info("No point in %s differs from the scans' present points, so nothing was corrected.", path)
 
 
 def _by_name(given: Labelled, order: Sequence[str]) -> Points:
-    """Give the points featurex's names. Points with no names must be all of the study's, in the order of its export."""
+    """Return the points under featurex's names. Unnamed points must be complete, and in the export's order."""
     labels, points = given
     if points.shape[1] != 3:
-        raise InputError("They are 2D. Give x, y and z in the scan's own coordinates.")
+        raise InputError("The points are 2D. Give x, y and z in the scan's own coordinates.")
     if not any(labels) and len(labels) != len(order):
         raise InputError(
-            f"They have no names. Name them, or give all {len(order)} in the order that `export` prints."
+            f"The points have no names. Name them, or give all {len(order)} in the order that `export` prints."
         )
     known = {fold(word): name for name in SCAN_POINTS for word in spellings(name)} | {
         fold(n): n for n in order
@@ -115,14 +115,17 @@ def _by_name(given: Labelled, order: Sequence[str]) -> Points:
         )
     names = [known[fold(label)] for label in labels]
     if repeated := {name for name in names if names.count(name) > 1}:
-        raise InputError(f"They give {listing(sorted(repeated))} more than once. Remove all but one.")
+        raise InputError(f"The file gives {listing(sorted(repeated))} more than once. Remove all but one.")
     if partly := [name for name, point in zip(names, points, strict=True) if 0 < np.isnan(point).sum() < 3]:
         raise InputError(f"A coordinate of {listing(partly)} is missing. Give x, y and z.")
     return {name: point for name, point in zip(names, points, strict=True) if np.isfinite(point).all()}
 
 
 def _in_millimetres(points: Points, fit: np.ndarray, unit_mm: float) -> Points:
-    """Convert points from the scan's own unit, unless they lie on it in millimetres, as in an export of mixed units."""
+    """Convert points from the scan's own unit to millimetres.
+
+    An export of scans in several units is already in millimetres, so the unit that fits the scan best is used.
+    """
 
     def gap(factor: float) -> float:
         return sum(np.linalg.norm(fit - factor * point, axis=1).min() for point in points.values())
@@ -136,7 +139,7 @@ def _check_places(moved: Points, file: InputFile, entry: Entry, fit: np.ndarray)
     from featurex.scans.anchoring import distances_from
 
     if file.kept:
-        raise InputError(f"{file.path} is out of reach, and a correction fits it again. Connect it first.")
+        raise InputError(f"{file.path} is out of reach, and a correction needs a new fit. Connect the scan.")
     mesh, points = (
         decode_scan(file.path, read_bytes(file.path, MAX_INPUT_MEGABYTES)),
         np.array(list(moved.values())),
@@ -148,7 +151,7 @@ def _check_places(moved: Points, file: InputFile, entry: Entry, fit: np.ndarray)
     )
     if off := [f"{name} ({gap:.0f} mm)" for name, gap in zip(moved, gaps, strict=True) if gap > _MOST_GAP]:
         raise InputError(
-            f"These lie off its surface: {listing(off)}. Give them in the scan's own coordinates."
+            f"These points lie off its surface: {listing(off)}. Give them in the scan's own coordinates."
         )
     frame = np.array(entry.facts["frame"])
     sides = np.where((points @ frame[:3] + frame[3])[:, 0] > 0, "left_", "right_")
@@ -156,6 +159,6 @@ def _check_places(moved: Points, file: InputFile, entry: Entry, fit: np.ndarray)
         n for n, side in zip(moved, sides, strict=True) if other_side(n) != n and not n.startswith(side)
     ]:
         raise InputError(
-            f"These lie on the other side of the face: {listing(crossed)}. Name them by the subject's own "
-            "right and left."
+            f"These points lie on the other side of the face: {listing(crossed)}. Name them by the subject's "
+            "own right and left."
         )

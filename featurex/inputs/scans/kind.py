@@ -37,9 +37,10 @@ log = logging.getLogger("featurex")
 
 
 class Scans(Kind):
-    """Its settings hold the files `atlas` and `atlas_landmarks`, and any `scales`.
+    """The kind of input for raw scans.
 
-    They hold `rebuild` and the file of `corrections` only until that work is done.
+    Its settings hold the files `atlas` and `atlas_landmarks`, and any `scales`. They hold `rebuild` and the file of
+    `corrections` only until that work is done.
     """
 
     name, noun, suffixes, companions = "scans", "scan", MESH_SUFFIXES, (".mtl", ".bin", *PHOTO_SUFFIXES)
@@ -81,7 +82,10 @@ class Scans(Kind):
         if path.resolve() != (folder / MESH_FILE).resolve() and (path.exists() or not stored):
             atlas = given_atlas(path, stored)
         if any(file.path == path for file in files):
-            log.warning("%s is both the atlas and a scan. Move it away unless it is a subject.", path)
+            log.warning(
+                "%s is both the atlas and a scan. If it is not a subject's scan, move it out of that folder.",
+                path,
+            )
         kept = [file for file in files if file.kept]
         if kept and stored and atlas is not stored:
             raise InputError(
@@ -132,7 +136,7 @@ class Scans(Kind):
 
 @dataclass(frozen=True)
 class Registering:
-    """With no `atlas`, one is built from the scans."""
+    """The plan for registering a study's scans. If it has no `atlas`, one is built from the scans."""
 
     collection: Collection
     files: list[InputFile]
@@ -176,7 +180,7 @@ class Registering:
         return index, processed
 
     def _donors(self, folder: Folder) -> list[InputFile]:
-        """A subject who has withdrawn must not shape the atlas."""
+        """Choose the scans that may shape the atlas. A subject who has withdrawn must not shape it."""
         excluded = {digest for each in folder.decisions.exclusions for digest in each.digests}
         files = [file for file in self.files if not file.kept]
         return [file for file in files if not excluded or file.digest[:DIGEST_LENGTH] not in excluded]
@@ -218,14 +222,15 @@ def _advise(atlas: StoredAtlas, scans: int, is_new: bool) -> None:
     donors = atlas.origin.scans or MOST_DONORS
     if not is_new and 2 * donors < min(scans, MOST_DONORS):
         log.warning(
-            "The study's atlas was built from %s. `rebuild_atlas` would use more.", counted(donors, "scan")
+            "The study's atlas was built from only %s. Give `rebuild_atlas` to use more scans.",
+            counted(donors, "scan"),
         )
     if "mirror" not in atlas.arrays:
-        log.warning("The atlas's vertices do not come in mirror pairs, which asymmetry needs.")
+        log.warning("The atlas's vertices do not come in mirror pairs, so asymmetry cannot be measured.")
 
 
 def _textures(listings: Listings) -> dict[tuple[Path, str], list[tuple[str, int]]]:
-    """The files that are named like a scan's texture, so that a scan is done again when they come or go."""
+    """List the files that are named like a scan's texture. A scan is fitted again when they come or go."""
     found = defaultdict(list)
     for files in filter(None, listings.values()):
         for file in files.values():
@@ -242,7 +247,7 @@ def _report_other_units(files: list[InputFile], index: Index) -> None:
     stated = {file.id: file.scale for file in files}
     if others := [entry for entry in index.made if stated[entry.id] not in (None, entry.facts["unit_mm"])]:
         log.warning(
-            "`unit` or `scale` would give no human size to these scans, which were read in another unit: %s.",
+            "With your `unit` or `scale`, these scans would have no human size. They were read in another unit: %s.",
             listing([f"{entry.id} ({entry.facts['unit']})" for entry in others], 4),
         )
 

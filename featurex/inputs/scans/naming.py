@@ -1,7 +1,7 @@
 """The named points of a study's scans.
 
-Each record holds those that were found on its scan and those that the user corrected. The fit carries the rest: a
-lab's own points on the atlas, and any that the scan does not show.
+Each record holds the points that were found on its scan, and the points that the user corrected. The fit carries the
+other points: a lab's own points on the atlas, and any that the scan does not show.
 """
 
 from collections.abc import Mapping, Sequence
@@ -22,9 +22,9 @@ from featurex.store.index import Entry, Index, read_arrays
 def with_names(
     folder: Folder, index: Index, atlas: StoredAtlas, own: Anchors | None, earlier: Mapping[str, np.ndarray]
 ) -> Index:
-    """Return the index with all that its fits share: the atlas's arrays, their mean colours, and what they carry.
+    """Add to an index what all its fits share: the atlas's arrays, the mean colours and the carried points.
 
-    `own` are the lab's points, and `earlier` is what the fits shared before.
+    `own` holds the lab's points, and `earlier` is what the fits shared before.
     """
     erased = folder.decisions.erased_digests
     good = [
@@ -70,7 +70,7 @@ def named_points(index: Index, entries: Sequence[Entry]) -> dict[str, np.ndarray
 
 
 def measures_digest(index: Index) -> str:
-    """Return a digest that changes with the named points and the widths, which a scan's outcome need not."""
+    """Return a digest of the named points and the widths. These can change while the fits stay the same."""
     anchors = carried_points(index.common)
     facts = [[entry.facts.get(name) for name in ("widths", "points", "corrected")] for entry in index.made]
     return json_digest(anchors and [anchors.names, digest_of(anchors.corners, anchors.weights)], facts)

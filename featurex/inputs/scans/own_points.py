@@ -24,7 +24,10 @@ _OUTWARDS = {"right": -1, "left": 1}  # along the atlas's x
 
 
 def own_points(folder: Folder, path: Path, atlas: StoredAtlas | None, is_saved: bool) -> Anchors:
-    """`atlas` is None while it has yet to be built. `is_saved` tells that it is the one in the study's folder."""
+    """Read a lab's points, and fix them to the atlas.
+
+    `atlas` is None if it has not been built yet. `is_saved` tells whether it is the atlas in the study's folder.
+    """
     if atlas is None:
         raise InputError(
             f"The points in {path} cannot lie on an atlas that has yet to be built. Register without "
@@ -45,7 +48,7 @@ def own_points(folder: Folder, path: Path, atlas: StoredAtlas | None, is_saved: 
 
 
 def _check_sides(path: Path, places: dict[str, np.ndarray]) -> None:
-    """Many labs name the sides as the viewer sees them. Such points would cross over the automatic ones."""
+    """Refuse points on the wrong side of the face. Many labs name the sides as the viewer sees them."""
     known = [name for name in places if name in _KNOWN.values()]
     if crossed := [name for name in known if _OUTWARDS.get(name.partition("_")[0], 0) * places[name][0] < 0]:
         raise InputError(
@@ -55,12 +58,14 @@ def _check_sides(path: Path, places: dict[str, np.ndarray]) -> None:
 
 
 def _report_names(path: Path, names: list[str]) -> None:
-    """A point under another name, such as `ch_r`, changes no measure, and the user may expect it to."""
+    """Tell the user which points replace automatic points. A point with another name, such as `ch_r`, does not."""
     known = [name for name in names if name in _KNOWN.values()]
     if known:
         log.info("These points in %s replace the automatic ones: %s.", path, listing(known, len(known)))
     if others := [name for name in names if name not in known]:
-        log.info("These points in %s are added, and no measure reads them: %s.", path, listing(others))
+        log.info(
+            "These points in %s are added. Only your own measures can use them: %s.", path, listing(others)
+        )
 
 
 def _read(path: Path) -> dict[str, np.ndarray]:
@@ -79,7 +84,7 @@ def _read(path: Path) -> dict[str, np.ndarray]:
 
 
 def _placed(path: Path, places: dict[str, np.ndarray], atlas: StoredAtlas, is_saved: bool) -> Anchors:
-    """The points may be in the coordinates of the lab's file, or of the study's copy, which is turned to the front."""
+    """Fix points to the atlas. They may be in the coordinates of the lab's file or of the study's copy."""
     from featurex.scans.anchoring import anchored
     from featurex.scans.pose import Pose
 

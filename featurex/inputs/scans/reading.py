@@ -1,4 +1,4 @@
-"""A scan's file to its surface."""
+"""Read the surface in a scan's file."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ LEAST_PARALLEL = 8
 
 
 def decode_scan(path: Path, data: bytes) -> Mesh:
-    """Its errors are worded for the scan's own row."""
+    """Decode a scan's file. An error leaves out the path, because it is shown in the scan's own row."""
     try:
         return decode_mesh(data, path, colours=True)
     except InputError as error:

@@ -1,4 +1,4 @@
-"""All that is made of one scan."""
+"""Make one scan's record: its fit, its named points and its picture."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

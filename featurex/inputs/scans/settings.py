@@ -20,13 +20,14 @@ class RegisterSettings(HeldSettings):
     )
     guides: Option[Path | None] = path(
         None,
-        "Five points for any scan, in a file named like it: the right and left inner eye corners, the nose "
+        "Five points for each scan in which no face is found, in a file that is named like the scan: "
+        "the right and left inner eye corners, the nose "
         "tip, and the right and left mouth corners.",
         held=True,
     )
     atlas_landmarks: Option[Path | None] = path(
         None,
-        "The lab's own points on the atlas, to carry to every scan. They replace automatic ones of the same name.",
+        "The lab's own points on the atlas, to carry to every scan. They replace automatic points of the same name.",
         metavar="FILE",
         held=True,
     )
@@ -44,7 +45,7 @@ class RegisterSettings(HeldSettings):
     )
     scale: Option[float | None] = number(
         None,
-        "The millimetres in one unit of these scans, where `unit` has no name for it.",
+        "The millimetres in one unit of these scans. Use it for a unit that `unit` does not offer.",
         (1e-9, 1e9),
         held=True,
     )

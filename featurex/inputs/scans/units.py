@@ -1,6 +1,6 @@
-"""The millimetres in a unit of each scan, where the user has stated them.
+"""The millimetres in one unit of each scan, where the user has stated them.
 
-The setting `scales` holds them by a source's key, or by a path under that.
+The setting `scales` holds each scale under a source's key, or under a path inside that source.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from featurex.store.state import Collection
 
 
 def state_scale(collection: Collection, paths: Sequence[Path], scale: float | None) -> None:
-    """A scale applies to these paths. With none, a new source takes the study's, if it has only one."""
+    """Store a scale for these paths. With no scale, a new source takes the study's scale if there is only one."""
     scales = collection.settings.get("scales", {})
     held = next(iter(scales.values())) if len(set(scales.values())) == 1 else None
     for path in map(Path.resolve, paths):
@@ -25,6 +25,6 @@ def state_scale(collection: Collection, paths: Sequence[Path], scale: float | No
 
 
 def scale_of(file: InputFile, collection: Collection) -> float | None:
-    """That of the file, or of the nearest folder around it that has one."""
+    """Return the scale that was stated for a file, or for the nearest folder around it."""
     place, scales = PurePosixPath(file.source, file.file), collection.settings.get("scales", {})
     return next((scales[str(part)] for part in (place, *place.parents) if str(part) in scales), None)

@@ -42,6 +42,7 @@ def test_an_edited_export_corrects_one_point_which_follows_the_mesh(lab, tmp_pat
     row = study.register(scans, corrections=tmp_path / "edited.csv").scans.iloc[0]
     assert (row.landmarks, row.review != "accepted") == ("corrected", True)
     assert study.status().results["measure"] != "current"
+    assert "of 1 scan were corrected" in (study.path / "report.html").read_text(encoding="utf-8")
     assert study.measure().measures.mouth_width.item() > width + 4
     vertex = np.linalg.norm(fit - start, axis=1).argmin()
     followed = (

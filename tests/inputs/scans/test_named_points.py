@@ -66,7 +66,7 @@ def test_a_labs_points_are_named_and_their_sides_checked(lab, study, tmp_path, c
     assert (status, "other side of the face: left_eye_inner, right_eye_inner." in printed) == (2, True)
     status, printed = register(["right_eye_inner", "en_l", "prn"])
     assert (status, "replace the automatic ones: right_eye_inner." in printed) == (0, True)
-    assert "no measure reads them: en_l, prn." in printed
+    assert "your own measures can use them: en_l, prn." in printed
 
 
 def test_the_sizes_of_scans_in_several_units_compare(study):
