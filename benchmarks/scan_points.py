@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -42,8 +43,8 @@ _AMONG_68 = {
 _SEVEN = list(_AMONG_68)[:7]
 _ENDS = {part: (f"right_{part}", f"left_{part}") for part in ("eye_outer", "eye_inner", "mouth_corner")}
 _ENDS["lips"] = ("upper_lip_top", "lower_lip_bottom")
-# The faces and the cases of registration.py, so that its figures for MeshMonk stand beside these.
-_FACES, _SEED = 20, 2029
+# The first seed gives the faces of registration.py, so that its figures for MeshMonk stand beside these.
+_FACES, _SEEDS = 20, (2029, 777)
 _CASES = {"clean": {}, "damaged": {"damaged": True}, "with ears and neck": {"head": True}}
 Points = dict[str, np.ndarray]
 
@@ -67,10 +68,10 @@ def simulated(data: Path) -> None:
     model = ScanModel(data / "ict_facekit/ict_face.npz")
     atlas = Atlas.of(model.atlas)
     register(Scan.of(model.atlas), atlas)  # What is done once for an atlas is not timed.
-    for case, options in _CASES.items():
+    for seed, (case, options) in product(_SEEDS, _CASES.items()):
         measured, true, rows = [], [], []
         for number in range(_FACES):
-            rng = np.random.default_rng([_SEED, number])
+            rng = np.random.default_rng([seed, number])
             face = model.face(rng.normal(size=len(model.modes)))
             mesh, (rotation, shift) = model.scan(face, rng, **options), any_pose(rng)
             face, times = face @ rotation + shift, [time.process_time()]
@@ -96,9 +97,8 @@ def simulated(data: Path) -> None:
             rows.append((*errors, shared + alone, shared + with_points, mean_miss(points, known)))
         x, y = pd.DataFrame(true), pd.DataFrame(measured)
         slopes = {name: np.polyfit(x[name], y[name], 1)[0] for name in x}
-        print(
-            f"{case}\n{pd.DataFrame({'slope': slopes, 'bias': (y - x).mean(), 'sd': (y - x).std()}).round(2)}"
-        )
+        table = pd.DataFrame({"slope": slopes, "bias": (y - x).mean(), "sd": (y - x).std()})
+        print(f"{case}, seed {seed}\n{table.round(2)}")
         titles = ["error unsteered", "error steered", "seconds unsteered", "seconds steered", "points' miss"]
         print(pd.DataFrame(rows, columns=titles).mean().round(3).to_dict(), flush=True)
 

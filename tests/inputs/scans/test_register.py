@@ -8,7 +8,8 @@ from benchmarks.simulated_scans import write_scans
 from featurex import Study
 from featurex.formats.meshes import Mesh, read_mesh, write_mesh
 from featurex.inputs.scans import naming
-from featurex.store.index import Index, read_arrays
+from featurex.inputs.scans.kind import _report_earlier_fits
+from featurex.store.index import Entry, Index, read_arrays
 from tests.systems import cluster
 
 
@@ -138,3 +139,10 @@ def test_a_cluster_gives_the_same_fits(model, tmp_path):
         studies = Study(tmp_path / "here", jobs=1), Study(tmp_path / "there", scheduler=address)
         assert all(study.register(tmp_path / "scans").scans.used.all() for study in studies)
         assert np.array_equal(*(study.landmarks().points for study in studies))
+
+
+@pytest.mark.parametrize(("current", "is_named"), [(0, False), (1, True)])
+def test_fits_of_an_earlier_version_are_named_when_they_stand_beside_new_ones(caplog, current, is_named):
+    entries = [Entry("old", "old.ply"), *[Entry("new", "new.ply", facts={"points": {}})] * current]
+    _report_earlier_fits(Index(entries, {}))
+    assert ("earlier version of featurex: old." in caplog.text) == is_named
