@@ -61,7 +61,7 @@ class Atlas:
         vertices, places = mesh.vertices, anatomy(mesh).places
         points = {name: int(((vertices - place) ** 2).sum(axis=1).argmin()) for name, place in places.items()}
         if mirror is not None:
-            # A vertex that found no partner is its own too, wherever it lies.
+            # A vertex near the midline that found no partner is its own partner too.
             midline = np.flatnonzero(
                 (mirror == np.arange(len(mirror))) & (abs(vertices[:, 0]) < MIDLINE_REACH)
             )

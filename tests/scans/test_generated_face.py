@@ -34,7 +34,7 @@ def atlas():
 
 def test_the_atlas_names_its_points_though_some_vertices_have_no_partner(atlas):
     mesh, guides = face_mesh(spacing=3)
-    assert abs(atlas.vertices[atlas.mirror == np.arange(len(atlas.mirror)), 0]).max() > 30
+    assert (atlas.mirror[atlas.mirror] != np.arange(len(atlas.mirror))).any(), "some vertices are spare"
     for name, point in zip(GUIDE_NAMES, guides, strict=True):
         # This face's mouth fades out, and has no true corners.
         assert np.linalg.norm(mesh.vertices[atlas.points[name]] - point) < (7 if "mouth" in name else 4), name
