@@ -13,8 +13,20 @@ from matplotlib.figure import Figure
 from featurex.report.fonts import families
 
 WIDTH, PHONE_WIDTH, DPI = 7.2, 3.9, 300
-# Okabe and Ito's colours, which readers with any colour vision can tell apart.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+# Okabe and Ito's seven colours, which readers with any colour vision can tell apart, and then three of Paul Tol's.
+COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#000000",
+    "#882255",
+    "#999933",
+    "#332288",
+)
+_MARKERS = "os^DvPX<>"
 BLUE, RED = COLOURS[:2]
 GREY = "#767676"
 _STYLE = {
@@ -47,6 +59,11 @@ def new_figure(height: float, title: str = "") -> Figure:
     if title:
         figure.suptitle(short(title, 45 if is_for_phone() else 90))
     return figure
+
+
+def group_style(number: int) -> tuple[str, str]:
+    """Return the colour and the marker of a group. The first 90 groups all get different pairs."""
+    return COLOURS[number % len(COLOURS)], _MARKERS[number % len(_MARKERS)]
 
 
 def is_for_phone() -> bool:

@@ -1,50 +1,121 @@
-"""Permutation tests on aligned shapes, given as (n, columns) rows: between two groups, sides and replicates."""
+"""Permutation tests between groups, sides and replicates. Aligned shapes are given as (n, columns) rows."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from featurex.stats.scores import permutation_p
+from featurex.stats.folds import subject_means
+from featurex.stats.scores import Design, permutation_p
 
 _BATCH = 200
 
 
 def disparity(rows: np.ndarray) -> float:
-    """The Procrustes variance: the mean squared distance from the mean, as in geomorph's `morphol.disparity`."""
+    """Return the mean squared distance from the mean shape, as geomorph's `morphol.disparity` does."""
     return float(rows.var(axis=0).sum())
 
 
-def compare_groups(first: np.ndarray, second: np.ndarray, orders: np.ndarray) -> dict[str, float]:
-    """The distance between two groups' means and the difference of their disparities, each with its p.
+def squared_residuals(rows: np.ndarray, design: Design) -> np.ndarray:
+    """Return each row's squared distance from its fitted value, or NaN for a row that alone decides that value.
 
-    `orders` are of both groups' rows together, the observed one first. Each statistic is taken over its own
-    standard error, so that a small and varied group does not seem to differ from a large and uniform one.
+    The members of a small group lie nearer to their own mean, so the distances are corrected for leverage.
     """
-    rows, sizes = np.concatenate([first, second]), np.array([len(first), len(second)])
-    rows -= rows.mean(axis=0)
-    squares = (rows**2).sum(axis=1)
-    # The smaller a group, the nearer its members lie to their own mean.
-    spreads = np.concatenate(
-        [((own - own.mean(axis=0)) ** 2).sum(axis=1) * len(own) / (len(own) - 1) for own in (first, second)]
-    )
-    of_means, of_spreads = np.empty((2, len(orders)))
+    inflation = design.inflation
+    return (design.residuals(rows) ** 2).sum(axis=1) * np.where(inflation > 0, inflation, np.nan)
+
+
+def compare_means(
+    rows: np.ndarray,
+    is_first: np.ndarray,
+    orders: np.ndarray,
+    covariates: np.ndarray | None = None,
+    signs: np.ndarray | None = None,
+) -> float:
+    """Return the p of the difference between two groups' means, or NaN if the covariates determine the groups.
+
+    The two groups' rows come first, and are permuted by `orders`. Any further rows help to fit the covariates,
+    and have their signs changed by (orders, further rows) `signs`. The observed order and signs come first.
+    The difference is divided by its standard error, so the test also holds for groups of unequal size and spread.
+    """
+    count, design = len(is_first), Design.of(len(rows), covariates)
+    contrast = design.residuals(np.append(is_first, np.zeros(len(rows) - count)))
+    if contrast @ contrast < 1e-9:
+        return np.nan
+    residuals, variances = design.residuals(rows), np.nan_to_num(squared_residuals(rows, design))
+    signs = np.empty((len(orders), 0)) if signs is None else signs
+    statistics = np.empty(len(orders))
     for start in range(0, len(orders), _BATCH):
         batch = slice(start, start + _BATCH)
-        is_first = orders[batch] < len(first)
-        weights = np.stack([is_first, ~is_first]) / sizes[:, None, None]
-        # The rows sum to zero, so one group's mean gives the other's.
-        lengths = ((weights[0] @ rows) ** 2).sum(axis=1) * (sizes[:1] / sizes)[:, None] ** 2
-        errors = (1 / (sizes - 1)) @ (weights @ squares - lengths)
-        of_means[batch] = np.sqrt(lengths).sum(axis=0) ** 2 / np.maximum(errors, 1e-300)
-        means = weights @ spreads
-        errors = (1 / (sizes - 1)) @ (weights @ spreads**2 - means**2)
-        of_spreads[batch] = (means[0] - means[1]) ** 2 / np.maximum(errors, 1e-300)
-    return {
-        "distance": float(np.linalg.norm(first.mean(axis=0) - second.mean(axis=0))),
-        "p": float(permutation_p(of_means)),
-        "disparity_difference": disparity(first) - disparity(second),
-        "disparity_p": float(permutation_p(of_spreads)),
-    }
+        drawn = design.residuals(np.hstack([contrast[orders[batch]], contrast[count:] * signs[batch]]).T).T
+        statistics[batch] = ((drawn @ residuals) ** 2).sum(axis=1) / np.maximum(drawn**2 @ variances, 1e-300)
+    return float(permutation_p(statistics))
+
+
+@dataclass(frozen=True)
+class ReplicateError:
+    """How much each subject's replicates vary. The mean of few replicates keeps much of this error."""
+
+    counts: np.ndarray  # (subjects,)
+    variances: np.ndarray  # (subjects,), with NaN for a subject who has one input
+
+    @classmethod
+    def unknown(cls, subjects: int) -> "ReplicateError":
+        """Describe subjects who have no replicates."""
+        return cls(np.ones(subjects, int), np.full(subjects, np.nan))
+
+    @classmethod
+    def of(cls, rows: np.ndarray, owners: np.ndarray, subjects: int) -> "ReplicateError":
+        """Measure the error in the replicates of some of the subjects. `owners` numbers each row's subject."""
+        present, numbers, counts = np.unique(owners, return_inverse=True, return_counts=True)
+        squares = ((rows - subject_means(rows, numbers)[numbers]) ** 2).sum(axis=1)
+        error = cls.unknown(subjects)
+        error.counts[present] = counts
+        error.variances[present] = np.bincount(numbers, squares) / np.where(counts > 1, counts - 1, np.nan)
+        return error
+
+    def take(self, subjects: np.ndarray) -> "ReplicateError":
+        return ReplicateError(self.counts[subjects], self.variances[subjects])
+
+    def of_means(self) -> np.ndarray:
+        """Return the error variance of each subject's mean. A subject with one input gets the others' mean error."""
+        is_known = self.counts > 1
+        pooled = self.variances[is_known].mean() if is_known.any() else 0
+        return np.where(is_known, self.variances, pooled) / self.counts
+
+    def in_comparison(self, is_first: np.ndarray) -> np.ndarray:
+        """Return `of_means`, spread so that a test between two groups counts the uncertainty of the pooled error.
+
+        Each subject with replicates also carries their own influence on the pooled error. The difference between
+        the two groups' averages stays the same.
+        """
+        errors, is_known = self.of_means(), self.counts > 1
+        if is_known.any():
+            imbalance = is_known[~is_first].mean() - is_known[is_first].mean()
+            sizes = np.where(is_first, is_first.sum(), -(~is_first).sum())[is_known]
+            known = self.variances[is_known]
+            errors[is_known] += imbalance * sizes * (known - known.mean()) / len(known)
+        return errors
+
+
+def compare_disparities(
+    squares: np.ndarray, is_first: np.ndarray, orders: np.ndarray, error: ReplicateError | None = None
+) -> float:
+    """Return the p of the difference between two groups' disparities, from their `squared_residuals`.
+
+    The statistic is Welch's, so the test also holds for groups of unequal size.
+    """
+    spreads, is_known = squares - (error.in_comparison(is_first) if error else 0), ~np.isnan(squares)
+    if min(is_known[is_first].sum(), is_known[~is_first].sum()) < 2:
+        return np.nan
+    spreads, statistics = np.nan_to_num(spreads), np.empty(len(orders))
+    for start in range(0, len(orders), _BATCH):
+        drawn = is_first[orders[start : start + _BATCH]]
+        members = np.stack([drawn & is_known, ~drawn & is_known])
+        counts = np.maximum(members.sum(axis=2), 1)
+        means = members @ spreads / counts
+        errors = ((members @ spreads**2 / counts - means**2) / np.maximum(counts - 1, 1)).sum(axis=0)
+        statistics[start : start + _BATCH] = (means[0] - means[1]) ** 2 / np.maximum(errors, 1e-300)
+    return float(permutation_p(statistics))
 
 
 def mean_p(rows: np.ndarray, permutations: int, rng: np.random.Generator) -> float:

@@ -57,7 +57,8 @@ class Dimorphism:
     scores: Scores  # of every subject, each from a model that did not see them
     sets: np.ndarray  # each subject's: test, training or unmatched with a hold-out, else cross-validated
     pairs: int
-    components: list[int]  # of each model
+    components: list[int]  # how many each fold's model kept
+    variance_counts: dict[float, int]  # how many components hold each share of the variance
     tables: dict[str, pd.DataFrame]
     mean: np.ndarray
     size: float
@@ -128,7 +129,7 @@ def study_dimorphism(
     if large := is_large(subjects.landmarks):
         scored = replace(subjects, landmarks=space.principal)
         options = replace(options, components=options.components or shared_count(space.fit, rng))
-    scores, components = _scores(scored, options, sets, rng, workers or Workers())
+    scores, components, folds = _scores(scored, options, sets, rng, workers or Workers())
     judged = np.isin(sets, ["test", "cross-validated"])
 
     versions, slopes = allometry_versions(space.scores, subjects, options)
@@ -140,7 +141,7 @@ def study_dimorphism(
         directions[f"sex_{allometry}"] = axis = mean_difference(rows[known], positive[known])
         directions[f"{method}_{allometry}"] = effect = slope_on(rows[known], values[known], positive[known])
         found = tables.classification(
-            values[test], positive[test], cross_validated, families_among(families, test)
+            values[test], positive[test], folds[test], cross_validated, families_among(families, test)
         )
         summary.append({"method": method, "allometry": allometry, **found, "angle": angle(effect, axis)})
     units = {name: each / (np.linalg.norm(each) or 1) for name, each in directions.items()}
@@ -179,6 +180,7 @@ def study_dimorphism(
         sets=sets,
         pairs=len(pairs),
         components=components,
+        variance_counts=tables.variance_counts(space.shares, space.principal.shape[1]),
         tables=frames,
         mean=space.mean,
         size=space.size,
@@ -194,7 +196,8 @@ def study_dimorphism(
 
 def _scores(
     subjects: Cohort, options: ScoringOptions, sets: np.ndarray, rng: np.random.Generator, workers: Workers
-) -> tuple[Scores, list[int]]:
+) -> tuple[Scores, list[int], np.ndarray]:
+    """Return everybody's scores, the number of components in each model, and each subject's fold."""
     # Subjects outside a hold-out are scored by cross-validation among themselves.
     rest = np.flatnonzero(sets != "test")
     strata = 2 * subjects.positive + (0 if subjects.height is None else np.isnan(subjects.height))
@@ -209,7 +212,13 @@ def _scores(
     results = list(workers.map(partial(score, subjects, options), splits, "Scoring", worth_it=worth_it))
     order = np.concatenate([test for _, test in splits]).argsort()
     scores = {key: np.concatenate([each[key] for each, _ in results])[order] for key in results[0][0]}
-    return scores, [count for _, count in results]
+    all_folds, held = np.empty(len(sets), int), sets == "test"
+    # The held-out subjects get folds only for the spread of the accuracy, as in the paper's Table 2.
+    all_folds[rest], all_folds[held] = (
+        folds,
+        balanced_folds(strata[held], None, np.random.default_rng(options.seed)),
+    )
+    return scores, [count for _, count in results], all_folds
 
 
 def _nuisances(subjects: Cohort) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from featurex.analyses.dimorphism import figures
-from featurex.analyses.dimorphism.analysis import DIFFERENCES
+from featurex.analyses.dimorphism.analysis import DIFFERENCES, Dimorphism
 from featurex.analyses.dimorphism.figures import METHOD_NAMES
 from featurex.analyses.dimorphism.reported import Description, DimorphismDisplay
 from featurex.analyses.dimorphism.scoring import INCLUDED, POOLED
@@ -22,13 +22,18 @@ from featurex.stats.fdr import LEVEL
 _DIFFERENCE_NAMES = "Sex, height removed, less total", "CVA less regression", "The same, height removed"
 
 
+def has_enough_to_show(found: Dimorphism) -> bool:
+    """Tell whether each sex has enough subjects for its mean face to appear in the report."""
+    known = slice(None) if found.height is None else ~np.isnan(found.height)
+    return bool(np.bincount(found.positive[known]).min() >= FEWEST_SHOWN)
+
+
 def face_blocks(
     label: str, group: DimorphismDisplay, description: Description, notes: list[str]
 ) -> list[Block]:
     """What cannot be shown is added to the notes."""
     found = group.found
-    known = slice(None) if found.height is None else ~np.isnan(found.height)
-    if np.bincount(found.positive[known]).min() < FEWEST_SHOWN:
+    if not has_enough_to_show(found):
         notes.append(
             opened(
                 label,

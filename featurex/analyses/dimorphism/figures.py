@@ -1,5 +1,7 @@
 """Figures of one group's dimorphism. `levels` names the negative and the positive sex."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
@@ -103,17 +105,17 @@ def agreement(
 ) -> Figure:
     """The two scores against each other, beside the curve of angle by sample size."""
     figure = new_figure(3, title)
-    both, angles = figure.subplots(1, 2)
+    both, settling = figure.subplots(1, 2)
     both.axhline(0, color=GREY, linewidth=0.7)
     both.axvline(0, color=GREY, linewidth=0.7)
     _by_sex(both, scores["regression", INCLUDED], scores["cva", INCLUDED], positive, levels)
     both.set(xlabel="Regression score (z)", ylabel="CVA score (z)")
     both.legend(loc="upper left", markerscale=2, handletextpad=0)
-    angles.set_visible(bool(len(curve)))
+    settling.set_visible(bool(len(curve)))
     if len(curve):
-        angles.fill_between(curve.subjects, curve.low, curve.high, alpha=0.2, linewidth=0)
-        angles.plot(curve.subjects, curve.angle, ".-")
-        angles.set(
+        settling.fill_between(curve.subjects, curve.low, curve.high, alpha=0.2, linewidth=0)
+        settling.plot(curve.subjects, curve.angle, ".-")
+        settling.set(
             xlabel="Subjects, in matched pairs",
             ylabel="Angle to the axis of all pairs (°)",
             ylim=(0, None),
@@ -122,7 +124,40 @@ def agreement(
     return figure
 
 
-def pc_bars(pcs: pd.DataFrame, title: str) -> Figure:
+def angles(summary: pd.DataFrame, title: str) -> Figure:
+    """Draw each score's effect on shape as an arrow, at its angle to the axis between the sexes."""
+    figure = new_figure(2.8, title)
+    kinds, widest = summary.groupby("allometry", sort=False), 90 if summary.angle.max() <= 90 else 180
+    grid = figure.subplots(1, len(kinds), squeeze=False, subplot_kw={"projection": "polar"})[0]
+    for axes, (allometry, rows) in zip(grid, kinds, strict=True):
+        axes.set(
+            thetamin=0, thetamax=widest, ylim=(0, 1), yticks=[], xticks=np.radians(np.linspace(0, widest, 7))
+        )
+        axes.grid(color="#dddddd", linewidth=0.5)
+        axes.spines["polar"].set_color("#bbbbbb")
+        arrows = [("Axis between the sexes", 0, "black")]
+        arrows += [
+            (f"{METHOD_NAMES[row.method]}: {fixed(row.angle, 1)}°", row.angle, _METHODS[row.method])
+            for row in rows.itertuples()
+        ]
+        for label, degrees, colour in arrows:
+            style = {"arrowstyle": "-|>", "color": colour, "linewidth": 1.4, "shrinkA": 0, "shrinkB": 0}
+            axes.annotate("", (np.radians(degrees), 1), (0, 0), arrowprops=style, annotation_clip=False)
+            axes.plot([], [], color=colour, label=label)
+        name = "With allometry" if allometry == INCLUDED else _ALLOMETRIES[allometry][2:].capitalize()
+        axes.legend(
+            title=name,
+            loc="upper center",
+            bbox_to_anchor=(0.5, -0.04),
+            title_fontproperties={"weight": "bold"},
+        )
+    return figure
+
+
+def pc_bars(pcs: pd.DataFrame, variance_counts: Mapping[float, int], title: str) -> Figure:
+    """Draw the components' correlations, with a line after the components that hold each share of the variance."""
+    # A line far beyond the last bar would squeeze the bars. The caption still gives its place.
+    lines = {share: count for share, count in variance_counts.items() if count <= 4 * pcs.pc.max()}
     kinds, variables = (list(dict.fromkeys(pcs[name])) for name in ("allometry", "variable"))
     figure = new_figure(0.8 + 1.6 * len(kinds), title)
     grid = figure.subplots(len(kinds), len(variables), sharex=True, sharey=True, squeeze=False)
@@ -130,11 +165,16 @@ def pc_bars(pcs: pd.DataFrame, title: str) -> Figure:
         grid.flat, pcs.groupby(["allometry", "variable"], sort=False), strict=True
     ):
         each.bar(rows.pc, abs(rows.r), color=np.where(rows.evidence, COLOURS[2], "#bbbbbb"))
+        for row, (share, count) in enumerate(lines.items()):
+            each.axvline(count + 0.5, color=GREY, linewidth=0.6, linestyle="--", zorder=0)
+            each.text(
+                count + 0.5, 0.99 - 0.08 * row, f"{share:.0%}", ha="right", va="top", size=5.5, color=GREY
+            )
         name = "Sex" if variable == "sex" else f"{METHOD_NAMES[variable]} score, given sex"
         each.set(
             title=name + _ALLOMETRIES[allometry].replace(" ", "\n", 1),
             ylim=(0, 1),
-            xlim=(0.3, None),
+            xlim=(0.3, max([pcs.pc.max(), *lines.values()]) + 0.9),
         )
         each.xaxis.set_major_locator(MaxNLocator(7, integer=True))
     figure.supxlabel("Principal component")

@@ -1,16 +1,19 @@
 """The section's findings, chart and tables on the groups side by side."""
 
+from collections.abc import Mapping
 from functools import partial
 
-import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure as Chart
 
+from featurex.analyses.dimorphism import overview
+from featurex.analyses.dimorphism.faces import has_enough_to_show
+from featurex.analyses.dimorphism.reported import Description, DimorphismDisplay
+from featurex.analyses.dimorphism.scoring import INCLUDED
 from featurex.analyses.dimorphism.verdicts import DIRECTIONS, LENGTHS
+from featurex.report import plates
 from featurex.report.formatting import fixed
 from featurex.report.groups import ALL
 from featurex.report.section import Block, Figure, Listing
-from featurex.report.style import BLUE, new_figure, short
 from featurex.report.verdicts import pair_keys
 
 _MOST_UNFOLDED, _TEST = 15, "resampling test"
@@ -27,6 +30,57 @@ def group_findings(groups: pd.DataFrame) -> list[str]:
     ]
 
 
+def height_findings(groups: pd.DataFrame, height: str | None) -> list[str]:
+    """Say how nearly the difference between the sexes points the way of allometry."""
+    if groups.angle_to_height.isna().all():
+        return []
+
+    def span(angles: pd.Series) -> str:
+        return " to ".join(dict.fromkeys(f"{fixed(each, 0)}°" for each in (angles.min(), angles.max())))
+
+    return [
+        f"The difference between the sexes lies {span(groups.angle_to_height)} from the effect of {height} within the "
+        "sexes. Here 0° means that they are the same change of shape, and 90° that they are unrelated or that "
+        f"{height} has no clear effect. With the sexes pooled, as in the paper, the angle is "
+        f"{span(groups.angle_to_height_pooled)}, but that angle is small whenever one sex is taller."
+    ]
+
+
+def cva_rows(summary: pd.DataFrame) -> pd.DataFrame:
+    """Return each group's row of the summary for the CVA score that keeps allometry."""
+    return summary[(summary.method == "cva") & (summary.allometry == INCLUDED)].reset_index(drop=True)
+
+
+def overview_blocks(
+    groups: Mapping[str, DimorphismDisplay], description: Description, tables: Mapping[str, pd.DataFrame]
+) -> list[Block]:
+    """Return the figure that compares the groups, and the maps of where their sexes differ."""
+    if len(groups) < 2:
+        return []
+    caption = "Each row is a group, and each line is a 95% interval."
+    if description.height:
+        caption += f" An angle near 90° means that the sexes’ difference is unlike the effect of {description.height}."
+    if "angles" in tables:
+        caption += (
+            " The angles between the groups’ sex vectors are corrected for noise, and the tables test them."
+        )
+    draw = partial(overview.comparison, tables["groups"], cva_rows(tables["summary"]), tables.get("angles"))
+    blocks: list[Block] = [Figure("groups", caption, draw, named_rows=True)]
+    changes = {
+        label: (group.artist, group.found.changes[f"sex_{INCLUDED}"])
+        for label, group in groups.items()
+        if has_enough_to_show(group.found) and f"sex_{INCLUDED}" not in group.found.dominated
+    }
+    if len(changes) > 1:
+        caption = (
+            f"How far each place moves from the mean of {' to the mean of '.join(description.level_names)}."
+        )
+        if len(changes) < len(groups):
+            caption += " A group is not shown if its map rests on too few subjects."
+        blocks.append(plates.block("group_maps", caption, partial(overview.sex_maps, changes)))
+    return blocks
+
+
 def group_blocks(groups: pd.DataFrame, pairs: pd.DataFrame | None) -> list[Block]:
     fine, degrees = partial(fixed, digits=4), partial(fixed, digits=1)
     cells = {
@@ -37,7 +91,8 @@ def group_blocks(groups: pd.DataFrame, pairs: pd.DataFrame | None) -> list[Block
         "95% interval": groups.distance_low.map(fine) + "–" + groups.distance_high.map(fine),
     }
     if groups.angle_to_height.notna().any():
-        cells["Angle to the pooled slope on height (°)"] = groups.angle_to_height.map(degrees)
+        cells["Angle to height, within the sexes (°)"] = groups.angle_to_height.map(degrees)
+        cells["With the sexes pooled (°)"] = groups.angle_to_height_pooled.map(degrees)
     caption = "Procrustes distances between the sexes’ means. Noise lengthens them, most in small groups."
     blocks: list[Block] = [Listing(caption, pd.DataFrame(cells), folded=(groups.group == ALL).all().item())]
     if pairs is None:
@@ -49,14 +104,10 @@ def group_blocks(groups: pd.DataFrame, pairs: pd.DataFrame | None) -> list[Block
         "Less noise": pairs.angle_corrected.map(degrees),
         "95% interval": pairs.angle_low.map(degrees) + "–" + pairs.angle_high.map(degrees),
     }
-    drawn = (
-        "Each group’s distance between the sexes (filled), the same less noise (open), and the 95% interval."
-    )
     caption = (
         "Angles between the groups’ sex vectors, which noise widens, and tests of a difference in direction."
     )
     return [
-        Figure("groups", drawn, partial(_distances, groups), named_rows=True),
         *blocks,
         Listing(
             caption, pd.DataFrame(cells), len(pairs) > _MOST_UNFOLDED, pair_keys(pairs, DIRECTIONS), _TEST
@@ -69,14 +120,3 @@ def group_blocks(groups: pd.DataFrame, pairs: pd.DataFrame | None) -> list[Block
             _TEST,
         ),
     ]
-
-
-def _distances(groups: pd.DataFrame) -> Chart:
-    figure, groups = new_figure(1 + 0.22 * len(groups), "Dimorphism by group"), groups.sort_values("distance")
-    axes, places = figure.subplots(), np.arange(len(groups))
-    axes.hlines(places, groups.distance_low, groups.distance_high, color=BLUE)
-    axes.plot(groups.distance_corrected, places, "o", color=BLUE, markerfacecolor="white")
-    axes.plot(groups.distance, places, "o", color=BLUE)
-    axes.set_yticks(places, [short(label, among=groups.group) for label in groups.group])
-    axes.set(xlabel="Distance between the sexes’ means", xlim=(0, None), ylim=(-0.6, len(groups) - 0.4))
-    return figure

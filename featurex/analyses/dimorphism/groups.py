@@ -25,11 +25,14 @@ def distance_table(scores: np.ndarray, subjects: Cohort, rng: np.random.Generato
         "distance_high": high,
         "distance_corrected": corrected,
         "angle_to_height": np.nan,
+        "angle_to_height_pooled": np.nan,
     }
     rows, height = adjusted(scores, subjects)
     if height is not None:
         known = ~np.isnan(height)
-        row["angle_to_height"] = angle(sex.vector, slope_on(rows[known], height[known]))
+        # Where one sex is taller, the pooled slope holds the sex difference itself, even with no allometry.
+        for name, given in (("angle_to_height", subjects.positive[known]), ("angle_to_height_pooled", None)):
+            row[name] = angle(sex.vector, slope_on(rows[known], height[known], given))
     return pd.DataFrame([row])
 
 

@@ -10,7 +10,13 @@ from featurex.analyses.dimorphism import figures
 from featurex.analyses.dimorphism.analysis import Dimorphism
 from featurex.analyses.dimorphism.faces import face_blocks
 from featurex.analyses.dimorphism.figures import score_name
-from featurex.analyses.dimorphism.group_report import group_blocks, group_findings
+from featurex.analyses.dimorphism.group_report import (
+    cva_rows,
+    group_blocks,
+    group_findings,
+    height_findings,
+    overview_blocks,
+)
 from featurex.analyses.dimorphism.methods import methods, variance_used
 from featurex.analyses.dimorphism.reported import Description, DimorphismDisplay
 from featurex.analyses.dimorphism.scoring import INCLUDED
@@ -21,7 +27,7 @@ from featurex.report.formatting import fixed, p_is, percent, with_and
 from featurex.report.groups import opened, titled
 from featurex.report.section import Block, Figure, Listing, Section, folded, heading
 
-_MOST_UNFOLDED = 2  # groups
+_MOST_IN_DETAIL = 2  # With more groups than this, no group gets figures of its own.
 _TERMS = {
     "Regression score": "A face’s place along the difference of the sexes’ mean shapes.",
     "CVA score": "A face’s place along the direction that best separates the sexes, from canonical variate analysis.",
@@ -48,16 +54,34 @@ def dimorphism_section(
     )
     if not description.sex.chosen:
         direction += " The labels do not say which is male; `positive` chooses the level."
-    findings = [direction, *group_findings(tables["groups"])]
-    blocks, notes = group_blocks(tables["groups"], tables.get("angles")), list[str]()
+    findings = [
+        direction,
+        *group_findings(tables["groups"]),
+        *height_findings(tables["groups"], description.height),
+    ]
+    blocks = [
+        *overview_blocks(groups, description, tables),
+        *group_blocks(tables["groups"], tables.get("angles")),
+    ]
+    notes: list[str] = []
     if description.covariates:
         findings.append(f"Scores, distances and vectors are adjusted for {with_and(description.covariates)}.")
     if description.height:
         notes.append(_POOLING)
+    if len(groups) > _MOST_IN_DETAIL:
+        findings.append(_headlines(tables)[0])
+        notes.append(
+            "Each group’s morphs are in dimorphism/morphs. For all the figures of one group, run the analysis again "
+            "with `where` to choose that group, and with a `name` of its own."
+        )
     for label, group in groups.items():
-        findings += [opened(label, finding) for finding in _findings(group.found, description)]
-        own = [*_scores(label, group, description), *face_blocks(label, group, description, notes)]
-        blocks += heading(label) + (folded(own) if len(groups) > _MOST_UNFOLDED else own)
+        own = _scores(label, group, description)
+        if len(groups) > _MOST_IN_DETAIL:
+            own = folded([block for block in own if isinstance(block, Listing)])
+        else:
+            findings += [opened(label, finding) for finding in _findings(group.found, description)]
+            own += face_blocks(label, group, description, notes)
+        blocks += heading(label) + own
     if description.height is None:
         findings.append("Allometry was not removed, because no column of heights was given as `height`.")
     if suspect_heights := len(tables.get("suspect_heights", ())):
@@ -76,8 +100,7 @@ def dimorphism_section(
 
 
 def _headlines(tables: Mapping[str, pd.DataFrame]) -> list[str]:
-    summary = tables["summary"]
-    cva = summary[(summary.method == "cva") & (summary.allometry == INCLUDED)].reset_index()
+    cva = cva_rows(tables["summary"])
     least, most = cva.loc[cva.auc.idxmin()], cva.loc[cva.auc.idxmax()]
     if len(cva) == 1:
         auc = f"{fixed(most.auc)} (95% interval {fixed(most.auc_low)}–{fixed(most.auc_high)})"
@@ -119,6 +142,7 @@ def _scores(label: str, group: DimorphismDisplay, description: Description) -> l
         "AUC": summary.auc.map(partial(fixed, digits=3)),
         "95% interval": [f"{fixed(row.auc_low, 3)}–{fixed(row.auc_high, 3)}" for row in summary.itertuples()],
         "Accuracy (%)": summary.accuracy.map(percent),
+        "SD over folds (%)": summary.accuracy_sd.map(percent),
         "Baseline (%)": summary.baseline.map(percent),
         "Balanced (%)": summary.balanced_accuracy.map(percent),
         "r with sex": summary.r.map(fixed),
@@ -188,8 +212,15 @@ def _scores(label: str, group: DimorphismDisplay, description: Description) -> l
                 f"height_{group.stem}", "Scores against height, with the common slope within the sexes.", draw
             ),
         ]
+    needed = ", ".join(f"{count} hold {share:.0%}" for share, count in found.variance_counts.items())
     return [
         *blocks,
+        Figure(
+            f"angles_{group.stem}",
+            "The angle between the axis of the sexes and the change of shape that each score measures within a sex. "
+            "A score with a small angle measures the same shape as the difference between the sexes.",
+            partial(figures.angles, summary, titled("Angles to the axis between the sexes", label)),
+        ),
         Figure(
             f"agreement_{group.stem}",
             "Left: the two scores of each subject. Right: how the axis between the sexes settles as pairs "
@@ -206,7 +237,11 @@ def _scores(label: str, group: DimorphismDisplay, description: Description) -> l
         Figure(
             f"pcs_{group.stem}",
             "The principal components’ correlations with sex and with each score. Green "
-            "ones pass Bonferroni’s correction.",
-            partial(figures.pc_bars, tables["pcs"], titled("Principal components", label)),
+            "bars pass Bonferroni’s correction."
+            + f" Dashed lines mark how many components hold a share of the variance in shape: {needed}."
+            * bool(needed),
+            partial(
+                figures.pc_bars, tables["pcs"], found.variance_counts, titled("Principal components", label)
+            ),
         ),
     ]

@@ -15,9 +15,13 @@ from featurex.stats.scores import shuffles
 
 
 def classification(
-    scores: np.ndarray, positive: np.ndarray, cross_validated: bool, families: np.ndarray | None
+    scores: np.ndarray,
+    positive: np.ndarray,
+    folds: np.ndarray,
+    cross_validated: bool,
+    families: np.ndarray | None,
 ) -> dict[str, float]:
-    """A score above zero counts as the positive sex."""
+    """Measure how well the scores tell the sexes apart. A score above zero counts as the positive sex."""
     area, right = auc(scores, positive, cross_validated, families), (scores > 0) == positive
     return {
         "n": len(scores),
@@ -25,6 +29,7 @@ def classification(
         "auc_low": area.interval[0],
         "auc_high": area.interval[1],
         "accuracy": right.mean(),
+        "accuracy_sd": np.std([right[folds == fold].mean() for fold in np.unique(folds)], ddof=1),
         "baseline": max(positive.mean(), 1 - positive.mean()),
         "balanced_accuracy": (right[positive].mean() + right[~positive].mean()) / 2,
         "r": partial_correlation(scores, positive.astype(float))[0].item(),
@@ -103,6 +108,12 @@ def pc_table(
             }
             frames.append(pd.DataFrame({"allometry": allometry, "variable": name, **columns}))
     return pd.concat(frames)
+
+
+def variance_counts(shares: np.ndarray, principal: int) -> dict[float, int]:
+    """Return how many components hold 70%, 80% and 90% of the variance, if the `principal` ones reach that."""
+    counts = {share: int(np.searchsorted(shares.cumsum(), share)) + 1 for share in (0.7, 0.8, 0.9)}
+    return {share: count for share, count in counts.items() if count <= principal}
 
 
 def anova_orders(subjects: Cohort, permutations: int, seed: int) -> tuple[np.ndarray, np.ndarray]:

@@ -23,4 +23,4 @@ def _variables(folder: Path) -> list["Variable"]:
     return variables_in(folder)
 
 
-MORPHOSPACE = Analysis("morphospace", MorphospaceSettings, revision=3, run=_run, variables=_variables)
+MORPHOSPACE = Analysis("morphospace", MorphospaceSettings, revision=4, run=_run, variables=_variables)

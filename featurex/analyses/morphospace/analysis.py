@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from featurex.analyses.morphospace.allometry import Allometry
 from featurex.analyses.morphospace.asymmetry import Asymmetry
+from featurex.analyses.morphospace.cva import Cva
+from featurex.analyses.morphospace.terms import TermShapes
 from featurex.shape.space import ShapeSpace
 
 DRAWN_AXES = 3
@@ -22,3 +25,7 @@ class Morphospace:
     tables: dict[str, pd.DataFrame]
     untested: list[str]  # the terms and groupings that were made from the shapes
     asymmetry: Asymmetry | None
+    allowed_for: list[str]  # the model's terms that the comparisons between groups allow for
+    terms: list[TermShapes]
+    cva: Cva | None
+    allometry: Allometry | None

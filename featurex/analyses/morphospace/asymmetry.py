@@ -8,7 +8,7 @@ import pandas as pd
 from featurex.analyses.anatomy import Anatomy
 from featurex.analyses.weights import is_dominated
 from featurex.shape.bilateral import asymmetric_parts
-from featurex.shape.comparison import mean_p, replicate_anova
+from featurex.shape.comparison import ReplicateError, mean_p, replicate_anova
 from featurex.shape.space import ShapeSpace
 from featurex.stats.folds import subject_means
 from featurex.stats.large import is_reduced
@@ -75,20 +75,21 @@ def _narrowed(rows: np.ndarray) -> np.ndarray:
 
 
 def digitising_error(
-    anatomy: Anatomy, symmetric: bool | None, permutations: int, rng: np.random.Generator
-) -> pd.DataFrame | None:
-    """Among the subjects with several inputs. None unless there are two of those."""
+    anatomy: Anatomy, subjects: list[str], symmetric: bool | None, permutations: int, rng: np.random.Generator
+) -> tuple[pd.DataFrame | None, ReplicateError]:
+    """Return the ANOVA of the replicates, and each subject's error. Two subjects must have replicates."""
     names, counts = np.unique(anatomy.sample.subjects, return_counts=True)
     if len(repeated := names[counts > 1].tolist()) < 2:
-        return None
-    chosen = np.isin(anatomy.sample.subjects, repeated)
+        return None, ReplicateError.unknown(len(subjects))
+    chosen, sample = np.isin(anatomy.sample.subjects, repeated), anatomy.sample.of(repeated)
     scores = ShapeSpace.of(anatomy.of_inputs(symmetric)[chosen]).scores
-    owners = anatomy.sample.of(repeated).subject_numbers(repeated)
-    found = replicate_anova(scores, owners, shuffles(len(owners), permutations, rng))
+    found = replicate_anova(
+        scores, sample.subject_numbers(repeated), shuffles(len(scores), permutations, rng)
+    )
     rows = [
         ("subject", found.df[0], found.ss[0], found.f, found.p, found.repeatability),
         ("error", found.df[1], found.ss[1], np.nan, np.nan, np.nan),
     ]
     table = pd.DataFrame(rows, columns=[*_COLUMNS, "repeatability"]).astype({"term": object})
     table.insert(3, "r2", table.ss / table.ss.sum())
-    return table
+    return table, ReplicateError.of(scores, sample.subject_numbers(subjects), len(subjects))

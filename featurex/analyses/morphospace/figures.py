@@ -1,56 +1,108 @@
 """The scatter of scores, the deformation grids and the maps of asymmetry."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Ellipse
+from matplotlib.ticker import MaxNLocator
 
+from featurex.analyses.morphospace.allometry import Allometry
 from featurex.analyses.morphospace.analysis import END
 from featurex.report.artists import Artist
 from featurex.report.formatting import percent
 from featurex.report.groups import ALL
 from featurex.report.plates import Panel, Scale, for_six_columns, plate
-from featurex.report.style import BLUE, COLOURS, GREY, new_figure, short
+from featurex.report.style import BLUE, GREY, group_style, new_figure, short
 from featurex.shape.splines import warped
 
-_MARKERS = "os^Dv<>PX"
 _ELLIPSE = 2.448  # the standard deviations that hold 95% of a normal distribution in a plane
 _CELLS, _STEPS_IN_A_CELL, _MOST_DOTS = 14, 3, 3000
 
 
-def axis_name(axis: int, shares: np.ndarray) -> str:
-    return f"PC{axis + 1} ({percent(shares[axis])}%)"
+def axis_name(axis: int, shares: np.ndarray, kind: str = "PC") -> str:
+    return f"{kind}{axis + 1} ({percent(shares[axis])}%)"
 
 
-def scatter(scores: np.ndarray, shares: np.ndarray, groups: Mapping[str, np.ndarray]) -> Figure:
-    """The first of (n, 2 or 3) scores against each other one, at equal scales."""
-    figure = new_figure(3.3 + 0.16 * (len(groups) // 6), "The space of shapes")
+def scatter(
+    scores: np.ndarray,
+    names: Sequence[str],
+    groups: Mapping[str, np.ndarray],
+    title: str,
+    labels: Sequence[str] = (),
+) -> Figure:
+    """Plot the first of (n, 2 or 3) scores against each other one, at equal scales.
+
+    `labels` lists all the study's groups, so that a group looks the same in every figure.
+    """
+    figure = new_figure(3.3 + 0.16 * (len(groups) // 6), title)
     ungrouped = np.delete(scores, np.concatenate(list(groups.values())), axis=0)
     for other, axes in enumerate(figure.subplots(1, scores.shape[1] - 1, squeeze=False)[0], 1):
-        for number, (label, rows) in enumerate(groups.items()):
-            points, colour = scores[rows][:, [0, other]], COLOURS[number % len(COLOURS)]
-            marker = _MARKERS[(number + number // 18) % len(_MARKERS)]
-            axes.plot(
-                *points.T, marker, color=colour, ms=2.6, mew=0, alpha=0.6, label=short(label, 20, groups)
-            )
+        for label, (colour, marker) in _styles(groups, labels).items():
+            points = scores[groups[label]][:, [0, other]]
+            axes.plot(*points.T, marker, color=colour, ms=2.8, mew=0, alpha=0.6)
             if label != ALL and len(points) > 2:
                 variances, turn = np.linalg.eigh(np.cov(points.T))
                 width, height = 2 * _ELLIPSE * np.sqrt(abs(variances))
                 angle, centre = np.degrees(np.arctan2(turn[1, 0], turn[0, 0])), points.mean(axis=0)
                 axes.add_patch(Ellipse(centre, width, height, angle=angle, fill=False, color=colour, lw=0.7))
-                axes.plot(*centre, marker, color=colour, ms=6, mec="black", mew=0.7, zorder=3)
+                axes.plot(*centre, marker, color=colour, ms=7.5, mec="white", mew=0.7, zorder=3)
         if len(ungrouped):
             axes.plot(*ungrouped[:, [0, other]].T, "x", color=GREY, ms=2.6, mew=0.5, alpha=0.6, zorder=1)
-        axes.set(xlabel=axis_name(0, shares), ylabel=axis_name(other, shares))
+        axes.set(xlabel=names[0], ylabel=names[other])
         axes.set_aspect("equal", "datalim")
         axes.locator_params(nbins=5)
-    if ALL not in groups:
-        lines = [line for line in axes.lines if line.get_alpha()]
-        labels = [short(label, 20, groups) for label in groups] + ["No group"] * bool(len(ungrouped))
-        figure.legend(lines, labels, loc="outside lower center", ncols=6, markerscale=2, handletextpad=0)
+    _legend(figure, _styles(groups, labels), bool(len(ungrouped)))
     return figure
+
+
+def histograms(
+    scores: np.ndarray, name: str, groups: Mapping[str, np.ndarray], title: str, labels: Sequence[str]
+) -> Figure:
+    """Draw each group's distribution of one score."""
+    figure = new_figure(2.6, title)
+    axes, edges = figure.subplots(), np.histogram_bin_edges(scores, "sqrt").tolist()
+    for label, (colour, _) in _styles(groups, labels).items():
+        axes.hist(scores[groups[label]], edges, color=colour, alpha=0.55)
+    axes.set(xlabel=name, ylabel="Subjects")
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    _legend(figure, _styles(groups, labels))
+    return figure
+
+
+def allometry(found: Allometry, unit: str, labels: Sequence[str]) -> Figure:
+    """Plot the held-out regression scores against size, with a line for each group."""
+    figure = new_figure(3.5 + 0.16 * (len(found.groups) // 6), "Allometry")
+    axes, styles = figure.subplots(), _styles(found.groups, labels)
+    logs, scores = np.log(found.table.centroid_size.to_numpy()), found.table.held_out_score.to_numpy()
+    for label, (colour, marker) in styles.items():
+        x, y = logs[found.groups[label]], scores[found.groups[label]]
+        axes.plot(x, y, marker, color=colour, ms=3, mew=0, alpha=0.6)
+        if len(x) > 2 and np.ptp(x) > 1e-9:
+            ends = np.array([x.min(), x.max()])
+            axes.plot(ends, np.polynomial.Polynomial.fit(x, y, 1)(ends), color=colour)
+    axes.set(xlabel=f"Log centroid size ({unit})", ylabel="Regression score of shape")
+    _legend(figure, styles)
+    return figure
+
+
+def _styles(groups: Mapping[str, np.ndarray], labels: Sequence[str]) -> dict[str, tuple[str, str]]:
+    return {label: group_style(number) for number, label in enumerate(labels or groups) if label in groups}
+
+
+def _legend(figure: Figure, styles: Mapping[str, tuple[str, str]], has_ungrouped: bool = False) -> None:
+    if ALL in styles:
+        return
+    entries = [(short(label, 20, styles), *style) for label, style in styles.items()]
+    entries += [("No group", GREY, "x")] * has_ungrouped
+    handles = [
+        Line2D([], [], ls="", color=colour, marker=marker, ms=5, mew=0.6) for _, colour, marker in entries
+    ]
+    names, columns = [name for name, _, _ in entries], math.ceil(len(entries) / math.ceil(len(entries) / 6))
+    figure.legend(handles, names, loc="outside lower center", ncols=columns, handletextpad=0)
 
 
 def grids(mean: np.ndarray, ends: Mapping[str, np.ndarray], links: np.ndarray | None) -> Figure:

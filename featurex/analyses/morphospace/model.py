@@ -1,6 +1,7 @@
 """From the user's formula and the study's variables to a Procrustes ANOVA."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,9 +12,12 @@ from featurex.analyses.circumstances import Circumstances
 from featurex.analyses.context import Context
 from featurex.analyses.variables import is_coded
 from featurex.errors import InputError, listing
+from featurex.formats.tables import fold
 from featurex.shape import procrustes_anova
-from featurex.stats.formula import Factor, model_columns, parse_formula, term_label
+from featurex.stats.formula import Factor, Term, model_columns, parse_formula, term_label
 from featurex.stats.scores import Design
+
+SIZE = "centroid_size"
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,31 @@ class Model:
     known: np.ndarray  # whether each subject has all its variables
     columns: dict[str, np.ndarray]  # each term's, for those subjects
     untested: list[str]  # the terms with a variable that was made from the shapes
-    variables: dict[str, list[str]]  # each term's
+    terms: list[Term]
+    values: dict[Factor, np.ndarray]  # each factor's numbers or categories, for those subjects
+
+    @property
+    def variables(self) -> dict[str, list[str]]:
+        """The names of the variables in each term."""
+        return {term_label(term): [factor.variable for factor in term] for term in self.terms}
+
+    def terms_with(self, names: Iterable[str]) -> list[str]:
+        """Return the terms that hold any of these variables."""
+        folded = set(map(fold, names))
+        return [term for term, own in self.variables.items() if folded.intersection(map(fold, own))]
+
+    def terms_within(self, names: Iterable[str]) -> list[str]:
+        """Return the terms that hold no variable other than these."""
+        folded = set(map(fold, names))
+        return [term for term, own in self.variables.items() if folded.issuperset(map(fold, own))]
+
+    def covariates(self, without: list[str]) -> np.ndarray:
+        """Return the (subjects, columns) values of all other terms, with zeros for a subject who lacks a variable."""
+        blocks = [columns for term, columns in self.columns.items() if term not in without]
+        covariates = np.zeros((len(self.known), sum(block.shape[1] for block in blocks)))
+        if blocks:
+            covariates[self.known] = np.hstack(blocks)
+        return covariates
 
     def anova(
         self, scores: np.ndarray, orders: np.ndarray, sums: str, circumstances: Circumstances
@@ -49,19 +77,19 @@ def read_model(context: Context, subjects: list[str], formula: str) -> Model:
     values, known = dict(read.values()), np.ones(len(subjects), bool)
     for factor, each in values.items():
         missing = known & (each == "" if each.dtype.kind == "U" else np.isnan(each))
-        context.leave_out(np.compress(missing, subjects).tolist(), "the ANOVA", f"no {factor.variable}")
+        context.leave_out(np.compress(missing, subjects).tolist(), "the model", f"no {factor.variable}")
         known &= ~missing
     if not known.any():
         raise InputError("No subject has every variable of `model`. Fill in the table, or take one out.")
-    columns = model_columns(terms, {factor: each[known] for factor, each in values.items()})
+    values = {factor: each[known] for factor, each in values.items()}
+    columns = model_columns(terms, values)
     if Design.of(int(known.sum()), *columns.values()).freedom < 1:
         raise InputError(
             f"`model` has as many coefficients as there are subjects ({known.sum()}), which leaves nothing to "
             "test them against. Take out a term, or merge some categories."
         )
     untested = [term for term in terms if any(is_from_shape(context, each.variable) for each in term)]
-    variables = {term_label(term): [factor.variable for factor in term] for term in terms}
-    return Model(known, columns, list(map(term_label, untested)), variables)
+    return Model(known, columns, list(map(term_label, untested)), terms, values)
 
 
 def _check_response(context: Context, formula: str) -> None:
@@ -78,7 +106,7 @@ def _check_response(context: Context, formula: str) -> None:
 def is_from_shape(context: Context, name: str) -> bool:
     """Size is measured on the same points, but shape is what they hold besides it."""
     variable = context.variables.find(name)
-    return bool(variable and variable.from_shape and variable.name != "centroid_size")
+    return bool(variable and variable.from_shape and variable.name != SIZE)
 
 
 def _read(context: Context, subjects: list[str], factor: Factor) -> tuple[Factor, np.ndarray]:

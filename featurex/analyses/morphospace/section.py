@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from featurex.analyses.anatomy import Anatomy
+from featurex.analyses.anatomy import NO_SIZE, Anatomy
 from featurex.analyses.circumstances import Circumstances
 from featurex.analyses.drawing import upright_points
-from featurex.analyses.morphospace import figures
+from featurex.analyses.morphospace import effects, figures
 from featurex.analyses.morphospace.analysis import END, Morphospace
 from featurex.analyses.morphospace.settings import MorphospaceSettings
 from featurex.analyses.morphospace.verdicts import DISPARITIES, MEANS, term_keys, verdicts_of
@@ -18,7 +18,7 @@ from featurex.errors import counted, listing
 from featurex.report import plates
 from featurex.report.anova import anova_cells
 from featurex.report.artists import Artist
-from featurex.report.formatting import fixed, p_is, percent, reduction, significant
+from featurex.report.formatting import fixed, p_is, percent, reduction, significant, with_and
 from featurex.report.groups import ALL
 from featurex.report.section import Block, Figure, Listing, Section
 from featurex.report.verdicts import pair_keys
@@ -28,6 +28,8 @@ _TERMS = {
     "Principal component (PC)": "One of the main ways in which these faces vary. PC1 is the largest.",
     "Procrustes distance": "How far apart two shapes are, once position, size and rotation are removed.",
     "Disparity": "How much the shapes of a group vary.",
+    "Canonical variate (CV)": "A direction of shape that separates the groups. CV1 separates them best.",
+    "Allometry": "The change of shape that goes with size.",
 }
 
 
@@ -43,20 +45,31 @@ def morphospace_section(
         caption = "Each subject’s scores on the leading principal components."
         if ALL not in found.groups:
             caption += " Large marks are the groups’ means, and each ellipse holds about 95% of a group."
-        blocks.append(
-            Figure("scores", caption, partial(figures.scatter, scores, found.space.shares, found.groups))
-        )
+        names = [figures.axis_name(axis, found.space.shares) for axis in range(len(found.ends))]
+        draw = partial(figures.scatter, scores, names, found.groups, "The space of shapes")
+        blocks.append(Figure("scores", caption, draw))
+    if found.cva:
+        blocks += effects.cva_blocks(found.cva, list(found.groups))
+    if found.allometry:
+        blocks.append(effects.allometry_block(found.allometry, anatomy.unit, list(found.groups)))
     if len(scores) < FEWEST_SHOWN:
         notes.append(f"With under {FEWEST_SHOWN} subjects, the shapes are only in morphospace/morphs.")
     else:
-        blocks += _shapes(found, anatomy, artist, notes)
+        blocks += [*_shapes(found, anatomy, artist, notes), *effects.term_blocks(found, artist, notes)]
     if found.untested:
         notes.append(
             f"No test is given for {listing(found.untested)}, which the shapes themselves determine."
         )
+    if "distances" in found.tables and (count := int(found.tables["distances"].distance.isna().sum())):
+        notes.append(
+            f"The mean shapes of {counted(count, 'pair')} of groups cannot be compared, because the other terms of "
+            "the model already tell those groups apart."
+        )
+    if not anatomy.has_size and not found.allometry:
+        notes.append(NO_SIZE)
     if not found.asymmetry:
         notes.append("The points do not come in mirror pairs, so asymmetry was not measured.")
-    blocks += _listings(found.tables, settings.sums)
+    blocks += _listings(found.tables, settings.sums, found.allowed_for)
     findings, methods = list(_findings(found)), _methods(found, anatomy, settings)
     verdicts = verdicts_of(found.tables, circumstances.names, settings.permutations)
     if verdicts.tests:
@@ -76,10 +89,13 @@ def _findings(found: Morphospace) -> Iterator[str]:
         among = "" if modelled == len(found.space.scores) else f" in the {modelled:,} who have every variable"
         shares = ", ".join(f"{row.term} {percent(row.r2)}%" for row in tables["anova"][:-2].itertuples())
         yield f"Shape variance explained{among}: {shares}."
-    if (pairs := tables.get("distances")) is not None:
+    if (pairs := tables.get("distances")) is not None and pairs.distance.notna().any():
         least, most = (significant(each) for each in (pairs.distance.min(), pairs.distance.max()))
         apart = least if least == most else f"{least} to {most}"
-        yield f"The groups’ mean shapes lie a Procrustes distance of {apart} apart."
+        given = f", allowing for {with_and(found.allowed_for)}" * bool(found.allowed_for)
+        yield f"The groups’ mean shapes lie a Procrustes distance of {apart} apart{given}."
+    if found.cva:
+        yield effects.cva_finding(found.cva)
     if found.asymmetry and (sides := found.asymmetry.table).ss.sum() > 1e-12:
         shares = sides.ss / sides.ss.sum()
         rest = (
@@ -123,22 +139,24 @@ def _shapes(found: Morphospace, anatomy: Anatomy, artist: Artist, notes: list[st
         yield plates.block("asymmetry", caption, draw)
 
 
-def _listings(tables: dict[str, pd.DataFrame], sums: str) -> Iterator[Listing]:
+def _listings(tables: dict[str, pd.DataFrame], sums: str, allowed_for: list[str]) -> Iterator[Listing]:
     if "anova" in tables:
         caption = f"Procrustes ANOVA, with type {sums} sums of squares. R² is a term’s share of the variance in shape."
         yield Listing(caption, anova_cells(tables["anova"]), tests=term_keys(tables["anova"]))
     groups = tables["disparity"]
     cells = {"Group": groups.group, "n": groups.n, "Procrustes variance": groups.disparity.map(significant)}
-    yield Listing("Disparity: the mean squared distance from the group’s mean shape.", pd.DataFrame(cells))
+    adjusted = f" They allow for {with_and(allowed_for)}." * bool(allowed_for)
+    error = " The error between replicates has been subtracted." * ("replicates" in tables)
+    caption = f"Disparities are mean squared distances from the group’s mean shape.{adjusted}{error}"
+    yield Listing(caption, pd.DataFrame(cells))
     if (pairs := tables.get("distances")) is not None:
-        unadjusted = " They are of the shapes as they are: only the ANOVA allows for the model’s other terms."
         for family, caption, values in (
             (MEANS, "Procrustes distances between the groups’ means.", {"Distance": pairs.distance}),
             (DISPARITIES, "Differences in disparity.", {"Difference": pairs.disparity_difference}),
         ):
             cells = {"Group": pairs.group, "Against": pairs.other_group}
             yield Listing(
-                caption + unadjusted * ("anova" in tables),
+                caption + adjusted,
                 pd.DataFrame(cells | {name: column.map(significant) for name, column in values.items()}),
                 folded=len(pairs) > _MOST_UNFOLDED,
                 tests=pair_keys(pairs, family),
@@ -166,6 +184,16 @@ def _methods(found: Morphospace, anatomy: Anatomy, settings: MorphospaceSettings
             "Each two groups’ means and Procrustes variances were compared by permuting their subjects, with "
             "studentised statistics and Benjamini–Hochberg’s correction."
         )
+    if found.allowed_for:
+        sentences.append(
+            f"The groups’ means were least-squares means given {with_and(found.allowed_for)}, and their variances "
+            "were those of the residuals. Subjects outside a pair helped to fit those terms, with random signs."
+        )
+    if "replicates" in found.tables:
+        sentences.append(
+            "The error variance of each subject’s mean shape was subtracted from the Procrustes variances."
+        )
+    sentences += effects.methods(found)
     if found.asymmetry:
         turn = "" if anatomy.turns is None else ", less what a turn of the head explains"
         sentences.append(
