@@ -1,5 +1,6 @@
 """The report's figures and sentences on the CVA, on allometry and on the shapes of the model's terms."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -20,7 +21,7 @@ from featurex.report.section import Block, Figure, Listing
 from featurex.stats.fdr import LEVEL
 from featurex.stats.folds import FOLDS
 
-_MOST_DRAWN_LEVELS = 16
+_MOST_DRAWN_LEVELS, _LEVELS_IN_A_PLATE = 24, 8
 _MOST_COLUMNS = 12  # of the table that counts the CVA's assignments
 
 
@@ -68,8 +69,8 @@ def allometry_block(allometry: Allometry, unit: str, labels: Sequence[str]) -> B
 def term_blocks(found: Morphospace, artist: Artist, notes: list[str]) -> Iterator[Block]:
     """Yield a plate of the shapes of each term. Add a note on the shapes that the report cannot show."""
     drawn = [each for each in found.terms if 0 < len(each.shown) <= _MOST_DRAWN_LEVELS]
-    for each, stem in zip(drawn, plates.stems(each.term for each in drawn), strict=True):
-        yield _term_block(found, each, stem, artist)
+    for each, stem in zip(drawn, plates.stems((each.term.rstrip(")") for each in drawn), "-"), strict=True):
+        yield from _term_plates(found, each, stem, artist)
     whole = {each.term for each in drawn if len(each.shown) == len(each.changes)}
     if hidden := [each.term for each in found.terms if each.term not in whole]:
         notes.append(
@@ -78,7 +79,7 @@ def term_blocks(found: Morphospace, artist: Artist, notes: list[str]) -> Iterato
         )
 
 
-def _term_block(found: Morphospace, shapes: TermShapes, stem: str, artist: Artist) -> Block:
+def _term_plates(found: Morphospace, shapes: TermShapes, stem: str, artist: Artist) -> Iterator[Block]:
     # Most effects are too small to see, so the largest is drawn as far from the mean as a typical subject lies.
     typical = found.space.size * np.sqrt(found.space.scores.var(axis=0).sum())
     largest = max(np.linalg.norm(shapes.changes[level]) for level in shapes.shown)
@@ -89,14 +90,23 @@ def _term_block(found: Morphospace, shapes: TermShapes, stem: str, artist: Artis
         f"How shape departs from the mean with {shapes.term}, when the model’s other terms stay the same."
     )
     caption += f" The change is multiplied by {multiple}." * (multiple > 1)
-    draw = partial(plates.differences, artist, changes, title)
-    if shapes.is_slope:
-        steps = {f"−{STEP} SD": -1, "Mean": 0, f"+{STEP} SD": 1}
-        draw = partial(plates.morphs, artist, {"": changes[shapes.shown[0]]}, steps, title, signed=True)
     p = found.tables["anova"].set_index("term").p[shapes.term]
     if is_doubtful := bool(p >= LEVEL):
         caption += f" There is no evidence for this term ({p_is(p)}), so the change may be noise."
-    return plates.block(f"term_{stem}", caption, draw, folded=is_doubtful)
+    if shapes.is_slope:
+        steps = {f"−{STEP} SD": -1, "Mean": 0, f"+{STEP} SD": 1}
+        draw = partial(plates.morphs, artist, {"": changes[shapes.shown[0]]}, steps, title, signed=True)
+        yield plates.block(f"term_{stem}", f"{caption} {plates.CHANGE}", draw, is_doubtful)
+        return
+    caption += " The shapes are above, and the maps below show how far each place moves."
+    parts = np.array_split(shapes.shown, math.ceil(len(shapes.shown) / _LEVELS_IN_A_PLATE))
+    for number, levels in enumerate(parts):
+        draw = partial(
+            plates.differences, artist, {level: changes[level] for level in levels.tolist()}, title
+        )
+        yield plates.block(
+            f"term_{stem}" + f"_{number + 1}" * bool(number), caption, draw, is_doubtful or bool(number)
+        )
 
 
 def methods(found: Morphospace) -> Iterator[str]:

@@ -115,11 +115,9 @@ def distance_table(
     for first, second in combinations(shapes.compared, 2):
         own, other = shapes.groups[first], shapes.groups[second]
         both = np.concatenate([own, other])
-        orders = shuffles(len(both), permutations, rng, families_among(shapes.families, both))
-        is_first, errors = np.arange(len(both)) < len(own), shapes.error.take(both)
-        p = _mean_p(shapes, both, is_first, orders, rng)
+        is_first = np.arange(len(both)) < len(own)
+        p, disparity_p, orders = pair_tests(shapes, first, second, permutations, rng)
         distance = np.nan if np.isnan(p) else np.linalg.norm(shapes.means[first] - shapes.means[second])
-        disparity_p = compare_disparities(shapes.squares[both], is_first, orders, errors)
         if not tested:
             p = disparity_p = np.nan
         rows.append(
@@ -137,25 +135,21 @@ def distance_table(
                 ),
             }
         )
-        terms, recorded = (
-            {"covariates": shapes.covariates[both]} if shapes.covariates.size else {},
-            circumstances.take(both),
-        )
-        terms["group"] = is_first.astype(float)
+        terms = {"covariates": shapes.covariates[both]} if shapes.covariates.size else {}
+        terms["group"], recorded = is_first.astype(float), circumstances.take(both)
         of_means.append(term_check(shapes.scores[both], terms, "group", p, orders, recorded))
         of_disparities.append(_disparity_check(shapes, both, is_first, disparity_p, orders, recorded))
     table = pd.DataFrame(rows).astype({"group": object, "other_group": object})
     return with_checks(with_checks(table, of_means), of_disparities, "disparity_")
 
 
-def _mean_p(
-    shapes: GroupedShapes,
-    both: np.ndarray,
-    is_first: np.ndarray,
-    orders: np.ndarray,
-    rng: np.random.Generator,
-) -> float:
-    """Test whether the two groups in `both` have one mean shape, given the covariates."""
+def pair_tests(
+    shapes: GroupedShapes, first: str, second: str, permutations: int, rng: np.random.Generator
+) -> tuple[float, float, np.ndarray]:
+    """Return the p values of two groups' mean shapes and disparities, and the orders that permuted the pair."""
+    both = np.concatenate([shapes.groups[first], shapes.groups[second]])
+    is_first = np.arange(len(both)) < len(shapes.groups[first])
+    orders = shuffles(len(both), permutations, rng, families_among(shapes.families, both))
     others = np.setdiff1d(shapes.rows, both) if shapes.covariates.size else np.empty(0, int)
     others = others[:: 1 + len(others) // _MOST_OTHERS]
     rows = np.concatenate([both, others])
@@ -164,7 +158,12 @@ def _mean_p(
     signs = rng.choice([-1.0, 1.0], (len(orders), len(others)))[:, units]
     signs[0] = 1
     given = np.hstack([other_groups, shapes.covariates[rows]])
-    return compare_means(shapes.scores[rows], is_first, orders, given, signs)
+    of_means = compare_means(shapes.scores[rows], is_first, orders, given, signs)
+    return (
+        of_means,
+        compare_disparities(shapes.squares[both], is_first, orders, shapes.error.take(both)),
+        orders,
+    )
 
 
 def _disparity_check(

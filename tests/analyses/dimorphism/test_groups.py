@@ -3,10 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.decomposition import PCA
 
 from featurex import InputError
+from featurex.analyses.dimorphism import figures
 from featurex.analyses.dimorphism.analysis import study_dimorphism
 from featurex.analyses.dimorphism.scoring import Cohort, ScoringOptions
+from featurex.analyses.dimorphism.tables import classification
 from featurex.shape import gpa
 from featurex.stats.effects import Effect, compare_effects, length_estimates, random_signs
 from featurex.stats.scores import angle
@@ -42,7 +45,9 @@ def test_groups_share_a_design_and_are_compared_on_everybody(model, sites, impor
         own = table.site == row.group
         sex = coefficients(rows[own], table.sex[own] == "m")
         assert row.distance == pytest.approx(np.linalg.norm(sex), rel=0.002)
-        assert row.angle_to_height == pytest.approx(
+        within = coefficients(rows[own], table.sex[own] == "m", table.height[own])
+        assert row.angle_to_height == pytest.approx(angle(sex, within), abs=0.1)
+        assert row.angle_to_height_pooled == pytest.approx(
             angle(sex, coefficients(rows[own], table.height[own])), abs=0.1
         )
         assert row.distance_low < row.distance_corrected < row.distance < row.distance_high
@@ -129,3 +134,56 @@ def test_parallel_vectors_of_unequal_length_seldom_differ_and_twins_add_nothing(
     single = Effect.of(rows[1], sex, None, random_signs(40, None, rng))
     double = Effect.of(rows[1][twins], sex[twins], None, random_signs(80, twins, rng))
     assert length_estimates(double) == pytest.approx(length_estimates(single), rel=0.02)
+
+
+def test_a_height_that_only_goes_with_sex_is_no_allometry(model, imported, undrawn):
+    male, weights = np.arange(200) % 2, model.weights(200)
+    weights[:, 0] += 5 * male
+    study = imported(model.shapes(weights), sex=male, height=model.rng.normal(165 + 13 * male, 7))
+    result = study.dimorphism("sex", height="height", **QUICK)
+    row = result.groups.iloc[0]
+    assert 60 < row.angle_to_height < 120 and row.angle_to_height_pooled < 15
+    assert f"lies {row.angle_to_height:.0f}° from the effect of height within" in " ".join(result.findings)
+
+
+def test_many_groups_get_two_figures(model, imported):
+    male, weights = np.arange(60) % 2, model.weights(60)
+    weights[:, 0] += 5 * male
+    study = imported(model.shapes(weights), sex=male, site=np.repeat(list("abc"), 20))
+    result = study.dimorphism("sex", group="site", components=3, permutations=9)
+    assert {path.stem for path in (result.folder / "figures").glob("*.*")} == {"groups", "group_maps"}
+    assert result.section["blocks"][0]["file"] == "figures/groups.png"
+
+
+def test_the_papers_lines_angles_and_spread_are_given(model):
+    male, weights = np.arange(60) % 2 == 1, model.weights(60)
+    weights[:, 0] += 2 * male
+    shapes = model.shapes(weights)
+    found = study_dimorphism(Cohort(shapes, male), ScoringOptions(components=5), 9)
+    rows = gpa(shapes).aligned.reshape(60, -1)
+    counts = {share: PCA(share).fit(rows).n_components_ for share in (0.7, 0.8, 0.9)}
+    assert found.variance_counts == counts
+    bars = figures.pc_bars(found.tables["pcs"], counts, "").axes[0]
+    assert [line.get_xdata()[0] - 0.5 for line in bars.lines] == list(counts.values())
+    summary = found.tables["summary"]
+    arrows = figures.angles(summary, "").axes[0].texts
+    assert [np.degrees(arrow.xy[0]) for arrow in arrows] == pytest.approx([0, *summary.angle])
+    assert summary.accuracy_sd.between(0.05, 0.3).all()
+    # The three folds have 100%, 50% and 0% right.
+    spread = classification(np.array([-1, 1, 1, 2, 3, -2.0]), male[:6], np.arange(6) // 2, True, None)
+    assert spread["accuracy_sd"] == pytest.approx(0.5)
+
+
+def test_the_comparison_of_sex_vectors_keeps_families_together(model, imported, undrawn):
+    """Each family is six near copies of one sex, so each site has only ten independent faces."""
+    family = np.arange(120) // 6
+    weights = model.weights(20)[family] + 0.1 * model.weights(120)
+    weights[:, 0] += 4 * (family % 2)
+    study = imported(model.shapes(weights), sex=family % 2, site=family // 10, kin=[f"k{n}" for n in family])
+    ignored = study.dimorphism("sex", group="site", components=3, permutations=9)
+    width = (ignored.groups.distance_high - ignored.groups.distance_low).to_numpy()
+    assert ignored.angles.p[0] < 0.01
+    kept = study.dimorphism("sex", group="site", family="kin", components=3, permutations=9)
+    assert (
+        kept.angles.p[0] > 0.05 and (kept.groups.distance_high - kept.groups.distance_low > 1.5 * width).all()
+    )

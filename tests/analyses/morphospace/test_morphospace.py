@@ -7,7 +7,7 @@ from scipy.stats import f_oneway
 from featurex import InputError
 from featurex.analyses.morphospace.figures import scatter
 from featurex.shape import symmetry
-from featurex.shape.comparison import compare_groups, replicate_anova
+from featurex.shape.comparison import compare_means, replicate_anova
 from featurex.shape.splines import warped
 from featurex.stats.formula import Factor, model_columns, parse_formula, term_label
 from featurex.stats.scores import angle, shuffles
@@ -55,13 +55,14 @@ def test_the_command_finds_planted_groups_and_draws_no_id(model, imported, comma
     assert (pairs.p < 0.01).tolist() == [True, False, True]
     assert (pairs.disparity_p < 0.01).tolist() == [False, True, True]
     figures = {path.stem for path in (study.path / "morphospace/figures").glob("*.*")}
-    assert figures == {"scores", "axes", "grids", "asymmetry"}
+    terms = {"term_site", "term_sex", "term_Body-height", "term_site-sex"}
+    assert figures == {"scores", "cva", "allometry", "axes", "grids", "asymmetry", *terms}
     assert "person0" not in (study.path / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_scatter_shows_subjects_who_have_no_group():
     scores = np.random.default_rng(0).normal(size=(10, 2))
-    figure = scatter(scores, np.array([0.6, 0.4]), {"a": np.arange(4), "b": np.arange(4, 8)})
+    figure = scatter(scores, ["PC1", "PC2"], {"a": np.arange(4), "b": np.arange(4, 8)}, "")
     assert set(scores[:, 0]) <= {x for line in figure.axes[0].lines for x in line.get_xdata()}
     assert [text.get_text() for text in figure.legends[0].texts] == ["a", "b", "No group"]
 
@@ -118,9 +119,10 @@ def test_replicates_have_the_f_of_a_one_way_anova():
 
 def test_a_small_and_varied_group_does_not_seem_to_differ_in_mean():
     rng = np.random.default_rng(0)
-    orders = shuffles(75, 99, rng)
+    orders, is_small = shuffles(75, 99, rng), np.arange(75) < 15
     p = [
-        compare_groups(rng.normal(0, 2, (15, 10)), rng.normal(size=(60, 10)), orders)["p"] for _ in range(200)
+        compare_means(rng.normal(size=(75, 10)) * (1 + is_small[:, None]), is_small, orders)
+        for _ in range(200)
     ]
     assert np.mean(np.array(p) <= 0.05) < 0.1
 
