@@ -1,6 +1,7 @@
 """Figures of one group's dimorphism. `levels` names the negative and the positive sex."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,13 @@ METHOD_NAMES = {"regression": "Regression", "cva": "CVA"}
 _ALLOMETRIES = {INCLUDED: "", REMOVED: ", height removed", POOLED: ", pooled removal"}
 _LINES = {INCLUDED: "-", REMOVED: "--", POOLED: ":"}
 _SEXES, _METHODS = (BLUE, RED), {"regression": COLOURS[4], "cva": COLOURS[2]}
-_DOTS = {"marker": "o", "linestyle": "", "markersize": 2.6, "markeredgewidth": 0, "alpha": 0.7}
+_DOTS: dict[str, Any] = {
+    "marker": "o",
+    "linestyle": "",
+    "markersize": 2.6,
+    "markeredgewidth": 0,
+    "alpha": 0.7,
+}
 
 
 def score_name(method: str, allometry: str) -> str:
@@ -204,4 +211,4 @@ def _by_sex(axes: Axes, x: np.ndarray, y: np.ndarray, positive: np.ndarray, leve
             color=colour,
             label=short(levels[side], among=levels),
             **_DOTS,
-        )  # type: ignore[arg-type]
+        )

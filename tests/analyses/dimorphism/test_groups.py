@@ -8,6 +8,7 @@ from sklearn.decomposition import PCA
 from featurex import InputError
 from featurex.analyses.dimorphism import figures
 from featurex.analyses.dimorphism.analysis import study_dimorphism
+from featurex.analyses.dimorphism.groups import distance_table
 from featurex.analyses.dimorphism.scoring import Cohort, ScoringOptions
 from featurex.analyses.dimorphism.tables import classification
 from featurex.shape import gpa
@@ -142,7 +143,14 @@ def test_a_height_that_only_goes_with_sex_is_no_allometry(model, imported, undra
     study = imported(model.shapes(weights), sex=male, height=model.rng.normal(165 + 13 * male, 7))
     result = study.dimorphism("sex", height="height", **QUICK)
     row = result.groups.iloc[0]
-    assert 60 < row.angle_to_height < 120 and row.angle_to_height_pooled < 15
+    assert row.angle_to_height > 45 and row.angle_to_height_pooled < 15
+    # One sample's angle is that of a random direction, so only the mean of many lies near 90°.
+    cohorts = [Cohort(weights, male == 1, model.rng.normal(165 + 13 * male, 7)) for _ in range(20)]
+    angles = pd.concat(distance_table(weights, cohort, model.rng) for cohort in cohorts)
+    assert (
+        angles.angle_to_height.mean() == pytest.approx(90, abs=10)
+        and angles.angle_to_height_pooled.max() < 15
+    )
     assert f"lies {row.angle_to_height:.0f}° from the effect of height within" in " ".join(result.findings)
 
 

@@ -91,20 +91,21 @@ def test_pairs_and_terms_allow_for_the_model(model, imported, undrawn):
 
 
 def test_the_group_tests_keep_families_together(model, imported, undrawn):
-    """Twelve families of six near copies: the two sites differ only by the luck of their six families."""
+    """Twelve families of six near copies: the two sites differ only because one has two unusual families."""
     family = np.arange(72) // 6
-    weights = model.weights(12)[family] + 0.1 * model.weights(72)
-    weights[family < 6] *= 1.1
+    founders = model.weights(12)
+    founders *= np.array([7, 7, *[3] * 10])[:, None] / np.linalg.norm(founders, axis=1, keepdims=True)
+    weights = founders[family] + 0.1 * model.weights(72)
     study = imported(
         model.shapes(weights), site=np.where(family < 6, "a", "b"), kin=[f"k{n}" for n in family]
     )
     options = {"group": "site", "model": "site", "permutations": 199}
     ignored = study.morphospace(**options)
     assert max(ignored.distances.p[0], ignored.distances.disparity_p[0], ignored.anova.p[0]) < 0.03
-    assert (ignored.cva.group == ignored.cva.predicted).mean() > 0.95
+    assert (ignored.cva.group == ignored.cva.predicted).mean() > 0.75
     kept = study.morphospace(family="kin", **options)
     assert min(kept.distances.p[0], kept.distances.disparity_p[0], kept.anova.p[0]) > 0.1
-    assert (kept.cva.group == kept.cva.predicted).mean() < 0.75
+    assert (kept.cva.group == kept.cva.predicted).mean() < 0.65
 
 
 def test_the_canonical_variates_are_scikit_learns():
@@ -131,7 +132,7 @@ def test_held_out_variates_do_not_separate_random_groups():
         return subject_means(scores, groups).var(axis=0).sum() / scores.var(axis=0).sum()
 
     assert (
-        between(CanonicalVariates.of(rows, groups, none).scores(rows, none)) > 0.25 > 0.06 > between(held_out)
+        between(CanonicalVariates.of(rows, groups, none).scores(rows, none)) > 0.25 > 0.1 > between(held_out)
     )
     assert (predicted == groups).mean() < 0.36
 

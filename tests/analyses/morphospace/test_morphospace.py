@@ -34,9 +34,9 @@ def test_scores_anovas_and_disparity_are_geomorphs(case, imported, undrawn, name
     assert pdist(written) == pytest.approx(pdist(aligned), abs=2e-5)
     parts = [aligned[levels == level] for level in result.disparity.group]
     variances = [((part - part.mean(axis=0)) ** 2).sum() / len(part) for part in parts]
-    assert result.disparity.disparity.tolist() == pytest.approx(variances, rel=1e-4)
+    assert result.disparity.disparity_unadjusted.tolist() == pytest.approx(variances, rel=1e-4)
     distance = np.linalg.norm(parts[0].mean(axis=0) - parts[1].mean(axis=0))
-    assert result.distances.distance[0] == pytest.approx(distance, rel=1e-4)
+    assert result.distances.distance_unadjusted[0] == pytest.approx(distance, rel=1e-4)
 
 
 def test_the_command_finds_planted_groups_and_draws_no_id(model, imported, command):
