@@ -102,7 +102,8 @@ def _png_chunk(data: bytes, name: bytes) -> bytes:
 def _from_codes(primaries: int, transfer: int, full_range: bool = True) -> ColourSpace:
     if primaries not in _PRIMARIES or transfer not in _CURVES:
         raise InputError(
-            f"featurex cannot convert its colour space (H.273 primaries {primaries}, transfer curve {transfer}). "
+            f"featurex cannot convert the photo's colour space "
+            f"(H.273 primaries {primaries}, transfer curve {transfer}). "
             "Save a copy in sRGB."
         )
     return ColourSpace(_PRIMARIES[primaries], _CURVES[transfer], full_range)

@@ -147,7 +147,7 @@ def test_curves_of_unequal_length_are_resampled(tmp_path, caplog):
     assert_array_equal(shapes.points[:3, 2], [[4, 0], [3, 0], [0, 2]])
     assert np.isnan(shapes.points[3, 1:]).all()
     assert "resampled to 3" in caplog.text
-    assert "s_4: not as many curves" in caplog.text
+    assert "s_4: the number of curves" in caplog.text
 
 
 @given(

@@ -198,7 +198,7 @@ def test_other_files_in_a_folder_are_passed_over_and_named(tmp_path, caplog):
     others |= {"a.jpg": "", "notes.json": "{", "._a.tem": "", "~$subjects.xlsx": ""}
     files = {"s1/a.tem": "1\n1 2", "a%20b.tem": "1\n1 2", "c.tps": "LM=1\n1 2\nID=0"}
     assert read_shapes(folder_of(tmp_path, files | others)).ids == ["a%20b", "c", "s1/a"]
-    assert "subjects.csv: Passed over" in caplog.text
+    assert "subjects.csv: Skipped" in caplog.text
     assert "README" not in caplog.text
 
 

@@ -57,3 +57,15 @@ def test_perfect_agreement_and_too_few_ratings():
 def test_z_scores_within_rater():
     scores = standardised(np.array([5, 5, 5, 7, 7, 9]), np.array([1.0, 2, 3, 4, 4, 1]))
     np.testing.assert_allclose(scores, [-1, 0, 1, np.nan, np.nan, np.nan])
+
+
+def test_k_is_the_harmonic_mean_of_unequal_numbers_of_raters():
+    rng = np.random.default_rng(0)
+    truth, counts = rng.normal(0, 1, 2000), np.tile([2, 18], 1000)
+    faces = np.repeat(np.arange(2000), counts)
+    ratings = truth[faces] + rng.normal(0, 2, len(faces))
+    found = agreement(faces, np.arange(len(faces)), ratings)
+    reliability = np.corrcoef(truth, np.bincount(faces, ratings) / counts)[0, 1] ** 2
+    # The arithmetic mean, 10, would give an ICC of 0.71 where the truth is 0.47.
+    assert found.icc[0] == pytest.approx(reliability, abs=0.05)
+    assert found.raters_per_face == pytest.approx(3.6)

@@ -1,4 +1,4 @@
-"""The survey in which raters judge a taxonomy's types."""
+"""Run the survey in which raters judge a taxonomy's types."""
 
 from typing import TYPE_CHECKING
 

@@ -1,4 +1,4 @@
-"""The settings of `survey`."""
+"""Declare the settings of `survey`."""
 
 from dataclasses import KW_ONLY
 from pathlib import Path

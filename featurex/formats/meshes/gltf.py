@@ -64,17 +64,17 @@ def _check_readable(header: dict[str, Any]) -> None:
     primitives = [primitive for mesh in header.get("meshes", ()) for primitive in mesh["primitives"]]
     accessors = header.get("accessors", [])
     if _COMPRESSED & set(header.get("extensionsRequired", ())):
-        raise InputError("its mesh is compressed. Export it again without Draco or meshopt compression.")
+        raise InputError("the mesh is compressed. Export it again without Draco or meshopt compression.")
     if sum(accessor["count"] for accessor in accessors) > 10 * MAX_TRIANGLES:
-        raise InputError(f"it is past the limit of {MAX_TRIANGLES:,} triangles. Save it with fewer.")
+        raise InputError(f"the mesh is past the limit of {MAX_TRIANGLES:,} triangles. Simplify the mesh.")
     if len(header.get("nodes", ())) + len(primitives) > MAX_PARTS:
-        raise InputError(f"it has over {MAX_PARTS:,} parts. Export the surface alone.")
+        raise InputError(f"the scene has over {MAX_PARTS:,} parts. Export the surface alone.")
     for primitive in primitives:
         positions = accessors[primitive["attributes"]["POSITION"]]
         is_plain = "bufferView" in positions and not ("sparse" in positions or positions.get("normalized"))
         if not is_plain or primitive.get("mode") == _TRIANGLE_FAN:
             raise InputError(
-                "it has sparse or quantised vertices, or triangle fans. Export it as OBJ or PLY."
+                "the mesh has sparse or quantised vertices, or triangle fans. Export it as OBJ or PLY."
             )
 
 
@@ -88,7 +88,9 @@ def _linked_files(header: dict[str, Any], path: Path, colours: bool) -> dict[str
             if file := file_beside(path, unquote(uri).encode()):
                 found[uri] = read_bytes(file, MAX_MEGABYTES)
             elif kind == "buffers":
-                raise InputError(f"its vertices are in {uri[:80]}, which is not beside it. Copy that too.")
+                raise InputError(
+                    f"the vertices are in {uri[:80]}, which is not beside it. Copy that file too."
+                )
     return found
 
 

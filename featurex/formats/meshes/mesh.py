@@ -42,7 +42,7 @@ def damaged(cause: str) -> InputError:
 
 def check_count(number: int, noun: str = "triangles") -> None:
     if number > MAX_TRIANGLES:
-        raise InputError(f"{number:,} {noun} are past the limit of {MAX_TRIANGLES:,}. Save it with fewer.")
+        raise InputError(f"{number:,} {noun} are past the limit of {MAX_TRIANGLES:,}. Simplify the mesh.")
 
 
 def triangulate(corners: np.ndarray, sizes: np.ndarray, vertex_count: int) -> np.ndarray:
@@ -101,7 +101,9 @@ def merged(parts: Iterable[Mesh]) -> Mesh:
 
 
 def _no_triangles() -> InputError:
-    return InputError("it has no triangles, so it is a point cloud or is cut off. Export a surface mesh.")
+    return InputError(
+        "the file has no triangles, so it is a point cloud or is cut off. Export a surface mesh."
+    )
 
 
 def parse_numbers(text: bytes, file: bytes | None, dtype: type = float) -> np.ndarray:

@@ -107,7 +107,7 @@ def _parse(tokens: list[bytes]) -> _Node:
             if before_last == b"DEF":
                 named[last] = node
             if len(open_nodes) > MAX_DEPTH:
-                raise InputError(f"its nodes lie over {MAX_DEPTH} deep. Export the surface alone.")
+                raise InputError(f"the nodes are nested over {MAX_DEPTH} deep. Export the surface alone.")
         elif token == b"}":
             open_nodes.pop()
             if not open_nodes:
@@ -117,7 +117,7 @@ def _parse(tokens: list[bytes]) -> _Node:
                 raise damaged(f"it uses {token[:20].decode('latin-1')!r}, which it does not define")
             open_nodes[-1].children.append(named[token])
         elif token == b"PROTO":
-            raise InputError("it defines its own kinds of node (PROTO). Export it as OBJ or PLY.")
+            raise InputError("the file defines its own kinds of node (PROTO). Export it as OBJ or PLY.")
         elif token in (b"{", b"DEF", b"USE") or last == b"DEF":
             values = []
         elif _VALUE.match(token):
@@ -139,10 +139,10 @@ def _face_sets(scene: _Node, is_version_1: bool) -> list[tuple[_Node, dict[str, 
         visits += 1
         if visits > 10 * MAX_PARTS or depth > MAX_DEPTH:
             raise InputError(
-                f"it has over {10 * MAX_PARTS:,} nodes, or a loop of them. Export the surface alone."
+                f"the scene has over {10 * MAX_PARTS:,} nodes, or a loop of them. Export the surface alone."
             )
         if node.kind in ("Inline", "WWWInline"):
-            raise InputError("part of it is in another file (Inline). Export it as one file.")
+            raise InputError("part of the scene is in another file (Inline). Export it as one file.")
         if node.kind in _PROPERTIES:
             properties[_PROPERTIES[node.kind]] = node
         inner = matrix @ _matrix(node) if node.kind in _TRANSFORMS else matrix

@@ -43,7 +43,9 @@ def read(path: Path) -> np.ndarray | None:
         rows.append(lines.numbers(filled))
     points = np.array(rows)
     if len(rows) > 2 and any(np.array_equal(points[:, 0], np.arange(len(rows)) + first) for first in (0, 1)):
-        raise InputError(f"The first column of {path} may count the points. Add a header, such as point,x,y.")
+        raise InputError(
+            f"The first column of {path} may count the points instead of being x. Add a header, such as point,x,y."
+        )
     if len(rows) > 1 and rows[0] == list(range(dims)) and (points % 1 > 0).any():
         raise InputError(f"The first row of {path} may number the columns. Make the header x,y or x,y,z.")
     return points if rows else None

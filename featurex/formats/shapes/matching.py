@@ -43,12 +43,12 @@ def in_label_order(specimens: list[Specimen], say: Say) -> list[Specimen]:
             elif any(places.get(label, place) != place for place, label in enumerate(each.labels)):
                 strange = [label for label in each.labels if label not in places]
                 raise InputError(
-                    f"{each.place} has its points in another order than the others, and they have none named "
+                    f"{each.place} has its points in another order than the other specimens, which have none named "
                     f"{listing(strange, 3)}. Give every specimen's points the same names."
                 )
         arranged.append(each)
     if moved:
-        say(f"The points of {listing(moved, 4)} were matched to the others' by name.")
+        say(f"The points of {listing(moved, 4)} were matched to the other specimens' points by name.")
     return arranged
 
 
@@ -60,8 +60,12 @@ def with_curves(specimens: list[Specimen], say: Say) -> tuple[list[Specimen], li
     layouts = Counter(map(_layout, digitised))
     layout = max(layouts, key=lambda each: (layouts[each], len(each)))
     if odd := [each.name for each in digitised if _layout(each) != layout]:
-        outcome = "Theirs count as missing" if layout else "Most have none, so no curves are used"
-        say(f"{listing(odd, 4)}: not as many curves and outlines as the others. {outcome}.")
+        outcome = (
+            "Their curves count as missing" if layout else "Most specimens have none, so no curves are used"
+        )
+        say(
+            f"{listing(odd, 4)}: the number of curves and outlines differs from that of the other specimens. {outcome}."
+        )
     typical = [each for each in digitised if _layout(each) == layout]
     counts, uneven = [], []
     for number, curves in enumerate(zip(*map(_ordered, typical), strict=True)):

@@ -26,7 +26,7 @@ def read(path: Path) -> list[Specimen]:
         raise NotLandmarks(f"{path} holds {listing(held)}. Save the coordinates under the name 'points'.")
     if points.ndim not in (2, 3) or points.dtype.kind not in "fiu":
         raise InputError(
-            f"{path} holds {points.dtype} {points.shape}. Give (specimens, points, dims) numbers."
+            f"{path} holds {points.dtype} {points.shape}. Give an array of numbers (specimens, points, dims)."
         )
     sample = points[None] if points.ndim == 2 else points
     check_size(path, *sample.shape)

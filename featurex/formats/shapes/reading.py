@@ -124,7 +124,7 @@ def read_photo_landmarks(
             found[name] = _repeated(name, seen[name], each)
         elif each.is_blank:
             found[name] = InputError(
-                f"{each.place} has no points for it. Place them, or remove that specimen."
+                f"{each.place} has no points for this specimen. Place the points, or remove that specimen."
             )
         elif each.curves and not scheme_of_size(len(each.points)):
             found[name] = replace(each, points=np.vstack([each.points, *(c.points for c in each.curves)]))
@@ -237,7 +237,7 @@ def _identified(
             found += named
             said.add(note)
         elif not is_plainly_no_input(file.name):
-            said.add("Passed over, as holding no landmarks that featurex reads.")
+            said.add("Skipped, because featurex finds no landmarks there.")
         for note in sorted(filter(None, said)):
             notes[note].append(printable(file.name if file == path else file.relative_to(path).as_posix()))
     for note, files in notes.items():
@@ -260,7 +260,7 @@ def _check_alike(specimens: list[Specimen]) -> None:
     _check_same(
         specimens,
         lambda each: "a SCALE" if each.scale else "no SCALE",
-        "Give all specimens a scale or none, so that their sizes compare",
+        "Give all specimens a scale or none, so that their sizes can be compared",
     )
 
 
@@ -285,4 +285,4 @@ def _repeated(name: str, first: Specimen, second: Specimen) -> InputError:
 
 
 def _nothing_in(path: Path) -> InputError:
-    return InputError(f"{path} holds no landmarks that featurex reads. Give files of: {', '.join(READERS)}.")
+    return InputError(f"{path} holds no landmarks that featurex reads. Use one of: {', '.join(READERS)}.")

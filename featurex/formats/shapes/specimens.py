@@ -118,7 +118,7 @@ class Specimen:
         if self.is_normalised:
             return self.points[:, :2] * size
         if self.points.shape[1] != 2:
-            raise InputError("Its landmarks are 3D. Give 2D landmarks for a photo.")
+            raise InputError("The landmarks are 3D. Give 2D landmarks for a photo.")
         return self.points / (self.scale or 1) + (0, size[1] if self.from_bottom else 0)
 
 

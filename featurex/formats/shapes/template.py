@@ -36,7 +36,7 @@ def _rows(path: Path, columns: list[str]) -> Rows:
     if lines and lines[0][1][0] == "1" and lines[0][1][3:4] == ["0"]:
         _check_nts_header(path, lines.pop(0)[1], len(lines), width)
     if not lines:
-        raise InputError(f"{path} holds no points' numbers. Give rows of {width}: {', '.join(columns)}.")
+        raise InputError(f"{path} holds no point numbers. Give rows of {width}: {', '.join(columns)}.")
     order = [header.index(name) for name in columns] if sorted(header) == sorted(columns) else range(width)
     rows = []
     for number, cells in lines:
@@ -44,7 +44,7 @@ def _rows(path: Path, columns: list[str]) -> Rows:
         cells = cells[1:] if len(cells) == width + 1 == len(header) + 1 else cells
         place = f"{path}: line {number} holds {' '.join(cells)[:60]!r}"
         if len(cells) != width or not all(is_number(cell) and float(cell).is_integer() for cell in cells):
-            raise InputError(f"{place}. Each line needs {width} points' numbers: {', '.join(columns)}.")
+            raise InputError(f"{place}. Each line needs {width} point numbers: {', '.join(columns)}.")
         row = tuple(int(float(cells[column])) - 1 for column in order)
         if min(row) < 0:
             raise InputError(f"{place}, which is out of range. Count the points from 1.")
@@ -68,5 +68,5 @@ def _check_nts_header(path: Path, header: list[str], rows: int, width: int) -> N
     if header[1:3] != [str(rows), str(width)]:
         raise InputError(
             f"{path} announces {header[1]} rows of {header[2]} numbers, but it has {rows} rows, and each needs "
-            f"{width}. Check that it is the right file, and whole."
+            f"{width}. Check that it is the right file, and complete."
         )

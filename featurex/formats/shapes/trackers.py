@@ -70,6 +70,6 @@ def one_face_a_picture(table: Table, rows: list[Specimen]) -> list[Specimen]:
         if is_video:
             face = replace(face, fields={}, note="Each frame of a video is a specimen.")
         if len(faces) > 1:
-            face = replace(face, note="Of several faces in one picture, the largest was used.")
+            face = replace(face, note="Where a picture has several faces, the largest was used.")
         chosen.append(face)
     return chosen

@@ -21,5 +21,5 @@ def read(path: Path) -> list[Specimen]:
     if rows and 2 * sum(bool(_POINT.search(row)) for row in rows) >= len(rows):
         return columns.read(path)
     raise NotLandmarks(
-        f"{path} is no table of points, nor Morphologika's or StereoMorph's. Give a landmark file."
+        f"{path} is not a table of points, or a file of Morphologika or StereoMorph. Give a landmark file."
     )

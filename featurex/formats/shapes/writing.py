@@ -55,7 +55,7 @@ def _write_folder(shapes: Shapes, format: str, folder: Path) -> list[Path]:
 def _warn_of_lost_photos(shapes: Shapes) -> None:
     if lost := [photo.path for photo in shapes.photos.values() if photo.from_bottom]:
         log.warning(
-            "The points do not lie on these photos, which were not found: %s. Put them beside the landmark file, "
-            "or import it again with `photo_size`.",
+            "The points do not lie on these photos, which were not found: %s. Put the photos beside the landmark file, "
+            "or import that file again with `photo_size`.",
             listing(lost, 3),
         )

@@ -63,7 +63,7 @@ def read_in_this_process(path: Path, encoding: str | None, limits: Limits) -> Ta
     columns = {name: [_cell(value, types[name]) for value in cells] for name, cells in values.items()}
     limits.check(path, height := max(map(len, columns.values()), default=0), width)
     if not height:
-        raise InputError(f"{path} has no cases. Give a table with one row a subject.")
+        raise InputError(f"{path} has no cases. Give a table with one row for each subject.")
     # Damage that turns a number into text swallows the next variables. On Windows that does not crash the library.
     for name, kind in types.items():
         shown_as_number = (about.original_variable_types[name] or "").startswith("F")

@@ -113,7 +113,9 @@ def _tidy(
 ) -> Table:
     rows = _filled_rows(source, raw, limits)
     if len(rows) < 2:
-        raise InputError(f"{source} has no rows below its header. Give a table with one row a subject.")
+        raise InputError(
+            f"{source} has no rows below its header. Give a table with one row for each subject."
+        )
     opening = list(islice(rows.values(), _TOP_ROWS))
     top, first = header_and_data(opening)
     header, width = opening[top], len(opening[top])

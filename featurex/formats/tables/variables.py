@@ -84,7 +84,7 @@ def _note_encoding(path: Path, table: Table) -> None:
     cells = (cell for each in (table.columns, *table.columns.values()) for cell in dict.fromkeys(each))
     if examples := [repr(cell[:30]) for cell in cells if not cell.isascii()]:
         log.warning(
-            "%s is not UTF-8, so it was read as Western European text: %s. If that is garbled, give "
+            "%s is not UTF-8, so it was read as Western European text: %s. If that looks wrong, give "
             "`encoding`, such as gbk, shift_jis or cp1251.",
             table.source,
             listing(examples, 3),

@@ -47,7 +47,7 @@ class Prints(Kind):
             "Each fingerprint was scaled to a common ridge period, segmented and enhanced with oriented Gabor "
             "filters. Minutiae were located as spirals of the ridge phase, and those at the border, in unclear "
             "areas or in close opposed pairs were dropped. The 16 nearest the core, in clockwise order, each "
-            "gave a position, in ridge periods from the core, and a direction. The centroid stood in for a "
+            "gave a position, in ridge periods from the core, and a direction. The centroid replaced a "
             "missing core."
         )
 
@@ -67,11 +67,14 @@ class Fingerprinting:
 def _assess_print(facts: dict[str, Any]) -> Assessment:
     result = Assessment({name: facts[name] for name in _COLUMNS})
     result.check(2 * bool(facts["fault"]), facts["fault"], fails=True)
-    result.check(_CLEAR / facts["clarity"], "Its ridges are unclear, so some minutiae may be false.")
+    result.check(_CLEAR / facts["clarity"], "The print's ridges are unclear, so some minutiae may be false.")
     if facts["centre"] != "core":
         result.check(
-            1.1, "It shows no core (a plain arch has none), so its minutiae are placed about its centroid."
+            1.1,
+            "The print shows no core (a plain arch has none), so minutiae are measured from its centroid.",
         )
     if facts["regions"] > 1:
-        result.check(1.5, f"It shows {facts['regions']} separate areas of ridges; the largest was used.")
+        result.check(
+            1.5, f"The print shows {facts['regions']} separate areas of ridges; the largest was used."
+        )
     return result

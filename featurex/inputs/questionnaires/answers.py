@@ -52,6 +52,6 @@ def _remedy(table: Table, wrong: Collection[str]) -> str:
     labels = (
         f"If {listing(map(repr, words), 11)} are answers, give `labels` all of them, from lowest to highest. "
     )
-    return (labels if words else "Correct them, or `range` if the scale has other ends. ") + (
+    return (labels if words else "Correct the answers, or give `range` if the scale has other ends. ") + (
         table.how_to_declare(sorted(wrong)) if len(wrong) < 4 else "Codes for no answer go in `missing`."
     )

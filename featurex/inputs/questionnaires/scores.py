@@ -95,7 +95,9 @@ def _other_columns(table: Table, items: set[str], id_column: str | None) -> dict
         log.warning("%s: no %s in row %s.", table.source, column, listing(nameless))
     if repeated := [subject for subject, each in rows.items() if len(each) > 1]:
         log.warning(
-            "%s has several rows of %s, and `subjects` needs one each.", table.source, listing(repeated)
+            "%s has several rows of %s, and `subjects` needs one row for each.",
+            table.source,
+            listing(repeated),
         )
     if column == usual:
         return {column: kept[column]} | kept
@@ -117,7 +119,9 @@ def _groups(table: Table, name: str | None) -> dict[str, np.ndarray]:
             "Give `group` a column with 1 to 100."
         )
     if blank := int((cells == "").sum()):
-        log.warning("%s with no %s: scored, but in no group's alpha.", counted(blank, "row"), column)
+        log.warning(
+            "%s with no %s: scored, but left out of every group's alpha.", counted(blank, "row"), column
+        )
     return {level: cells == level for level in levels}
 
 

@@ -42,12 +42,10 @@ class Components:
             loadings = listing(f"{trait} ({loading:+.2f})" for trait, loading in strongest.items())
             doubt = "" if place < self.above_noise else " Unrelated traits could give a component as large."
             found.append(
-                f"{name} holds {self.shares[place]:.0%} of the traits' variance, and goes with {loadings}.{doubt}"
+                f"{name} holds {self.shares[place]:.0%} of the traits' variance, and loads most on {loadings}.{doubt}"
             )
         if lacking := int(self.scores.iloc[:, 0].isna().sum()):
-            found.append(
-                f"The components leave out {counted(lacking, 'face')} that some trait has no rating of."
-            )
+            found.append(f"The components leave out {counted(lacking, 'face')} with no rating on some trait.")
         return found
 
 

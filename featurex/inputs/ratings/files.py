@@ -44,7 +44,7 @@ def read_files(settings: RatingsSettings) -> tuple[list[Table], list[str]]:
         raise InputError(
             f"{listing(settings.ratings, 3)} has no file with ratings. Give a .csv, .xlsx or .json file."
         )
-    return tables, [f"Passed over {counted(len(empty), 'empty file')}: {listing(empty)}."] if empty else []
+    return tables, [f"Skipped {counted(len(empty), 'empty file')}: {listing(empty)}."] if empty else []
 
 
 def joined(tables: Sequence[Table]) -> Table:

@@ -215,7 +215,7 @@ def _traits_in_titles(
             raise ask(
                 f"{table.source}: the header does not tell which column holds the ratings. Give `value` one of: "
                 f"{listing(free, 20)}.",
-                [(f"If {column!r} holds them", {"value": (column,)}) for column in values[:4]],
+                [(f"If {column!r} holds the ratings", {"value": (column,)}) for column in values[:4]],
                 settings,
             )
     return {column: {"trait": column} for column in values}
@@ -251,12 +251,12 @@ def _unnamed_rater(
             if fits and column != value and not is_bookkeeping(column):
                 readings.append((f"If {column!r} ({listing(names, 3)}) names the rater", {"rater": column}))
         if FILE in table.columns:
-            readings.append(("If each file is one rater's", {"rater": FILE}))
+            readings.append(("If each file comes from one rater", {"rater": FILE}))
         if not readings:
             return {}
     elif not value and not settings.value:
         readings.append(("If each column of numbers is a rater", {"rater": "{rater}"}))
-    readings.append(("If no column names a rater, and none is a rater's ratings", {"rater": NO_RATER}))
+    readings.append(("If the table does not say who gave the ratings", {"rater": NO_RATER}))
     raise ask(f"{table.source}: the header does not tell which column names the rater.", readings, settings)
 
 

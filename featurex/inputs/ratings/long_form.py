@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from featurex.errors import InputError, counted, listing
+from featurex.formats.files import composed
 from featurex.formats.suffixes import without_suffix
 from featurex.formats.tables import Table, fold
 from featurex.inputs.ratings.answers import numbers
@@ -92,13 +93,13 @@ def _categories(names: list[str]) -> pd.Categorical:
 
 def _face_ids(names: list[str], id_pattern: str | None) -> list[str]:
     """Return the faces' names without a file suffix, and without the folder that all of them share."""
-    ids = {name: without_suffix(name.replace("\\", "/")) for name in set(names)}
+    ids = {name: without_suffix(composed(name).replace("\\", "/")) for name in set(names)}
     folders = {id.rpartition("/")[0] for id in ids.values()}
     if len(folders) == 1:
         ids = {name: id.rpartition("/")[2] for name, id in ids.items()}
     if id_pattern:
         try:
-            matches = {name: re.search(id_pattern, id) for name, id in ids.items()}
+            matches = {name: re.search(composed(id_pattern), id) for name, id in ids.items()}
         except re.error as error:
             raise InputError(f"`id_pattern` {id_pattern} is not a regular expression: {error}.") from error
         if not any(matches.values()):

@@ -44,7 +44,7 @@ def mean_ratings(settings: RatingsSettings) -> tuple[pd.DataFrame, pd.DataFrame,
     if shift > 1e-9:
         notes.append(
             "Not every rater saw every face, so the means are corrected for how lenient their raters are, by at most "
-            f"{shift:.2g}. This takes it that the faces were dealt to the raters at random: a real difference between "
+            f"{shift:.2g}. This assumes that faces were assigned to raters at random: a real difference between "
             "sets of faces with few raters in common comes out too small. `plain_means` turns the correction off."
         )
     if has_raters:
@@ -89,8 +89,8 @@ def _add_blocks(means: dict[str, Any], ratings: pd.DataFrame) -> list[str]:
     for name, names in columns.items():
         add_column(means, name, names)
     return [
-        "The faces fall into blocks that share no rater, so a difference between the blocks cannot be told from one "
-        f"between their raters. Compare faces within a block. The blocks are in {listing(columns, 4)}."
+        "The faces fall into blocks that share no rater, so a difference between the blocks cannot be separated from a "
+        f"difference between their raters. Compare faces within a block. The blocks are in {listing(columns, 4)}."
     ]
 
 
@@ -137,7 +137,9 @@ def _comparable(
 def _parts(ratings: pd.DataFrame, group: str | None) -> Iterator[tuple[str, str | None, pd.DataFrame]]:
     """Yield each trait's ratings by all raters, and then by each group of raters."""
     if group and (without := ratings.rater[ratings.group == ""].nunique()):
-        log.warning("%s with no %s: in the means of all, but of no group.", counted(without, "rater"), group)
+        log.warning(
+            "%s with no %s: in the overall means, but in no group's.", counted(without, "rater"), group
+        )
     for trait, own in ratings.groupby("trait", observed=True):
         yield trait, None, own
         if group:

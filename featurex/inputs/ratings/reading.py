@@ -50,12 +50,12 @@ def _layout(tables: list[Table], settings: RatingsSettings, findings: list[str])
     if len(found) > 1:
         names = " and ".join(platform.name for platform in found)
         raise InputError(
-            f"The files come from {names}, whose scales may differ. Give those of one program at a time."
+            f"The files come from {names}, whose scales may differ. Give one program's files at a time."
         )
     platform: Platform | None = next(iter(found), None)
     # A task's folder also holds its lists of conditions and its summaries.
     if others := [table.source for table, own in zip(tables, platforms, strict=True) if own is not platform]:
-        findings.append(f"Passed over {counted(len(others), 'file')} of another kind: {listing(others)}.")
+        findings.append(f"Skipped {counted(len(others), 'file')} of another kind: {listing(others)}.")
     tables = [table for table, own in zip(tables, platforms, strict=True) if own is platform]
     table = joined(tables)
     if platform and (answers := answer_table(table, platform, settings)).rows:

@@ -23,7 +23,7 @@ from featurex.settings import (
     text,
 )
 
-_GUESSED = "told from the header"
+_GUESSED = "found from the header"
 NO_RATER = "none"
 
 
@@ -70,9 +70,11 @@ class RatingsSettings(Settings):
     value: Option[Names] = names(
         (), "The columns of ratings. In their names, # stands for any number.", otherwise=_GUESSED
     )
-    trials: Option[Names] = names((), "Use only the rows that fit, such as 'display=main' or 'block!=0'.")
+    trials: Option[Names] = names(
+        (), "Use only the rows that meet a condition, such as 'display=main' or 'block!=0'."
+    )
     labels: Option[Names] = names(
-        (), "The answers in words, from the lowest to the highest. They count from 1."
+        (), "The answers in words, from the lowest to the highest. The lowest is scored 1."
     )
     group: Option[str | None] = text(
         None, "Add means and reliability for each group of raters.", metavar="COLUMN"
@@ -83,9 +85,9 @@ class RatingsSettings(Settings):
         None,
         "The number of principal components of the traits.",
         (0, 500),
-        otherwise="those above noise, and at least 2",
+        otherwise="the components that exceed chance, and at least 2",
     )
-    drop_constant: Option[bool] = switch(False, "Leave out raters who gave one answer throughout.")
+    drop_constant: Option[bool] = switch(False, "Leave out raters who gave every face the same answer.")
     repeated: Option[str] = choice(
         "refuse",
         "Where a rater rated a face twice: refuse, mean, first or last.",
@@ -93,7 +95,9 @@ class RatingsSettings(Settings):
     )
     range: Option[str | tuple[float, float] | None] = answer_range("The lowest and highest rating.")
     id_pattern: Option[str | None] = text(
-        None, r"Its first group is the id in a face's name, such as '^(\d+)_'.", metavar="REGEX"
+        None,
+        r"A regular expression whose first group finds the id in a face's name, such as '^(\d+)_'.",
+        metavar="REGEX",
     )
     missing: Option[Names] = missing_codes()
     encoding: Option[str | None] = text_encoding()

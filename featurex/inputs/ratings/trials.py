@@ -232,12 +232,12 @@ def _ratings(
     if not is_scale.any():
         words = sorted(ratings[ANSWER].value_counts().index[:11])
         raise InputError(
-            f"{table.source} has no ratings in numbers on the trials with a face. {how_to_label(words)}"
+            f"{table.source} has no numeric ratings on the trials with a face. {how_to_label(words)}"
         )
     ratings = ratings[is_scale]
     if len(unused := answers[QUESTION][~answers[QUESTION].isin(ratings[QUESTION].unique())].unique()):
         findings.append(
-            f"Not used, since they are no ratings of a face in numbers: {listing(map(repr, unused), 12)}."
+            f"Not used, because they are not numeric ratings of a face: {listing(map(repr, unused), 12)}."
         )
     return ratings, findings
 

@@ -171,13 +171,13 @@ def _joined(parts: dict[str, Index]) -> Index:
         if part.arrays["landmarks"].shape[1:] != first.arrays["landmarks"].shape[1:] or not same_mesh:
             raise InputError(
                 f"{path} has other points, curves or triangles than the study's {first_path}. Import it into another "
-                "study, or use `featurex forget` on one of them."
+                "study, or use `featurex forget` on one of the two files."
             )
         if clashes := [e.id for e in part.entries if e.id in known and known[e.id][1].digest != e.digest]:
             raise InputError(
                 f"{path} and {known[clashes[0]][0]} give different specimens the same ids ({listing(clashes, 4)}). "
                 "Give each specimen an id of its own or, if one file replaces the other, use `featurex forget` "
-                "on the old one."
+                "on the old file."
             )
         kept.append(_selected(part, [entry.id not in known for entry in part.entries]))
         known |= {entry.id: (path, entry) for entry in part.entries}

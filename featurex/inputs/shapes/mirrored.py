@@ -61,7 +61,7 @@ def refuse_mirrored(
     ):
         mirrored = is_mirrored_face(landmarks, scheme)
     reason = (
-        "It is a mirror image of the others. If its left and right points are swapped, swap them back; "
+        "The specimen is a mirror image of the others. If its left and right points are swapped, swap them back; "
         "if its picture or scan was mirrored, reverse its x."
     )
     for row in np.flatnonzero(mirrored):

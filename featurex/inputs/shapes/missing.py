@@ -23,7 +23,7 @@ def with_estimates(index: Index) -> Index:
     if (complete := len(index.made) - len(lacking)) < _FEWEST_COMPLETE:
         raise InputError(
             f"Missing points are estimated from complete specimens. That takes {_FEWEST_COMPLETE}, and there are "
-            f"{complete}. Add some, drop the points that most specimens lack, or turn `estimate_missing` off."
+            f"{complete}. Add specimens, drop the points that most specimens lack, or turn `estimate_missing` off."
         )
     landmarks = index.arrays["landmarks"].copy()
     for row, entry in lacking.items():

@@ -92,7 +92,7 @@ def photo_of(entry: Entry, collection: Collection) -> PhotoLink | None:
 def _fault(id: str, points: np.ndarray, estimate: bool) -> str:
     is_missing = np.isnan(points).any(axis=1)
     if is_missing.all():
-        return f"No points of {id!r} were placed or found. Digitise it, or remove it from the file."
+        return f"No points of {id!r} were placed or found. Digitise the specimen, or remove it from the file."
     is_few = is_missing.mean() <= MOST_ESTIMATED
     if is_missing.any() and not (estimate and is_few):
         return (
@@ -104,4 +104,4 @@ def _fault(id: str, points: np.ndarray, estimate: bool) -> str:
             )
         )
     placed = points[~is_missing] if is_missing.any() else points
-    return "" if (placed != placed[0]).any() else "All its points are in one place."
+    return "" if (placed != placed[0]).any() else "All the specimen's points are in one place."

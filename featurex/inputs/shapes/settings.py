@@ -50,7 +50,7 @@ class ImportSettings(TemplateSettings, Linking):
     _: KW_ONLY
     photo_size: Option[tuple[int, int] | None] = Option(
         None,
-        "The photos' width and height, for MediaPipe's fractions or for tpsDig's photos that are not at hand.",
+        "The photos' width and height. Needed for MediaPipe's points, and for tpsDig's if the photos are unavailable.",
         "str or (int, int)",
         _size,
         "WxH",

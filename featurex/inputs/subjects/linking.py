@@ -213,7 +213,7 @@ class Subjects:
             return []
         return [
             f"{self.tables[-1].table.source} has {listing(new)}, which the earlier subjects lack, and lacks their "
-            f"{listing(lacking)}. Columns that mean the same need one name."
+            f"{listing(lacking)}. If columns mean the same, give them one name."
         ]
 
     def check_matches(self, subjects: Iterable[str], tables: Sequence[SubjectTable] | None = None) -> None:
@@ -265,7 +265,7 @@ def _are_waves(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
 
 
 def table_digest(file: str | None) -> str | None:
-    """Return the digest of a table's file, or None if it is out of reach or empty, as a cloud's placeholder is."""
+    """Return the checksum of a table's file, or None if it is unavailable or empty, like a cloud placeholder."""
     try:
         return digest_of(data) if file and (data := read_bytes(Path(file), USUAL.megabytes)) else None
     except InputError:

@@ -13,7 +13,7 @@ from featurex.formats.tables.headers import ID_COLUMNS
 from featurex.inputs.ratings.header import face_id, titled
 from featurex.store.decisions import anonymous
 
-_OF_RATINGS = "`featurex ratings` turns what each rater said into one row a face."
+_OF_RATINGS = "`featurex ratings` turns what each rater said into one row for each face."
 
 
 @lru_cache(2**16)
@@ -98,5 +98,5 @@ def check_repeats(table: Table, id_column: str, rows: dict[str, list[int]]) -> N
             if column != id_column and len({values[row] for row in each}) > 1:
                 raise InputError(
                     f"{table.source}: rows {listing(table.rows[row] for row in each)} are all subject "
-                    f"{subject!r} but differ in {column!r}. Keep one row a subject.{hint}"
+                    f"{subject!r} but differ in {column!r}. Keep one row for each subject.{hint}"
                 )

@@ -86,8 +86,8 @@ def suggestion(names: Sequence[str], cells: Sequence[str], pattern: str | None, 
     """
     if pattern and not set(names).isdisjoint(subjects_of(cells, pattern)):
         return (
-            "The table names files, and `id_pattern` makes several of them one subject. Keep one row a subject, "
-            "or give another pattern. For ratings, give this one to `featurex ratings` too."
+            "The table names files, and `id_pattern` makes several of them one subject. Keep one row for each "
+            "subject, or give another pattern. For ratings, give this pattern to `featurex ratings` too."
         )
     listed = set(map(loose, cells))
     counts = {each: sum(loose(s) in listed for s in subjects_of(names, each)) for each in _USUAL_PATTERNS}

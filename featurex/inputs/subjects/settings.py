@@ -12,7 +12,7 @@ def subject_column() -> Option[str | None]:
 def missing_codes() -> Option[Names]:
     return names(
         (),
-        "What else stands for a missing value, such as -99, or age:99 for one column.",
+        "Codes that stand for a missing value, such as -99, or age:99 for one column.",
         metavar="CODES",
         stored=False,
     )
@@ -20,18 +20,24 @@ def missing_codes() -> Option[Names]:
 
 def text_encoding() -> Option[str | None]:
     return text(
-        None, "That of a table which is not Unicode, such as gbk or cp1251.", metavar="NAME", stored=False
+        None,
+        "The encoding of a table that is not Unicode, such as gbk or cp1251.",
+        metavar="NAME",
+        stored=False,
     )
 
 
 class Linking(Settings, kw_only=True):
     subjects: Option[Any] = table(
         None,
-        "A table with one row a subject. It adds its rows and columns to those of earlier ones.",
+        "A table with one row for each subject. Its rows and columns are added to any earlier tables.",
         stored=False,
     )
     id_pattern: Option[str | None] = text(
-        None, r"Its first group is a file's subject, such as '^(\d+)_'.", metavar="REGEX", stored=False
+        None,
+        r"A regular expression whose first group finds the subject in a file's name, such as '^(\d+)_'.",
+        metavar="REGEX",
+        stored=False,
     )
     id_column: Option[str | None] = subject_column()
     missing: Option[Names] = missing_codes()

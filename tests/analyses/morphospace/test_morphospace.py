@@ -39,6 +39,21 @@ def test_scores_anovas_and_disparity_are_geomorphs(case, imported, undrawn, name
     assert result.distances.distance_unadjusted[0] == pytest.approx(distance, rel=1e-4)
 
 
+def test_sums_decides_whether_the_first_term_is_adjusted_for_the_second(model, imported, undrawn):
+    weights, age = model.weights(40), model.rng.normal(40, 9, 40)
+    height = age + model.rng.normal(130, 4, 40)
+    weights[:, 0] += age / 3
+    study = imported(model.shapes(weights), age=age, height=height)
+    for sums, before in (("I", [np.ones(40)]), ("II", [np.ones(40), age]), ("III", [np.ones(40), age])):
+        result = study.morphospace(model="height + age", sums=sums, permutations=9)
+        shapes = pd.read_csv(result.folder / "aligned.csv", index_col="subject").to_numpy()
+        without, including = (
+            np.linalg.lstsq(np.column_stack(columns), shapes)[1].sum()
+            for columns in (before, [*before, height])
+        )
+        assert result.anova.ss[0] == pytest.approx(without - including, rel=1e-3)
+
+
 def test_the_command_finds_planted_groups_and_draws_no_id(model, imported, command):
     weights, site = model.weights(90), np.repeat(["a", "b", "c"], 30)
     weights[site == "b", 0] += 4

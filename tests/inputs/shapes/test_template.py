@@ -56,10 +56,10 @@ def test_links_are_read_from_nts_and_workbooks(tmp_path):
         ("0,1,2\n", "line 1 holds '0 1 2', which is out of range. Count the points from 1"),
         ("1,2,3\n4,2,5\n", "point 2 slides in two rows"),
         ("1,2,2\n", "names a point twice"),
-        ("1,2\n", "needs 3 points' numbers"),
+        ("1,2\n", "needs 3 point numbers"),
         ("1,2,3\n2,x,4\n", "line 2"),
         ("1 5 3 0\n1 2 3\n", "announces 5 rows"),
-        ("", "holds no points"),
+        ("", "holds no point numbers"),
     ],
 )
 def test_sliders_that_cannot_be_right_are_refused(arcs, text, message):

@@ -59,3 +59,10 @@ def test_commands_find_a_file_and_keep_its_subject_out(tmp_path, stored, typed):
     assert len(used_after_adding()) == 3
     study.exclude(typed, subject=True)
     assert used_after_adding(f"{typed}_0") == ["a_1", "b_1"]
+
+
+def test_ratings_of_one_face_are_joined(stored, typed):
+    faces = [f"{stored}_1.jpg", f"{typed}_1.jpg", "b_1.jpg", "b_1.jpg"]
+    table = pd.DataFrame({"rater": list("xyxy"), "face": faces, "rating": [1, 3, 4, 6]})
+    means = Study.ratings(table, id_pattern=r"^(\w+)_").means
+    assert dict(zip(means.id, means.rating, strict=True)) == {NFC: 2, "b": 5}
