@@ -91,21 +91,29 @@ def test_pairs_and_terms_allow_for_the_model(model, imported, undrawn):
 
 
 def test_the_group_tests_keep_families_together(model, imported, undrawn):
-    """Twelve families of six near copies: the two sites differ only because one has two unusual families."""
-    family = np.arange(72) // 6
-    founders = model.weights(12)
-    founders *= np.array([7, 7, *[3] * 10])[:, None] / np.linalg.norm(founders, axis=1, keepdims=True)
-    weights = founders[family] + 0.1 * model.weights(72)
-    study = imported(
-        model.shapes(weights), site=np.where(family < 6, "a", "b"), kin=[f"k{n}" for n in family]
-    )
+    """Each family is six near copies, so the two sites differ only by the luck of their families."""
+    family = np.arange(96) // 6
+    weights = model.weights(16)[family] + 0.1 * model.weights(96)
+    study = imported(model.shapes(weights), site=family // 8, kin=[f"k{number}" for number in family])
     options = {"group": "site", "model": "site", "permutations": 199}
-    ignored = study.morphospace(**options)
-    assert max(ignored.distances.p[0], ignored.distances.disparity_p[0], ignored.anova.p[0]) < 0.03
-    assert (ignored.cva.group == ignored.cva.predicted).mean() > 0.75
+    ignored, ignored_cva = (result := study.morphospace(**options)).distances, result.cva
+    assert max(ignored.p[0], result.anova.p[0]) < 0.02
     kept = study.morphospace(family="kin", **options)
-    assert min(kept.distances.p[0], kept.distances.disparity_p[0], kept.anova.p[0]) > 0.1
-    assert (kept.cva.group == kept.cva.predicted).mean() < 0.65
+    assert min(kept.distances.p[0], kept.anova.p[0]) > 0.1
+    assert kept.distances.disparity_p[0] > 2 * ignored.disparity_p[0]
+    assert (kept.cva.group == kept.cva.predicted).mean() < (
+        ignored_cva.group == ignored_cva.predicted
+    ).mean() - 0.15
+
+
+def test_groups_of_families_seldom_differ_by_chance():
+    families = np.arange(40) // 2
+
+    def draw(rng):
+        rows = rng.normal(size=(20, 10))[families] + rng.normal(0, 0.1, (40, 10))
+        return GroupedShapes(rows, HALVES, NO_COLUMNS, ReplicateError.unknown(40), families)
+
+    assert (positives(draw) < 0.11).all()
 
 
 def test_the_canonical_variates_are_scikit_learns():
