@@ -8,7 +8,7 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Anchors:
-    """For each name, a row of `corners`, which are its triangle's three vertices, and a row of their `weights`."""
+    """Named points on a mesh. Each has a row of three vertices in `corners`, and a row of their `weights`."""
 
     names: list[str]
     corners: np.ndarray
@@ -26,14 +26,14 @@ class Anchors:
         return {f"{prefix}_{name}": np.array(values) for name, values in vars(self).items()}
 
     def on(self, shapes: np.ndarray) -> dict[str, np.ndarray]:
-        """By name, the (..., 3) points of (..., vertices, 3) shapes."""
+        """Return each named point of (..., vertices, 3) shapes, as (..., 3)."""
         return {
             name: weights @ shapes[..., corners, :]
             for name, corners, weights in zip(self.names, self.corners, self.weights, strict=True)
         }
 
     def with_others(self, others: "Anchors") -> "Anchors":
-        """The others replace these where the name is the same, and otherwise come last."""
+        """Add other anchors at the end. An anchor with an existing name replaces the old anchor."""
         rows = {name: row for row, name in enumerate([*self.names, *others.names])}
         taken = list(rows.values())
         return Anchors(

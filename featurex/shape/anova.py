@@ -14,7 +14,7 @@ _BATCH = 100
 
 @dataclass(frozen=True)
 class Anova:
-    """One value for each term."""
+    """The result of a Procrustes ANOVA. Each array has one value for each term."""
 
     terms: list[str]
     df: np.ndarray
@@ -38,7 +38,7 @@ class Anova:
         return self.ss / self.total_ss
 
     def table(self) -> dict[str, np.ndarray]:
-        """Columns for a DataFrame, with rows for the residuals and the total."""
+        """Return the columns for a DataFrame, with rows for the residuals and the total."""
         ss = np.append(self.ss, [self.residual_ss, self.total_ss])
         return {
             "term": np.array([*self.terms, "Residuals", "Total"], dtype=object),
@@ -127,7 +127,7 @@ def procrustes_anova(
 
 
 def _term_columns(name: str, terms: Mapping[str, ArrayLike | None], count: int) -> np.ndarray:
-    """A term's (n, columns) numbers. A factor has a column for each level but its first, as in R."""
+    """Return a term's (n, columns) numbers. As in R, a factor has a column for each level but its first."""
     import pandas as pd
 
     values = terms[name]

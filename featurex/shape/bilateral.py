@@ -13,14 +13,14 @@ _DENSE = 3000  # coordinates
 
 @dataclass(frozen=True)
 class Symmetry:
-    """Each is (n, points, dims), and their sum is the aligned sample."""
+    """The symmetric and asymmetric parts of a sample. Each is (n, points, dims), and they sum to the sample."""
 
     symmetric: np.ndarray
     asymmetric: np.ndarray  # its mean is the directional asymmetry
 
     @property
     def sums_of_squares(self) -> dict[str, float]:
-        """Of the shapes together with their mirror images, as in geomorph's `bilat.symmetry`."""
+        """The sums of squares of the shapes and their mirror images, as in geomorph's `bilat.symmetry`."""
         directional = self.asymmetric.mean(axis=0)
         return {
             "individual": 2 * float(((self.symmetric - self.symmetric.mean(axis=0)) ** 2).sum()),
@@ -65,14 +65,14 @@ def symmetry(landmarks: np.ndarray, mirror: np.ndarray) -> Symmetry:
 
 
 def mirrored(landmarks: np.ndarray, mirror: np.ndarray) -> np.ndarray:
-    """(..., points, dims) shapes reflected in their first axis, and relabelled."""
+    """Reflect (..., points, dims) shapes in their first axis, and swap the labels of left and right."""
     images = landmarks[..., mirror, :].astype(np.float64, copy=False)
     images[..., 0] *= -1
     return images
 
 
 def symmetrised(shapes: np.ndarray, mirror: np.ndarray) -> np.ndarray:
-    """(..., points, dims) shapes, each averaged with its mirror image in its own place. It needs no sample."""
+    """Average each of (..., points, dims) shapes with its own mirror image, and keep it in its place."""
     centres = shapes.mean(axis=-2, keepdims=True)
     images = mirrored(shapes - centres, mirror)
     images -= images.mean(axis=-2, keepdims=True)
@@ -80,7 +80,7 @@ def symmetrised(shapes: np.ndarray, mirror: np.ndarray) -> np.ndarray:
 
 
 def asymmetry(landmarks: np.ndarray, mirror: np.ndarray, turns: np.ndarray | None = None) -> np.ndarray:
-    """The Procrustes distance between each specimen and its mirror image.
+    """Measure the Procrustes distance between each specimen and its mirror image.
 
     Parameters
     ----------
@@ -105,7 +105,10 @@ def fluctuating_asymmetry(
     turns: np.ndarray | None = None,
     weights: np.ndarray | None = None,
 ) -> np.ndarray:
-    """As `asymmetry`, without the directional part: the sample's mean, under (n,) `weights` that sum to 1."""
+    """Measure each specimen's asymmetry after subtracting the sample's mean (directional) asymmetry.
+
+    The mean is taken with (n,) `weights` that sum to 1. The other arguments are the same as for `asymmetry`.
+    """
     shares = np.full(len(landmarks), 1 / len(landmarks)) if weights is None else weights
     directional = sum(shares[rows] @ each for rows, each in _differences(landmarks, mirror, turns))
     return np.concatenate(
@@ -116,7 +119,7 @@ def fluctuating_asymmetry(
 def asymmetric_parts(
     landmarks: np.ndarray, mirror: np.ndarray, turns: np.ndarray | None, mean: np.ndarray
 ) -> np.ndarray:
-    """(n, points, dims): each specimen less its symmetric form, at unit size and in the pose of `mean`."""
+    """Return each specimen minus its symmetric form, at unit size and in the pose of `mean`."""
     parts = np.empty((len(landmarks), mean.size), np.float32 if mean.size > _DENSE else np.float64)
     for rows, each in _differences(landmarks, mirror, turns, mean):
         parts[rows] = each / 2
@@ -126,7 +129,7 @@ def asymmetric_parts(
 def _differences(
     landmarks: np.ndarray, mirror: np.ndarray, turns: np.ndarray | None, mean: np.ndarray | None = None
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    """Some rows at a time, and each one's flattened difference from its mirror image, all in one frame."""
+    """Yield batches of rows, with each specimen's flattened difference from its mirror image in one frame."""
     some = landmarks[:: 1 + len(landmarks) // _ENOUGH_FOR_A_FRAME] if turns is None else turns[0]
     frame = symmetrised(gpa(some).mean if mean is None else mean, mirror)
 

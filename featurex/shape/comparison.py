@@ -119,7 +119,7 @@ def compare_disparities(
 
 
 def mean_p(rows: np.ndarray, permutations: int, rng: np.random.Generator) -> float:
-    """Whether the rows have a mean of zero, by changing their signs at random."""
+    """Test whether the rows have a mean of zero, by changing their signs at random."""
     signs = np.vstack([np.ones(len(rows)), rng.choice([-1.0, 1.0], (permutations, len(rows)))])
     if rows.shape[1] < len(rows):
         return float(permutation_p(((signs @ rows) ** 2).sum(axis=1)))
@@ -128,7 +128,7 @@ def mean_p(rows: np.ndarray, permutations: int, rng: np.random.Generator) -> flo
 
 @dataclass(frozen=True)
 class Replicates:
-    """A one-way ANOVA of subjects. Each pair is between them, and then within them."""
+    """A one-way ANOVA of replicates. `df` and `ss` give the part between the subjects, then the part within."""
 
     df: tuple[int, int]
     ss: tuple[float, float]
@@ -146,7 +146,10 @@ class Replicates:
 
 
 def replicate_anova(rows: np.ndarray, owners: np.ndarray, orders: np.ndarray) -> Replicates:
-    """`owners` numbers each row's subject from 0. The rows change subjects by `orders`, the observed one first."""
+    """Test whether subjects differ more than their replicates do.
+
+    `owners` numbers each row's subject from 0. `orders` permutes the rows, and the observed order comes first.
+    """
     from scipy.sparse import csr_array
 
     rows, counts = rows - rows.mean(axis=0), np.bincount(owners)

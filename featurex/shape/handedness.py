@@ -49,7 +49,10 @@ def handedness(landmarks: np.ndarray) -> Handedness:
 
 
 def is_mirrored_face(landmarks: np.ndarray, scheme: Scheme) -> np.ndarray:
-    """Of (..., points, 2) faces with y down. However one is rotated, right eye, left eye and chin run clockwise."""
+    """Tell which of (..., points, 2) faces with y down are mirrored.
+
+    In a face that is not mirrored, the right eye, the left eye and the chin run clockwise at any rotation.
+    """
     corners = scheme.points(landmarks, (*PUPILS, "chin"))
     return np.linalg.det(corners[..., 1:, :] - corners[..., :1, :]) < 0
 
@@ -60,7 +63,10 @@ def _unit(shapes: np.ndarray) -> np.ndarray:
 
 
 def _fits(shapes: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each one's best rotation or reflection onto the target, its distance then, and that of the other kind."""
+    """Fit each shape to the target by its best rotation or reflection.
+
+    Return that transform, the distance that it leaves, and the distance that the other kind of transform leaves.
+    """
     left, singular, right = np.linalg.svd(shapes.mT @ target)
     squared = np.maximum(2 - 2 * singular.sum(axis=1), 0)
     return left @ right, np.sqrt(squared), np.sqrt(squared + 4 * singular[:, -1])

@@ -71,14 +71,14 @@ _ENDS = {
 
 
 def face_axes(points: Named) -> tuple[np.ndarray, np.ndarray]:
-    """Unit vectors along the line of the pupils, to the face's left, and square to it, away from the chin."""
+    """Return two unit vectors: along the pupils to the face's left, and at right angles away from the chin."""
     across = _unit(points["left_pupil"] - points["right_pupil"])
     up = points["left_pupil"] - points["chin" if "chin" in points else "lower_lip_bottom"]
     return across, _unit(up - across * (up * across).sum(axis=-1, keepdims=True))
 
 
 def widest_points(points: Named, outline: np.ndarray) -> dict[str, np.ndarray]:
-    """`right_cheek` and `left_cheek`: the ends of the width of each (n, k, dims) face outline."""
+    """Return `right_cheek` and `left_cheek`, the outermost points of each (n, k, dims) face outline."""
     places, rows = np.einsum("nkd,nd->nk", outline, face_axes(points)[0]), np.arange(len(outline))
     return {
         "right_cheek": outline[rows, places.argmin(axis=1)],
@@ -87,7 +87,7 @@ def widest_points(points: Named, outline: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def distances(points: Named, widths: Named) -> dict[str, np.ndarray]:
-    """Those of `DISTANCES` whose points are there. `widths` are as for `proportions`."""
+    """Measure the `DISTANCES` whose points are present. `widths` is the same as for `proportions`."""
     found = {name: widths[at] for name, at in (("face_width", "cheek"), ("jaw_width", "jaw")) if at in widths}
     for name, (start, end) in _ENDS.items():
         if start in points and end in points:
@@ -120,7 +120,7 @@ def profile_angles(points: Named) -> dict[str, np.ndarray]:
 
 
 def proportions(points: Named, widths: Named | None = None) -> dict[str, np.ndarray]:
-    """Those of the four anatomical measures whose points are there.
+    """Measure the four anatomical ratios and angles, as far as their points are present.
 
     `widths` may hold the (n,) widths at the `cheek` and the `jaw`, for faces that have no points there.
     """

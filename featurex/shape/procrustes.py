@@ -21,7 +21,7 @@ _ALL = slice(None)
 
 @dataclass(frozen=True)
 class Procrustes:
-    """Specimens, and how each is aligned. Only `aligned` holds them all a second time."""
+    """A Procrustes fit: the specimens, and the transform that aligns each. Only `aligned` copies them all."""
 
     landmarks: np.ndarray  # (n, points, dims)
     centres: np.ndarray  # (n, dims)
@@ -33,7 +33,7 @@ class Procrustes:
 
     @cached_property
     def aligned(self) -> np.ndarray:
-        """(n, points, dims), projected on the tangent space."""
+        """The (n, points, dims) aligned specimens, projected on the tangent space."""
         return self.subset()
 
     @property
@@ -46,7 +46,7 @@ class Procrustes:
         return np.concatenate([np.linalg.norm(self._axes(rows) - shape.T, axis=(1, 2)) for rows in parts])
 
     def subset(self, rows: Indices = _ALL, points: Indices = _ALL, dtype: type = np.float64) -> np.ndarray:
-        """These specimens' points, as in `aligned`."""
+        """Return some points of some aligned specimens, without aligning the others."""
         chosen, mean = np.arange(len(self.sizes))[rows], self.mean[points]
         shapes: np.ndarray = np.empty((len(chosen), *mean.shape), dtype)
         for batch in batches(len(chosen), self.mean.size):
@@ -54,7 +54,7 @@ class Procrustes:
         return shapes
 
     def blocks(self) -> Iterator[np.ndarray]:
-        """The centred columns of the aligned coordinates, in (n, at most 512) blocks."""
+        """Yield the centred columns of the aligned coordinates, in blocks of at most 512 columns."""
         count, points, dims = self.landmarks.shape
         step = _BLOCK_COLUMNS // dims
         for start in range(0, points, step):
@@ -62,7 +62,7 @@ class Procrustes:
             yield np.subtract(block, block.mean(axis=0), out=block)
 
     def weighted(self, weights: np.ndarray) -> np.ndarray:
-        """(..., points, dims) sums of the aligned specimens, from (..., n) weights."""
+        """Return (..., points, dims) weighted sums of the aligned specimens, from (..., n) weights."""
         used = np.flatnonzero(weights.reshape(-1, len(self.sizes)).any(axis=0))
         sums = np.zeros((*weights.shape[:-1], *self.mean.T.shape))
         for batch in batches(len(used), self.mean.size // max(weights.size // len(self.sizes), 1) + 1):
@@ -91,7 +91,7 @@ class Procrustes:
         return _fitted(_centred(landmarks), self.mean).aligned
 
     def _axes(self, rows: Indices, points: Indices = _ALL) -> np.ndarray:
-        """(rows, dims, points), aligned.
+        """Return the aligned specimens as (rows, dims, points).
 
         NumPy is far faster along the points than along their coordinates.
         """
@@ -174,13 +174,13 @@ def gpa(
 
 
 def batches(count: int, width: int) -> list[slice]:
-    """Of rows, few enough to stay in the processor's cache."""
+    """Split the rows into slices that are small enough to stay in the processor's cache."""
     step = max(_BATCH_NUMBERS // width, 1)
     return [slice(start, start + step) for start in range(0, count, step)]
 
 
 def _centred(landmarks: np.ndarray) -> Procrustes:
-    """A fit that only centres the specimens. Its mean is the first of them."""
+    """Return a fit that only centres the specimens. Its mean is the first specimen."""
     shapes = np.asarray(landmarks)
     _check_shape(shapes)
     count, points, dims = shapes.shape
@@ -229,7 +229,7 @@ def _check_sizes(sizes: np.ndarray) -> None:
 
 
 def unit_size(landmarks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A centred copy of (n, points, dims) specimens at unit centroid size, and their sizes."""
+    """Return a centred copy of (n, points, dims) specimens at unit centroid size, and their sizes."""
     shapes = np.array(landmarks, dtype=np.float64)
     _check_shape(shapes)
     shapes -= (np.full(shapes.shape[1], 1 / shapes.shape[1]) @ shapes)[:, None]
@@ -240,7 +240,7 @@ def unit_size(landmarks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def rotations(products: np.ndarray) -> np.ndarray:
-    """From (..., dims, dims) products `shape.T @ target`, the proper rotations R with `shape @ R` nearest it."""
+    """Return the rotations R that bring `shape @ R` nearest the target, from the products `shape.T @ target`."""
     left, _, right = np.linalg.svd(products)
     left[..., -1] *= np.sign(np.linalg.det(left @ right))[..., None]
     return left @ right

@@ -48,7 +48,7 @@ def slide(
 
 
 def slid_in_place(landmarks: np.ndarray, sliders: np.ndarray, criterion: str) -> np.ndarray:
-    """As `slide`, but each specimen keeps its own pose, centroid and centroid size."""
+    """Slide the semilandmarks as `slide` does, but keep each specimen's pose, centroid and centroid size."""
     shapes, original = _slid(landmarks, sliders, criterion, 1)
     centres = landmarks.mean(axis=1, keepdims=True)
     back = rotations(original.mT @ (landmarks - centres))
@@ -58,7 +58,7 @@ def slid_in_place(landmarks: np.ndarray, sliders: np.ndarray, criterion: str) ->
 def _slid(
     landmarks: np.ndarray, sliders: np.ndarray, criterion: str, passes: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The aligned specimens after sliding, and before it in the same poses."""
+    """Return the aligned specimens after sliding, and the original specimens in the same poses."""
     check_choice("criterion", criterion, ("bending", "distance"))
     before, moving, after = np.transpose(sliders)
     original = unit_size(landmarks)[0]
@@ -79,5 +79,5 @@ def _slid(
 
 
 def bending_energy(reference: np.ndarray) -> np.ndarray:
-    """The (points, points) bending energy matrix of thin-plate splines from a 2D or 3D reference."""
+    """Return the (points, points) bending energy matrix of thin-plate splines from a 2D or 3D reference."""
     return np.linalg.pinv(spline_system(reference), hermitian=True)[: len(reference), : len(reference)]

@@ -20,7 +20,7 @@ class ShapeSpace:
 
     @classmethod
     def of_aligned(cls, aligned: np.ndarray, sizes: np.ndarray) -> "ShapeSpace":
-        """Of (n, points, dims) shapes that stay as they are, and the centroid sizes that they had."""
+        """Make the space of (n, points, dims) shapes that are already aligned, and had these centroid sizes."""
         (count, _, dims), mean = aligned.shape, aligned.mean(axis=0)
         unmoved = np.zeros((count, dims)), np.tile(np.eye(dims), (count, 1, 1)), np.zeros(count)
         return cls._of_fit(Procrustes(aligned, *unmoved, mean / np.linalg.norm(mean), sizes))
@@ -48,7 +48,7 @@ class ShapeSpace:
 
     @property
     def mean(self) -> np.ndarray:
-        """(points, dims), in the input's units."""
+        """The (points, dims) mean shape, in the input's units."""
         return self.fit.weighted(np.full(len(self.scores), self.size / len(self.scores)))
 
     @property
@@ -57,15 +57,15 @@ class ShapeSpace:
         return (self.scores**2).sum(axis=0) / (self.scores**2).sum()
 
     def change(self, directions: np.ndarray) -> np.ndarray:
-        """(..., components) steps among the scores as (..., points, dims) moves, in the input's units."""
+        """Convert (..., components) directions of the scores to (..., points, dims) moves, in the input's units."""
         return self.fit.weighted(row_weights(self.scores, directions) * self.size)
 
     def component_changes(self, count: int) -> np.ndarray:
-        """(count, points, dims): one standard deviation along each of the leading components."""
+        """Return the (count, points, dims) change for one standard deviation of each leading component."""
         return self.change(np.eye(count, self.scores.shape[1]) * self.scores.std(axis=0, ddof=1))
 
 
 def mean_shape(landmarks: np.ndarray) -> np.ndarray:
-    """The Procrustes mean of (n, points, dims) specimens, at their mean size."""
+    """Return the Procrustes mean of (n, points, dims) specimens, at their mean size."""
     fit = gpa(landmarks)
     return fit.mean * fit.sizes.mean()

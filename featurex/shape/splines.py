@@ -10,9 +10,9 @@ _SMOOTHING = 1e-9  # lets two anchors lie in one place, as on closed lips
 
 
 def warped(points: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """(m, dims) points under the spline that takes `source` to `target`, or to several targets side by side.
+    """Move (m, dims) points by the spline that takes `source` to `target`, or to several targets side by side.
 
-    Of many anchors, an even spread is used.
+    If `source` has many points, the spline uses an evenly spread subset.
     """
     count, dims = source.shape
     chosen = spread_points(source, _MOST_ANCHORS) if count > _MOST_ANCHORS else np.arange(count)
@@ -24,7 +24,7 @@ def warped(points: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.nda
 
 
 def spline_system(anchors: np.ndarray) -> np.ndarray:
-    """The square matrix whose inverse takes the anchors' targets to the spline's weights."""
+    """Return the square matrix whose inverse converts the anchors' targets to the spline's weights."""
     basis, dims = _basis(anchors, anchors), anchors.shape[1]
     return np.block([[basis], [basis[:, len(anchors) :].T, np.zeros((dims + 1, dims + 1))]])
 

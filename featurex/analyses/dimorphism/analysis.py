@@ -1,4 +1,4 @@
-"""The whole study of one group's dimorphism."""
+"""The analysis of one group's dimorphism."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -49,7 +49,7 @@ _WORTH_PROCESSES, _MOST_COPIED = 3 * 10**6, 15 * 10**6
 
 @dataclass(frozen=True)
 class Dimorphism:
-    """Shapes and their changes are (points, dims), in the input's units."""
+    """The results for one group. Shapes and changes of shape are (points, dims), in the input's units."""
 
     positive: np.ndarray
     height: np.ndarray | None
@@ -87,12 +87,12 @@ class Dimorphism:
         return [name for name in self.changes if name not in DIFFERENCES and not name.endswith("pooled")]
 
     def exaggeration(self, name: str, distance: float) -> float:
-        """The multiple of a change that is this Procrustes distance long."""
+        """Return the factor that makes a change as long as this Procrustes distance."""
         return distance * self.size / max(float(np.linalg.norm(self.changes[name])), 1e-12 * self.size)
 
 
 def allows_hold_out(subjects: Cohort, seed: int) -> bool:
-    """Whether there are enough matched pairs, and no families for them to part."""
+    """Tell whether a hold-out is possible. It needs enough matched pairs, and no relatives."""
     pairs = matched_pairs(subjects.positive, subjects.age, np.random.default_rng(seed))
     return subjects.families is None and len(pairs) >= FEWEST_PAIRS
 
@@ -106,9 +106,10 @@ def study_dimorphism(
     workers: Workers | None = None,
     space: ShapeSpace | None = None,
 ) -> Dimorphism:
-    """`names` are those of the ANOVA's terms. With a `mirror` order, the segments are symmetric.
+    """Score one group's subjects, and describe how its sexes differ.
 
-    A hold-out serves only to judge the scores. All else describes everybody, in their `space` if one is given.
+    `names` gives the ANOVA's names for sex and height. With a `mirror` order, the segments are symmetric.
+    A hold-out is used only to evaluate the scores. The other results describe all subjects, in `space` if given.
     """
     options, positive, height, age = (
         options or ScoringOptions(),
@@ -222,7 +223,10 @@ def _scores(
 
 
 def _nuisances(subjects: Cohort) -> np.ndarray:
-    """Sex, covariates, height, weight, age and its square. A missing value stands at the mean."""
+    """Return the columns that are removed before segments are found.
+
+    They are sex, the covariates, height, weight, age and age squared. A missing value is replaced by the mean.
+    """
     columns = [subjects.positive.astype(float), subjects.nuisance]
     for values, powers in ((subjects.height, (1,)), (subjects.weight, (1,)), (subjects.age, (1, 2))):
         if values is not None:
@@ -231,7 +235,7 @@ def _nuisances(subjects: Cohort) -> np.ndarray:
 
 
 def _quadrants(space: ShapeSpace, scores: Scores) -> dict[tuple[bool, bool], tuple[int, np.ndarray]]:
-    """The number of subjects in each quadrant that has any, and their mean's difference from the sample's."""
+    """Return the number of subjects in each quadrant, and how their mean shape differs from the whole mean."""
     regression, cva = scores["regression", INCLUDED] > 0, scores["cva", INCLUDED] > 0
     mean = space.mean
     return {

@@ -33,7 +33,7 @@ class Sex:
 
 
 def read_sex(table: Table, column: str, positive: str | None = None) -> Sex:
-    """`M`, `male` and the like are one level, which scores positive unless another is named."""
+    """Read the column of sex. Spellings such as `M` and `male` are one level, which scores positive by default."""
     cells = table.levels(column)
     counts = Counter(filter(None, cells))
     known = sexes({fold(level) for level in counts}, is_sex=True)
@@ -100,7 +100,7 @@ class Heights:
 
 
 def read_heights(table: Table, column: str, sex: np.ndarray) -> Heights:
-    """Any one unit will do. Raises InputError for a mix of them."""
+    """Read the column of heights, which may be in any one unit. Raise InputError for a mix of units."""
     values = table.numbers(column, check_codes=False)  # Codes are left out below, as impossible heights.
     known = ~np.isnan(values)
     if len(np.unique(values[known])) < 2:
@@ -116,9 +116,9 @@ def read_heights(table: Table, column: str, sex: np.ndarray) -> Heights:
 
 
 def _impossible(table: Table, column: str, values: np.ndarray) -> np.ndarray:
-    """The heights that lie far from the largest run of them.
+    """Mark the heights that a wide gap separates from most other heights.
 
-    Centred or standardised ones have no such run.
+    No height is marked if the heights are centred or standardised.
     """
     if 4 * (values <= 0).sum() > (values > 0).sum():
         return np.zeros(len(values), bool)

@@ -19,7 +19,7 @@ from featurex.report.groups import opened, tagged, titled
 from featurex.report.section import Block, Listing
 from featurex.stats.fdr import LEVEL
 
-_DIFFERENCE_NAMES = "Sex, height removed, less total", "CVA less regression", "The same, height removed"
+_DIFFERENCE_NAMES = "Sex without height, minus total", "CVA minus regression", "The same, without height"
 
 
 def has_enough_to_show(found: Dimorphism) -> bool:
@@ -31,13 +31,13 @@ def has_enough_to_show(found: Dimorphism) -> bool:
 def face_blocks(
     label: str, group: DimorphismDisplay, description: Description, notes: list[str]
 ) -> list[Block]:
-    """What cannot be shown is added to the notes."""
+    """Return one group's pictures of faces. Add a note for each picture that the report cannot show."""
     found = group.found
     if not has_enough_to_show(found):
         notes.append(
             opened(
                 label,
-                f"One sex has under {FEWEST_SHOWN} subjects, so its faces are only in dimorphism/morphs.",
+                f"One sex has under {FEWEST_SHOWN} subjects, so the mean faces are only in dimorphism/morphs.",
             )
         )
         return []
@@ -87,14 +87,14 @@ def _morphs(label: str, group: DimorphismDisplay, description: Description) -> l
         f"sex_{kind}": f"{words} (×{fixed(found.exaggeration(f'sex_{kind}', distance), 1)})"
         for kind, words in kinds.items()
     }
-    caption = "The difference of the sexes’ means, multiplied as shown."
+    caption = "This is the difference between the sexes’ mean shapes, multiplied by the factor that is shown."
     add("sex", "The axis between the sexes", caption, axes, towards, folded=False)
     if found.height is not None:
         p = found.tables["anova_adjusted"].set_index("term").p[description.height]
-        doubt = "" if p < LEVEL else f" There is no evidence for it ({p_is(p)}), so it may be noise."
-        caption = f"The change with height within the sexes.{doubt}"
+        doubt = "" if p < LEVEL else f" There is no evidence for this change ({p_is(p)}), so it may be noise."
+        caption = f"This is how shape changes with height within the sexes.{doubt}"
         if not description.options.within_sex:
-            caption = "The change with height, with the sexes pooled. Much of it may be the difference between them."
+            caption = "This is how shape changes with height in both sexes pooled. Much of it may be the sex difference."
         add("allometry", "Allometry", caption, {"height": ""}, ("Shorter", "Taller"), folded=True)
     for kind, rows in (
         found.tables["summary"].query(f"allometry != '{POOLED}'").groupby("allometry", sort=False)
@@ -104,7 +104,7 @@ def _morphs(label: str, group: DimorphismDisplay, description: Description) -> l
             for row in rows.itertuples()
         }
         removed = "" if kind == INCLUDED else ", height removed"
-        caption = f"What each score measures within a sex{removed}: its coefficient in shape ~ sex + score."
+        caption = f"These shapes show what each score measures within a sex{removed}. They come from shape ~ sex + score."
         add(
             f"effects_{kind}",
             f"Shape effects of the scores{removed}",
@@ -125,7 +125,7 @@ def _differences(label: str, group: DimorphismDisplay, description: Description)
     }
     caption = (
         f"How one morph towards {description.level_names[1]} differs from another, each a Procrustes distance of "
-        f"{distance:g} from the mean. Above, the mean plus that difference; below, its map."
+        f"{distance:g} from the mean. The top row adds the difference to the mean, and the row below maps it."
     )
     draw = partial(
         plates.differences, group.artist, changes, titled("Differences between the vectors", label)
@@ -158,7 +158,7 @@ def _components(label: str, group: DimorphismDisplay, description: Description) 
         changes[name] = np.copysign(3, row.r) * found.component_changes[row.pc - 1]
     caption = (
         f"The principal components that correlate most with sex, at 3 SD towards {description.level_names[1]}. "
-        "Below, how far each place moves. Any that rests mostly on one or two subjects is passed over."
+        "The maps show how far each place moves. A component that one or two subjects dominate is not shown."
     )
     draw = partial(plates.differences, group.artist, changes, titled("Components and sex", label))
     return [plates.block(f"components_{group.stem}", caption, draw, folded=True)] if changes else []
@@ -176,8 +176,8 @@ def _quadrants(label: str, group: DimorphismDisplay, notes: list[str]) -> list[B
             "only in dimorphism/quadrants."
         )
     caption = (
-        "The mean shapes of the subjects on whom the two scores agree, and differ, and "
-        "their distance from the whole mean."
+        "The subjects are split by the signs of their two scores. The top row shows each part’s mean shape, and the "
+        "maps show its distance from the mean of all subjects."
     )
     draw = partial(plates.differences, group.artist, changes, titled("Quadrants", label))
     return [plates.block(f"quadrants_{group.stem}", caption, draw)] if changes else []

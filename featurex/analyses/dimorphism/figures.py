@@ -110,7 +110,7 @@ def against_height(
 def agreement(
     scores: Scores, positive: np.ndarray, levels: Levels, curve: pd.DataFrame, title: str
 ) -> Figure:
-    """The two scores against each other, beside the curve of angle by sample size."""
+    """Plot the two scores against each other, and plot the angle of the sex axis against the sample size."""
     figure = new_figure(3, title)
     both, settling = figure.subplots(1, 2)
     both.axhline(0, color=GREY, linewidth=0.7)

@@ -87,13 +87,13 @@ def group_blocks(groups: pd.DataFrame, pairs: pd.DataFrame | None) -> list[Block
         "Group": groups.group,
         "n": groups.n,
         "Distance": groups.distance.map(fine),
-        "Less noise": groups.distance_corrected.map(fine),
+        "Corrected for noise": groups.distance_corrected.map(fine),
         "95% interval": groups.distance_low.map(fine) + "–" + groups.distance_high.map(fine),
     }
     if groups.angle_to_height.notna().any():
         cells["Angle to height, within the sexes (°)"] = groups.angle_to_height.map(degrees)
         cells["With the sexes pooled (°)"] = groups.angle_to_height_pooled.map(degrees)
-    caption = "Procrustes distances between the sexes’ means. Noise lengthens them, most in small groups."
+    caption = "Procrustes distances between the sexes’ means. Noise makes a distance too long, most of all in a small group."
     blocks: list[Block] = [Listing(caption, pd.DataFrame(cells), folded=(groups.group == ALL).all().item())]
     if pairs is None:
         return blocks
@@ -101,12 +101,10 @@ def group_blocks(groups: pd.DataFrame, pairs: pd.DataFrame | None) -> list[Block
         "Group": pairs.group,
         "Against": pairs.other_group,
         "Angle (°)": pairs.angle.map(degrees),
-        "Less noise": pairs.angle_corrected.map(degrees),
+        "Corrected for noise": pairs.angle_corrected.map(degrees),
         "95% interval": pairs.angle_low.map(degrees) + "–" + pairs.angle_high.map(degrees),
     }
-    caption = (
-        "Angles between the groups’ sex vectors, which noise widens, and tests of a difference in direction."
-    )
+    caption = "Angles between the groups’ sex vectors, and tests of a difference in direction. Noise widens an angle."
     return [
         *blocks,
         Listing(

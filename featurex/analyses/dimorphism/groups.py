@@ -14,7 +14,7 @@ from featurex.stats.scores import angle
 
 
 def distance_table(scores: np.ndarray, subjects: Cohort, rng: np.random.Generator) -> pd.DataFrame:
-    """One group's row, from all its subjects."""
+    """Return one group's distance between the sexes, and the angles between its sex vector and height."""
     signs = random_signs(len(scores), subjects.families, rng)
     sex = Effect.of(scores, subjects.positive.astype(float), subjects.nuisance, signs)
     distance, corrected, low, high = length_estimates(sex)
@@ -43,7 +43,10 @@ def angle_table(
     rng: np.random.Generator,
     circumstances: Circumstances | None = None,
 ) -> pd.DataFrame:
-    """`scores` are of one alignment of all groups, and `groups` holds each one's rows."""
+    """Compare the directions and the lengths of each two groups' sex vectors.
+
+    `scores` come from one alignment of all the groups, and `groups` holds the rows of each group.
+    """
     signs, sex = random_signs(len(scores), subjects.families, rng), subjects.positive.astype(float)
     effects = {
         label: Effect.of(scores[rows], sex[rows], subjects.nuisance[rows], signs[:, rows])

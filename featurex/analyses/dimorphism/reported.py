@@ -1,4 +1,4 @@
-"""What the section is made from."""
+"""The results and settings from which the report's section is written."""
 
 from dataclasses import dataclass
 
@@ -28,13 +28,13 @@ class Description:
     weight: str | None
 
     def removal(self, allometry: str) -> str:
-        """`stature removed within the sexes`."""
+        """Say how height was removed, as in `stature removed within the sexes`."""
         way = "within the sexes" if self.options.removals[allometry] else "by the paper’s pooled slope"
         return f"{self.height} removed {way}"
 
     @property
     def level_names(self) -> tuple[str, str]:
-        """A bare number says nothing in a figure."""
+        """The labels of the two sexes. A numeric code gets the column's name before it, as in `sex 1`."""
         sex = self.sex
         first, second = (level if level[0].isalpha() else f"{sex.column} {level}" for level in sex.levels)
         return first, second

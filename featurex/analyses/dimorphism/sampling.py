@@ -20,7 +20,7 @@ _DRAWS, _SIZES = 100, 14
 def matched_pairs(
     positive: np.ndarray, age: np.ndarray | None, rng: np.random.Generator, families: np.ndarray | None = None
 ) -> np.ndarray:
-    """(pairs, 2) subjects, the negative one first, in order of age.
+    """Pair the two sexes by age. Return (pairs, 2) subjects in order of age, with the negative sex first.
 
     With no ages they are paired at random. A family gives at most one subject of each sex.
     """
@@ -46,7 +46,7 @@ def matched_pairs(
 
 
 def held_pairs(count: int, rng: np.random.Generator) -> np.ndarray:
-    """Whether each pair is held out. They are evenly spread, so both sets have the same ages."""
+    """Choose the pairs to hold out. They are evenly spread, so that both sets have the same ages."""
     if count < FEWEST_PAIRS:
         return np.zeros(count, bool)
     return np.diff(np.floor(np.arange(count + 1) * HELD_SHARE + rng.random())) > 0
@@ -55,7 +55,7 @@ def held_pairs(count: int, rng: np.random.Generator) -> np.ndarray:
 def balanced_folds(
     strata: np.ndarray, age: np.ndarray | None, rng: np.random.Generator, families: np.ndarray | None = None
 ) -> np.ndarray:
-    """Each subject's fold. Every fold has its share of each stratum, such as a sex, and of each age.
+    """Assign each subject to a fold, so that every fold has its share of each stratum and of each age.
 
     A family goes where its first member does.
     """
@@ -67,7 +67,10 @@ def balanced_folds(
 
 
 def angle_curve(differences: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
-    """The angle between the axis of random pairs and that of them all, from (pairs, columns) differences."""
+    """Measure how the sex axis of random pairs approaches the axis of all pairs as their number grows.
+
+    `differences` is (pairs, columns), and holds the difference in shape within each pair.
+    """
     count, whole, rows = len(differences), differences.sum(axis=0), []
     if count > 2:
         for size in np.unique(np.geomspace(2, count, _SIZES).round().astype(int)):

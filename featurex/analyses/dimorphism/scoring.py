@@ -30,11 +30,11 @@ class Cohort:
 
     @property
     def nuisance(self) -> np.ndarray:
-        """(n, columns): the covariates side by side."""
+        """All the covariates side by side, as (n, columns)."""
         return np.hstack([np.empty((len(self.positive), 0)), *self.covariates.values()])
 
     def take(self, rows: np.ndarray) -> "Cohort":
-        """These subjects, with no landmarks. A variable that none of them has is None."""
+        """Return some subjects without their landmarks. A variable that all of them lack becomes None."""
         height, age, weight = (
             None if each is None or np.isnan(each[rows]).all() else each[rows]
             for each in (self.height, self.age, self.weight)
@@ -55,24 +55,24 @@ class ScoringOptions:
 
     @property
     def removals(self) -> dict[str, bool]:
-        """Each way in which height is removed, and whether its slope is that within the sexes."""
+        """The ways in which height is removed. Each maps to True if it uses the slope within the sexes."""
         return {REMOVED: True, POOLED: False} if self.within_sex else {REMOVED: False}
 
 
 def shuffle_count(coordinates: int) -> int:
-    """For a parallel analysis of so many numbers. The more there are, the less its null curve varies."""
+    """Choose the number of shuffles for a parallel analysis. A larger sample needs fewer."""
     return int(np.clip(10**7 // coordinates, 2, 100))
 
 
 def shared_count(fit: Procrustes, rng: np.random.Generator) -> int:
-    """The components to keep in every fold of a large sample, from some of its subjects and points."""
+    """Choose one number of components for all folds of a large sample, from some subjects and points."""
     points = np.sort(rng.permutation(len(fit.mean))[:_ENOUGH_POINTS])
     shapes = fit.subset(some_rows(len(fit.sizes), fit.mean[points].size, rng), points)
     return _leading(shapes.reshape(len(shapes), -1), None, rng).shape[1]
 
 
 def _leading(rows: np.ndarray, count: int | None, rng: np.random.Generator) -> np.ndarray:
-    """Scores on so many principal components, or on as many as parallel analysis keeps."""
+    """Return the scores on `count` principal components, or on as many as parallel analysis keeps."""
     scores = all_scores(rows, min(count or MOST_COMPONENTS, len(rows) // 2))
     if count is None:
         found = parallel_analysis(rows, shuffle_count(rows.size), rng, scores.var(axis=0, ddof=1))
@@ -83,7 +83,7 @@ def _leading(rows: np.ndarray, count: int | None, rng: np.random.Generator) -> n
 def score(
     subjects: Cohort, options: ScoringOptions, split: tuple[np.ndarray, np.ndarray]
 ) -> tuple[Scores, int]:
-    """The test subjects' scores for a split into training and test subjects, and the components used."""
+    """Fit the training subjects of a split. Return the test subjects' scores, and the number of components."""
     train, test = split
     rows, others = subjects.landmarks[train], subjects.landmarks[test]
     if rows.ndim == 3:
@@ -107,7 +107,7 @@ def score(
 def allometry_versions(
     rows: np.ndarray, subjects: Cohort, options: ScoringOptions, training: np.ndarray | bool = True
 ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
-    """(n, columns) rows less the covariates and then, each way, less height; and the slopes that were removed.
+    """Remove the covariates and then height from the rows. Return each version, and the slopes on height.
 
     Training subjects alone give the slopes. Where height is removed, a subject who has none is NaN.
     """
@@ -126,7 +126,7 @@ def allometry_versions(
 def adjusted(
     rows: np.ndarray, subjects: Cohort, training: np.ndarray | bool = True
 ) -> tuple[np.ndarray, np.ndarray | None]:
-    """The rows and the heights, less what the covariates predict within the sexes."""
+    """Remove the covariates from the rows and the heights, by their slopes within the sexes."""
     if not subjects.covariates:
         return rows, subjects.height
 
@@ -145,6 +145,6 @@ def adjusted(
 
 
 def slope_on(rows: np.ndarray, values: np.ndarray, covariate: np.ndarray | None = None) -> np.ndarray:
-    """The coefficient of `values` in `rows ~ covariate + values`; zero if `covariate` determines them."""
+    """Return the coefficient of `values` in `rows ~ covariate + values`, or zero if `covariate` determines it."""
     rest = Design.of(len(rows), covariate).residuals(values)
     return rest @ rows / (rest @ rest if rest @ rest > 1e-20 * (values @ values) else np.inf)

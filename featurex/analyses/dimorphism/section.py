@@ -31,7 +31,7 @@ _MOST_IN_DETAIL = 2  # With more groups than this, no group gets figures of its 
 _TERMS = {
     "Regression score": "A face’s place along the difference of the sexes’ mean shapes.",
     "CVA score": "A face’s place along the direction that best separates the sexes, from canonical variate analysis.",
-    "AUC": "The chance that a score orders two faces of different sex rightly, where 0.5 is guessing.",
+    "AUC": "The chance that a score puts two faces of different sex in the right order. Guessing gives 0.5.",
     "Procrustes distance": "How far apart two shapes are, once position, size and rotation are removed.",
     "Procrustes ANOVA": "The permutation test that gives the verdicts. R² is a share of the variance in shape.",
 }
@@ -93,7 +93,7 @@ def dimorphism_section(
     described = f"{methods(groups, description)} {circumstances.methods()}"
     headlines = _headlines(tables)
     if any(test.is_confounded for test in verdicts.tests):
-        caution = "The scores, their AUC and the distances are of shapes that still hold those circumstances."
+        caution = "Those circumstances were not removed from the scores, their AUC or the distances."
         findings.insert(0, caution)
         headlines.insert(0, caution)
     return Section("Dimorphism", findings, blocks, described, notes, headlines, verdicts, _TERMS)
@@ -224,7 +224,7 @@ def _scores(label: str, group: DimorphismDisplay, description: Description) -> l
         Figure(
             f"agreement_{group.stem}",
             "Left: the two scores of each subject. Right: how the axis between the sexes settles as pairs "
-            "are added (median and 95% of random draws). It must reach zero at the whole sample.",
+            "are added (median and 95% of random draws). The angle is always zero for the whole sample.",
             partial(
                 figures.agreement,
                 found.scores,

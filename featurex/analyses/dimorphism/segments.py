@@ -22,9 +22,9 @@ def find_segments(
     mirror: np.ndarray | None,
     rng: np.random.Generator,
 ) -> np.ndarray | None:
-    """Each point's segment, from 0, by its RV coefficients in the chosen subjects.
+    """Cluster the points by their RV coefficients, and return each point's segment, numbered from 0.
 
-    None with too few points.
+    Return None if the shapes have too few points.
     """
     from sklearn.metrics import pairwise_distances_argmin, silhouette_score
 
@@ -53,7 +53,7 @@ def find_segments(
 
 
 def segment_r2(fit: Procrustes, positive: np.ndarray, segments: np.ndarray) -> np.ndarray:
-    """Of sex, with each segment aligned on its own. NaN for one of under three points, which has no shape."""
+    """Return the R² of sex in each segment, aligned on its own. It is NaN for a segment of under three points."""
     r2 = np.full(segments.max() + 1, np.nan)
     contrast = np.where(positive, 1 / positive.sum(), -1 / (~positive).sum())
     weights = np.array([np.full(len(positive), 1 / len(positive)), contrast])

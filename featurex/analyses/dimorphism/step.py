@@ -108,7 +108,7 @@ def run(context: Context, settings: DimorphismSettings) -> Output:
 def _usable_groups(
     context: Context, subjects: Subjects, everybody: Cohort, names: Sequence[str]
 ) -> dict[str, np.ndarray]:
-    """Each one's rows."""
+    """Return the rows of each group in which the sexes can be compared, and leave out the other groups."""
     groups, problems, are_few = {}, [], False
     for label, members in context.groups(subjects.ids, names).items():
         rows = np.flatnonzero(np.isin(subjects.ids, members))

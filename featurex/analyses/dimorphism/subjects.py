@@ -17,7 +17,7 @@ log = logging.getLogger("featurex")
 
 @dataclass(frozen=True)
 class Subjects:
-    """The columns' names are as the study spells them."""
+    """The subjects of the analysis, with the names of their columns as the study spells them."""
 
     ids: list[str]
     cohort: Cohort  # with no landmarks or families yet
@@ -29,10 +29,10 @@ class Subjects:
 
 
 def read_subjects(context: Context, ids: list[str], settings: DimorphismSettings) -> Subjects:
-    """Those of these who have a sex and every covariate."""
+    """Read the variables of the subjects who have a sex and every covariate."""
     if any(variable.from_shape for variable in context.variables.asked([settings.sex])):
         raise InputError(
-            f"{settings.sex} was made from the shape, which tells it by construction. Give `sex` a column of a table."
+            f"{settings.sex} was computed from the shapes, so shape would predict it. Give `sex` a column of a table."
         )
     sex = read_sex(*context.column(ids, settings.sex, "sex"), settings.positive)
     known = ~np.isnan(sex.values)
@@ -72,7 +72,7 @@ def _numbers(
 def _heights(
     context: Context, subjects: list[str], name: str, positive: np.ndarray
 ) -> tuple[str, np.ndarray, pd.DataFrame]:
-    """The column's name, its usable values, and the suspect ones."""
+    """Return the name of the height column, its usable values, and a table of the suspect values."""
     table, column = context.column(subjects, name, "height")
     heights = read_heights(table, column, positive)
     for chosen, reason in (

@@ -51,7 +51,7 @@ def roc_table(scores: Scores, positive: np.ndarray) -> pd.DataFrame:
 def comparisons(
     scores: Scores, positive: np.ndarray, cross_validated: bool, families: np.ndarray | None
 ) -> pd.DataFrame:
-    """DeLong's test of the pairs of scores that differ in their method or in their allometry alone."""
+    """Compare the AUCs of each two scores that differ only in method or only in allometry, by DeLong's test."""
     rows = []
     for first, second in combinations(scores, 2):
         if first[0] == second[0] or first[1] == second[1]:
@@ -65,7 +65,7 @@ def comparisons(
 
 
 def height_table(scores: Scores, subjects: Cohort, height: np.ndarray) -> pd.DataFrame:
-    """Height's part in `score ~ sex + covariates + height`."""
+    """Test the effect of height in `score ~ sex + covariates + height`, for each score."""
     rows, given = [], np.column_stack([subjects.positive, subjects.nuisance])
     for key, values in scores.items():
         known = ~np.isnan(values + height)
@@ -83,7 +83,7 @@ def pc_table(
     subjects: Cohort,
     options: ScoringOptions,
 ) -> pd.DataFrame:
-    """The leading components' correlations with sex and, given sex, with each score, corrected by Bonferroni."""
+    """Correlate the leading components with sex, and with each score given sex. Use Bonferroni's correction."""
     frames = []
     for allometry, rows in versions.items():
         known, count = ~np.isnan(rows[:, 0]), len(shares)
@@ -131,8 +131,9 @@ def anova_tables(
     names: tuple[str, str],
     permutations: int,
 ) -> dict[str, pd.DataFrame]:
-    """`anova` is sequential, with any covariates and then sex first. In `anova_adjusted`, each is given the others.
+    """Return the tables of the Procrustes ANOVAs.
 
+    `anova` is sequential, with any covariates first and then sex. `anova_adjusted` tests each term given the others.
     `anova_removed` is of sex in the `versions` from which height was removed.
     """
     height = subjects.height

@@ -1,4 +1,4 @@
-"""What `morphospace` finds, for its files and its section."""
+"""The results of `morphospace`, from which its files and its section are written."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""What each input holds beyond its subject's symmetric shape: asymmetry, and digitising error."""
+"""The analyses of asymmetry and of digitising error."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ _COLUMNS = ["term", "df", "ss", "f", "p"]
 
 @dataclass(frozen=True)
 class Asymmetry:
-    """Shapes are at unit size, in the pose of the sample's mean."""
+    """The sample's asymmetry. Shapes are at unit size, in the pose of the sample's mean."""
 
     table: pd.DataFrame
     directional: np.ndarray  # (points, dims): the subjects' mean departure from symmetry
@@ -36,7 +36,10 @@ def study_asymmetry(
     permutations: int,
     rng: np.random.Generator,
 ) -> Asymmetry | None:
-    """None if the points do not come in pairs. Sums of squares count mirror images, as `bilat.symmetry`'s do."""
+    """Split asymmetry into its directional and fluctuating parts. Return None if the points have no pairs.
+
+    The sums of squares count the mirror images too, as geomorph's `bilat.symmetry` does.
+    """
     if anatomy.mirror is None:
         return None
     owners, count = anatomy.sample.subject_numbers(subjects), len(subjects)

@@ -106,7 +106,7 @@ def _legend(figure: Figure, styles: Mapping[str, tuple[str, str]], has_ungrouped
 
 
 def grids(mean: np.ndarray, ends: Mapping[str, np.ndarray], links: np.ndarray | None) -> Figure:
-    """A square grid on the upright mean, as it bends to each end of each axis. In 3D, on two planes through it."""
+    """Draw how a square grid on the mean shape bends towards each end of each axis. 3D shapes get two views."""
     planes = {"": [0, 1]} if mean.shape[1] == 2 else {", front": [0, 1], ", side": [2, 1]}
     figure = new_figure(0.6 + 1.7 * len(planes), "Deformation grids")
     figure.set_layout_engine("none")
@@ -141,7 +141,7 @@ def grids(mean: np.ndarray, ends: Mapping[str, np.ndarray], links: np.ndarray | 
 
 
 def _grid_lines(shape: np.ndarray, plane: list[int]) -> list[np.ndarray]:
-    """Each is (steps, dims), in a plane through the shape's centroid."""
+    """Return the lines of a grid in a plane through the shape's centroid. Each line is (steps, dims)."""
     spans = np.ptp(shape, axis=0)
     cell, middle = spans.max() / _CELLS, shape.mean(axis=0)
     middle[plane] = (shape.min(axis=0) + spans / 2)[plane]
@@ -157,7 +157,7 @@ def _grid_lines(shape: np.ndarray, plane: list[int]) -> list[np.ndarray]:
 
 
 def asymmetry_maps(artist: Artist, directional: np.ndarray, fluctuating: np.ndarray) -> bytes:
-    """From each point's mean departure from symmetry, and the usual length of a subject's from that."""
+    """Draw the maps of directional and of fluctuating asymmetry."""
     views = artist.views[:2]
     artist = for_six_columns(artist) if len(views) > 1 else artist
     as_change = np.outer(fluctuating, np.eye(directional.shape[1])[0])

@@ -54,7 +54,7 @@ class Model:
     def anova(
         self, scores: np.ndarray, orders: np.ndarray, sums: str, circumstances: Circumstances
     ) -> pd.DataFrame:
-        """`scores` are of all subjects, and `orders` of the known ones."""
+        """Run the Procrustes ANOVA. `scores` holds all subjects, and `orders` permutes only the known ones."""
         found = procrustes_anova(scores[self.known], self.columns, orders, sums=sums)
         if idle := [term for term, df in zip(found.terms, found.df, strict=True) if not df]:
             raise InputError(
@@ -68,7 +68,7 @@ class Model:
 
 
 def read_model(context: Context, subjects: list[str], formula: str) -> Model:
-    """It needs no shapes, so a formula that cannot be used is refused at once."""
+    """Parse the formula and read its variables. No shapes are needed, so a bad formula is refused at once."""
     parsed = parse_formula(formula)
     _check_response(context, formula)
     factors = dict.fromkeys(factor for term in parsed for factor in term)
@@ -93,7 +93,7 @@ def read_model(context: Context, subjects: list[str], formula: str) -> Model:
 
 
 def _check_response(context: Context, formula: str) -> None:
-    """Any word may stand for shape left of a `~`, as `coords` does in geomorph, unless it means something else."""
+    """Refuse a formula whose left side names a variable. Any other word there, such as `coords`, means shape."""
     left, tilde, right = formula.partition("~")
     name, table = re.sub(r"^\s*(log|sqrt)\(|[`)]", "", left).strip(), context.snapshot.joined.table
     if tilde and name and (context.variables.find(name) or (table and table.find(name))):
@@ -104,13 +104,13 @@ def _check_response(context: Context, formula: str) -> None:
 
 
 def is_from_shape(context: Context, name: str) -> bool:
-    """Size is measured on the same points, but shape is what they hold besides it."""
+    """Tell whether a variable was computed from the shapes. Centroid size was not, since shape excludes size."""
     variable = context.variables.find(name)
     return bool(variable and variable.from_shape and variable.name != SIZE)
 
 
 def _read(context: Context, subjects: list[str], factor: Factor) -> tuple[Factor, np.ndarray]:
-    """The factor in the study's own spelling, and its numbers, or its categories as text."""
+    """Return the factor as the study spells it, and its values as numbers or as text for categories."""
     table, column = context.column(subjects, factor.variable, "model")
     factor, is_categorical = replace(factor, variable=column), factor.is_categorical
     if is_categorical is None:

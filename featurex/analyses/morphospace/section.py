@@ -58,7 +58,7 @@ def morphospace_section(
         blocks += [*_shapes(found, anatomy, artist, notes), *effects.term_blocks(found, artist, notes)]
     if found.untested:
         notes.append(
-            f"No test is given for {listing(found.untested)}, which the shapes themselves determine."
+            f"No test is given for {listing(found.untested)}, because a variable that was computed from the shapes always goes with them."
         )
     if "distances" in found.tables and (count := int(found.tables["distances"].distance.isna().sum())):
         notes.append(
@@ -101,7 +101,7 @@ def _findings(found: Morphospace) -> Iterator[str]:
         rest = (
             f"{percent(shares[1])}% is fluctuating ({p_is(sides.p[1])}), and the rest is error between replicates"
             if len(sides) > 2
-            else "with no replicates, the fluctuating rest cannot be told from digitising error"
+            else "the rest is fluctuating asymmetry or digitising error, which only replicates can tell apart"
         )
         yield f"Of the asymmetry, {percent(shares[0])}% is directional ({p_is(sides.p[0])}); {rest}."
     if (error := tables.get("replicates")) is not None:
@@ -133,7 +133,7 @@ def _shapes(found: Morphospace, anatomy: Anatomy, artist: Artist, notes: list[st
         size = found.space.size
         caption = (
             "Left: how far each place lies from symmetry in the mean shape. Right: how far a subject departs from "
-            "that, as a root mean square."
+            "that mean asymmetry, as a root mean square."
         )
         draw = partial(figures.asymmetry_maps, artist, sides.directional * size, sides.fluctuating * size)
         yield plates.block("asymmetry", caption, draw)

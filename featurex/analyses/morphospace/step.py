@@ -48,7 +48,7 @@ def run(context: Context, settings: MorphospaceSettings) -> Output:
     if len(subjects) < _FEWEST_SUBJECTS:
         raise InputError(
             f"The study has {counted(len(subjects), 'usable subject')}, and a space of shapes needs "
-            f"{_FEWEST_SUBJECTS}. Add some."
+            f"{_FEWEST_SUBJECTS}. Add more subjects."
         )
     model = None if settings.model is None else read_model(context, subjects, settings.model)
     groups = _groups(context, subjects, settings)
@@ -148,7 +148,7 @@ def _covariates(shapes: GroupedShapes, model: Model | None, variables: list[str]
 
 
 def _showing_asymmetry(context: Context, anatomy: Anatomy) -> Anatomy | None:
-    """Keep the inputs whose asymmetry holds. Give None if they are of too few subjects."""
+    """Keep the inputs whose asymmetry can be measured. Return None if too few subjects have such inputs."""
     sample = anatomy.sample
     if (shown := standardising.shows_asymmetry(sample)).all() or anatomy.mirror is None:
         return anatomy
@@ -163,8 +163,8 @@ def _groups(context: Context, subjects: list[str], settings: MorphospaceSettings
     groups = context.groups(subjects, settings.group)
     if len(groups) > MOST_GROUPS:
         raise InputError(
-            f"`group` gives {len(groups):,} groups, and {MOST_GROUPS} can be compared. Merge some, or put a "
-            "measurement in `model`."
+            f"`group` gives {len(groups):,} groups, and at most {MOST_GROUPS} can be compared. Merge some "
+            "groups or, if the variable is a measurement, put it in `model`."
         )
     small = [subject for members in groups.values() if len(members) < FEWEST_COMPARED for subject in members]
     context.leave_out(small, "the comparison of groups", f"a group of under {FEWEST_COMPARED}")
