@@ -1,6 +1,6 @@
 """The subjects and the traits that an analysis takes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -69,3 +69,8 @@ def asked_traits(
 def _aliases(context: Context, trait: Trait) -> tuple[str, ...]:
     counts = (int(np.sum(trait.values == value)) for value in range(len(trait.levels)))
     return tuple(context.aliases.of(level, n == 1) for level, n in zip(trait.levels, counts, strict=True))
+
+
+def no_trait_error(problems: Iterable[str]) -> InputError:
+    """Make the error for a run in which every trait has a problem. It names the first few problems."""
+    return InputError(f"No trait can be analysed. {' '.join(list(dict.fromkeys(problems))[:4])}")

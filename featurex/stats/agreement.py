@@ -11,7 +11,7 @@ _FEWEST_FACES = 3
 
 @dataclass(frozen=True)
 class Agreement:
-    """NaN stands for what the ratings cannot give."""
+    """The agreement between raters. A value is NaN if the ratings cannot give it."""
 
     raters: int
     faces: int
@@ -23,7 +23,10 @@ class Agreement:
 
 @dataclass(frozen=True)
 class _MeanSquare:
-    """Its expectation is the residual variance, plus `weight` times the variance of its own effect."""
+    """A mean square of the analysis of variance.
+
+    Its expectation is the residual variance, plus `weight` times the variance of its own effect.
+    """
 
     value: float
     df: int
@@ -31,7 +34,7 @@ class _MeanSquare:
 
 
 def agreement(faces: np.ndarray, raters: np.ndarray, ratings: np.ndarray) -> Agreement:
-    """The reliability of ratings, with faces and raters as crossed random effects.
+    """Estimate the reliability of ratings, with faces and raters as crossed random effects.
 
     Parameters
     ----------
@@ -90,7 +93,7 @@ def retest(raters: np.ndarray, first: np.ndarray, second: np.ndarray) -> Estimat
 
 
 def standardised(raters: np.ndarray, ratings: np.ndarray) -> np.ndarray:
-    """Each rating as a z score among its rater's, or NaN where those do not vary."""
+    """Convert each rating to a z score among its rater's ratings, or to NaN if those ratings do not vary."""
     raters = np.unique(raters, return_inverse=True)[1]
     deviations = _centred(raters, ratings)
     spreads = np.bincount(raters, deviations**2) / np.maximum(np.bincount(raters) - 1, 1)
@@ -112,7 +115,7 @@ def _one_way(faces: np.ndarray, ratings: np.ndarray) -> tuple[_MeanSquare, _Mean
 
 
 def _two_way(faces: np.ndarray, raters: np.ndarray, ratings: np.ndarray) -> list[_MeanSquare] | None:
-    """Of faces, raters and the residual, or None if the design leaves no residual."""
+    """Return the mean squares of faces, raters and the residual, or None if the design leaves no residual."""
     from scipy import sparse
     from scipy.sparse.csgraph import connected_components
     from scipy.sparse.linalg import lsqr
@@ -143,7 +146,10 @@ def _two_way(faces: np.ndarray, raters: np.ndarray, ratings: np.ndarray) -> list
 
 
 def _face_variances(of_faces: _MeanSquare, residual: _MeanSquare, df: float) -> np.ndarray:
-    """The estimate and its interval, from the ratio of the faces' mean square to one with `df` degrees of freedom."""
+    """Estimate the faces' variance and its interval.
+
+    They come from the ratio of the faces' mean square to a mean square with `df` degrees of freedom.
+    """
     from scipy.special import fdtri
 
     quantiles = np.array([1, *fdtri(of_faces.df, df, [0.975, 0.025])])
@@ -166,7 +172,10 @@ def _absolute(of_faces: _MeanSquare, of_raters: _MeanSquare, residual: _MeanSqua
 
 
 def _of_mean(single: np.ndarray, raters: float) -> Estimate:
-    """Spearman and Brown's formula, which has no value at or below -1 / (raters - 1)."""
+    """Return the reliability of a mean of raters, by Spearman and Brown's formula.
+
+    The formula has no value at or below -1 / (raters - 1).
+    """
     scale = 1 + (raters - 1) * single
     value, low, high = np.where(scale > 1e-12, raters * single / scale, np.nan).tolist()
     return value, low, high

@@ -26,14 +26,14 @@ _MOST_WITH_TIES = 200
 
 @dataclass(frozen=True)
 class Association:
-    """The test's p, and what it needs to say how strong an effect it could have found."""
+    """The p value of a test, and the data from which its smallest detectable effect is found."""
 
     p: float
     null: np.ndarray  # the statistic under each permutation
     planted: Callable[[float], np.ndarray]  # the statistic in each trial, with an effect of this size
 
     def detectable(self, level: float) -> float:
-        """The smallest planted correlation that reaches p < `level` in 80% of trials; NaN if none does."""
+        """Return the smallest planted correlation that reaches p < `level` in 80% of trials, or NaN if none does."""
         # How many permutations may beat the data. The rounding keeps a p of exactly `level` out.
         allowed = math.ceil(round(level * (len(self.null) + 1), 6)) - 2
         if allowed < 0:
@@ -63,12 +63,13 @@ def association(
     design, freedom = _design(covariates, families)
     bases = [_ridge_basis(design.residuals(rows), freedom) for rows in features]
 
-    precision = np.float32 if len(values) > _MOST_WITH_TIES else np.float64
-    fixed, axes = design.basis.astype(precision), np.hstack([each for each, _ in bases], dtype=precision)
+    precision: type = np.float32 if len(values) > _MOST_WITH_TIES else np.float64
+    fixed: np.ndarray = design.basis.astype(precision)
+    axes: np.ndarray = np.hstack([each for each, _ in bases], dtype=precision)
     ends = np.cumsum([each.shape[1] for each, _ in bases])[:-1]
 
     def fits(scores: np.ndarray) -> np.ndarray:
-        residuals = scores.astype(precision)
+        residuals: np.ndarray = scores.astype(precision)
         residuals -= residuals @ fixed @ fixed.T
         squares = np.split((residuals @ axes) ** 2, ends, axis=1)
         shares = [own @ shrinkage for own, (_, shrinkage) in zip(squares, bases, strict=True)]
@@ -112,19 +113,22 @@ def association(
 
 
 def normal_scores(values: np.ndarray) -> np.ndarray:
-    """Each value's mid-rank as a normal quantile, so that no outlier decides a test."""
+    """Convert each value's mid-rank to a normal quantile, so that no outlier decides a test."""
     _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
     return np.array([NormalDist().inv_cdf(q) for q in (counts.cumsum() - counts / 2) / len(values)])[level]
 
 
 def _strata(block: np.ndarray, fitted: np.ndarray) -> list[np.ndarray]:
-    """Residuals vary less where the covariates all but determine a trait, so like is swapped with like."""
+    """Split a block into strata of similar fitted values, within which residuals are permuted.
+
+    Residuals vary less where the covariates almost determine a trait.
+    """
     by_fit = fitted[block].mean(axis=1).round(9).argsort(kind="stable")
     return np.array_split(block[by_fit], max(len(block) // _STRATUM, 1))
 
 
 def _design(covariates: np.ndarray, families: np.ndarray | None) -> tuple[Design, int]:
-    """What is removed from scores and features, and the degrees of freedom left between independent units."""
+    """Return the design that is removed from scores and features, and the degrees of freedom that it leaves."""
     units = independent_units(len(covariates), families)
     columns = _with_curves(covariates, units.max() + 1)
     if families is None:
@@ -136,7 +140,7 @@ def _design(covariates: np.ndarray, families: np.ndarray | None) -> tuple[Design
 
 
 def _with_curves(covariates: np.ndarray, units: int) -> np.ndarray:
-    """A covariate's effect on a cut or bounded score is curved, so a cubic in its ranks is removed too."""
+    """Add a cubic in each covariate's ranks, because its effect on a cut or bounded score is curved."""
     graded = [column for column in covariates.T if len(np.unique(column)) > 2]
     ranks = [np.sort(column).searchsorted(column) / len(column) - 0.5 for column in graded]
     curved = np.column_stack([covariates, *(rank**power for rank in ranks for power in (1, 2, 3))])
@@ -144,7 +148,7 @@ def _with_curves(covariates: np.ndarray, units: int) -> np.ndarray:
 
 
 def _ridge_basis(rows: np.ndarray, freedom: int) -> tuple[np.ndarray, np.ndarray]:
-    """Orthonormal (subjects, components) axes, and the (components, penalties) share of each that is fitted."""
+    """Return orthonormal (subjects, components) axes, and the (components, penalties) shares that ridge fits."""
     axes, singular, _ = np.linalg.svd(rows, full_matrices=False)
     kept = singular > 1e-7 * singular.max(initial=0)
     variances = (singular[kept] / singular.max(initial=1e-300))[:, None] ** 2

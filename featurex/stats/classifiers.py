@@ -12,17 +12,22 @@ _FLOOR = np.float32(1e-13)
 
 
 def parzen(split: Split, labels: np.ndarray) -> np.ndarray:
-    """Gaussian windows, of the widest width with the fewest errors when each training subject is left out."""
+    """Classify by Gaussian windows.
+
+    Their width is the widest with the fewest errors when each training subject is left out.
+    """
     split, labels = split.thinned(labels)
     same_subject = split.subjects[:, None] == split.subjects
-    votes = np.column_stack([labels, np.ones(len(labels))]).astype(np.float32)
+    # The last column sums the windows. A product is fastest for a multiple of eight columns.
+    traits = labels.shape[1]
+    votes = np.pad(labels, ((0, 0), (0, 8 - traits % 8)), constant_values=1).astype(np.float32)
     rows, is_truly_high, predictions = len(labels), labels > 0.5, []
     sums, ones = np.empty((len(WIDTHS), rows + len(split.test), votes.shape[1]), np.float32), votes[:, -1]
-    for left, right in split.scaled_distances():
+    for left, right in split.scaled_distances:
         for top in range(0, len(left), ROW_BLOCK):
             block = slice(top, top + ROW_BLOCK)
             _sum_windows(left[block] @ right, same_subject[block], votes, sums[:, block])
-        is_high = sums[:, :rows, :-1] > sums[:, :rows, -1:] / 2
+        is_high = sums[:, :rows, :traits] > sums[:, :rows, -1:] / 2
         best = (ones @ (is_high != is_truly_high)).argmin(axis=0)
         predictions.append((sums[best, rows:, np.arange(len(best))] / sums[best, rows:, -1]).T)
     return np.stack(predictions)
@@ -44,7 +49,7 @@ def _sum_windows(distances: np.ndarray, left_out: np.ndarray, votes: np.ndarray,
 
 
 def naive_bayes(split: Split, labels: np.ndarray) -> np.ndarray:
-    """Ten equal bins over each column's training range, with add-one smoothing."""
+    """Classify by naive Bayes, with ten equal bins over each column's training range and add-one smoothing."""
     low, span = split.train.min(axis=0), np.ptp(split.train, axis=0)
     columns = np.arange(len(low))
 

@@ -15,7 +15,7 @@ _ROWS_A_MOVE = 200
 def kmeans_sweep(
     rows: np.ndarray, counts: Sequence[int], starts: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """(len(counts), n) labels: for each number of clusters, the best of `starts` runs of k-means."""
+    """Return (len(counts), n) labels: for each number of clusters, the best of `starts` runs of k-means."""
     centred = rows - rows.mean(axis=0)
     points = extended_rows(centred / (abs(centred).max() or 1))
     # The first K centres of a k-means++ seeding are a seeding for K.
@@ -32,7 +32,7 @@ def kmeans_sweep(
 
 
 def rough_sweep(rows: np.ndarray, counts: Sequence[int], rng: np.random.Generator) -> np.ndarray:
-    """(len(counts), n) labels from one start each, run side by side. A label may go unused."""
+    """Return (len(counts), n) labels from one start of k-means for each count. A label may be unused."""
     centred = rows - rows.mean(axis=0)
     points = extended_rows(centred / (abs(centred).max() or 1))
     seeds = _seed(points, max(counts), 1, rng).repeat(len(counts), axis=0)
@@ -44,7 +44,7 @@ def rough_sweep(rows: np.ndarray, counts: Sequence[int], rng: np.random.Generato
 def topped_up(
     rows: np.ndarray, labels: np.ndarray, movable: np.ndarray, fewest: int, wanted: int
 ) -> np.ndarray:
-    """Labels from k-means with a least size (Bradley, Bennett and Demiriz, 2000), going on from those given.
+    """Continue k-means from the given labels, with a minimum size (Bradley, Bennett and Demiriz, 2000).
 
     Each cluster gets `fewest` of the rows whose indices are `movable`, of which there must be `wanted` for each.
     It gets up to `wanted` if they are near: if a move adds less than a typical row's cost.
@@ -67,12 +67,12 @@ def topped_up(
 
 
 def cluster_centres(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """(clusters, columns) means, for labels from 0 with none unused."""
+    """Return the (clusters, columns) means, for labels from 0 with none unused."""
     return np.stack([rows[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
 
 
 def spread_points(points: np.ndarray, count: int) -> np.ndarray:
-    """The indices of so many of (n, dims) points, each the farthest from those before."""
+    """Choose `count` of the (n, dims) points, each the farthest from those before, and return their indices."""
     axes, chosen, distances = points.T.copy(), [], np.full(len(points), np.inf)
     for _ in range(count):
         chosen.append(distances.argmax())
@@ -81,7 +81,10 @@ def spread_points(points: np.ndarray, count: int) -> np.ndarray:
 
 
 def dunn(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The least distance between clusters over the largest within one, for (..., n) labels of (n, columns) rows."""
+    """Return Dunn's index for (..., n) labels of (n, columns) rows.
+
+    It is the least distance between clusters, divided by the largest distance within a cluster.
+    """
     centred = rows - rows.mean(axis=0)
     neighbours, gaps = _nearest_rows(centred)
     ratios = [
@@ -93,7 +96,7 @@ def dunn(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def dunn_of_few(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """`dunn` for (labellings, n) labels from every pair at once, which is faster up to a few hundred rows."""
+    """Return Dunn's index for (labellings, n) labels. Up to a few hundred rows, this is faster than `dunn`."""
     squares = squared_distances(rows, rows)
     between = _first_pair(squares, labels, together=False)
     within = np.maximum(-_first_pair(-squares, labels, together=True), 0)
@@ -120,7 +123,10 @@ def _first_pair(values: np.ndarray, labels: np.ndarray, together: bool) -> np.nd
 
 
 def silhouettes(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Rousseeuw's width of each row, for labels from 0 with none unused. 0 for a row alone or a single cluster."""
+    """Return Rousseeuw's silhouette width of each row, for labels from 0 with none unused.
+
+    The width is 0 for a row that is alone in its cluster, and for all rows if there is only one cluster.
+    """
     sizes, each = np.bincount(labels), np.arange(len(rows))
     if not 1 < len(sizes) < len(rows):
         return np.zeros(len(rows))
@@ -139,7 +145,10 @@ def silhouettes(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def adjusted_rand(labels: np.ndarray, others: np.ndarray) -> float:
-    """Hubert and Arabie's index of two labellings from 0. scikit-learn's would take a second to import."""
+    """Return Hubert and Arabie's adjusted Rand index of two labellings from 0.
+
+    scikit-learn's function would take a second to import.
+    """
 
     def pairs(classes: np.ndarray) -> int:
         sizes = np.bincount(classes)
@@ -153,7 +162,10 @@ def adjusted_rand(labels: np.ndarray, others: np.ndarray) -> float:
 
 
 def _seed(points: np.ndarray, count: int, starts: int, rng: np.random.Generator) -> np.ndarray:
-    """(starts, count, columns) by greedy k-means++: each is the best of a few rows drawn by squared distance."""
+    """Choose (starts, count, columns) centres by greedy k-means++.
+
+    Each centre is the best of a few rows that are drawn by squared distance.
+    """
     rows, each = points[:, :-2], np.arange(starts)
     chosen = [rng.integers(len(rows), size=starts)]
     nearest = abs(extended_centres(rows[chosen[0]]) @ points.T)
@@ -173,7 +185,7 @@ def _seed(points: np.ndarray, count: int, starts: int, rng: np.random.Generator)
 def _lloyd(
     points: np.ndarray, seeds: np.ndarray, most_moved: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Centres, labels and costs from (starts, clusters, columns) seeds, all starts at once."""
+    """Run k-means from all the (starts, clusters, columns) seeds at once. Return centres, labels and costs."""
     starts, count, columns = seeds.shape
     centres, sums = seeds.copy(), np.zeros((starts, count, columns + 2))
     labels = np.full((starts, len(points)), -1, np.int32)
@@ -197,7 +209,7 @@ def _lloyd(
 
 
 def _nearest_centres(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """(starts, n) labels.
+    """Return the (starts, n) labels of the nearest centres.
 
     Positive floats sort as their bits do. With the label in the last bits, `min` does the work of `argmin`,
     and is several times faster.
@@ -217,7 +229,7 @@ def _nearest_centres(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
 def _blocks(
     rows: np.ndarray, others: np.ndarray, upper: bool = False
 ) -> Iterator[tuple[slice, slice, np.ndarray]]:
-    """Squared distances, a block at a time. `upper` skips the blocks below the diagonal."""
+    """Yield squared distances, a block at a time. `upper` skips the blocks below the diagonal."""
     for top in range(0, len(rows), _BLOCK):
         for left in range(top if upper else 0, len(others), _BLOCK):
             down, across = slice(top, top + _BLOCK), slice(left, left + _BLOCK)
@@ -225,7 +237,7 @@ def _blocks(
 
 
 def _nearest_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's nearest other row, and its squared distance."""
+    """Return each row's nearest other row, and the squared distance to it."""
     neighbours, points, step = np.empty(len(rows), int), extended_rows(rows, np.float64), _BLOCK // 4
     for top in range(0, len(rows), step):
         block = extended_centres(rows[top : top + step], np.float64) @ points.T

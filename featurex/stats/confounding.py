@@ -28,7 +28,7 @@ _LEAST_SPREAD = 0.2  # of the mean spread, so that no residual is divided by alm
 
 @dataclass(frozen=True)
 class Adjustment:
-    """What a second test must remove."""
+    """The circumstances that a second test must remove."""
 
     names: tuple[str, ...]
     columns: np.ndarray  # (subjects, columns)

@@ -17,7 +17,7 @@ def partial_correlation(
     ranks: bool = False,
     families: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Pearson's r (with `ranks`, Spearman's) given covariates, and its two-sided p.
+    """Return Pearson's r (with `ranks`, Spearman's) given covariates, and its two-sided p.
 
     For (n, a) and (n, b) values, both are (a, b). An (n,) argument adds no axis. NaN where nothing varies.
     With `families`, p has the degrees of freedom of their effective size.
@@ -42,7 +42,7 @@ def partial_correlation(
 
 
 def permutation_fdr(tables: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """q values of the p values in the first row of each (orders, tests) array, across all the arrays.
+    """Return q values for the p values in the first row of each (orders, tests) array, across all the arrays.
 
     The false discovery rate at a cut is the mean number of p values below it in an order, over the observed number.
     """
@@ -55,12 +55,12 @@ def permutation_fdr(tables: Sequence[np.ndarray]) -> list[np.ndarray]:
 
 
 def rv(first: np.ndarray, second: np.ndarray) -> float:
-    """Escoufier's RV coefficient of two (n, columns) blocks."""
+    """Return Escoufier's RV coefficient of two (n, columns) blocks."""
     return float(rv_matrix(first[:, None], second[:, None])[0, 0])
 
 
 def rv_matrix(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(a, b) RV coefficients between the blocks, such as landmarks, of (n, a, dims) and (n, b, dims) values."""
+    """Return the (a, b) RV coefficients between the blocks of (n, a, dims) and (n, b, dims) values."""
     others = _rv_scaled(second)
     others = others.mT.reshape(len(others), -1)
     pieces = []

@@ -12,18 +12,18 @@ class Axis:
     spread: float  # the scores' standard deviation, had the groups been of one size
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
-        """z scores of (n, columns) rows. Zero is midway between the groups, whatever their sizes."""
+        """Return the z scores of (n, columns) rows. Zero is midway between the groups, whatever their sizes."""
         return (rows - self.midpoint) @ self.vector / self.spread
 
 
 def regression_axis(rows: np.ndarray, positive: np.ndarray) -> Axis:
-    """Along the difference of the means. Its vector has unit length."""
+    """Return the axis along the difference of the means. Its vector has unit length."""
     difference = mean_difference(rows, positive)
     return _axis(rows, positive, difference / np.linalg.norm(difference))
 
 
 def canonical_axis(rows: np.ndarray, positive: np.ndarray) -> Axis:
-    """Fisher's discriminant. Along its vector, the pooled variance within the groups is 1."""
+    """Return Fisher's discriminant axis. Along its vector, the pooled variance within the groups is 1."""
     within, difference = _within(rows, positive), mean_difference(rows, positive)
     scatter = within.T @ within / (len(rows) - 2)
     # The slight ridge keeps a direction in which only the groups differ, where a pseudo-inverse would drop it.

@@ -24,7 +24,10 @@ class Effect:
     def of(
         cls, rows: np.ndarray, values: np.ndarray, covariates: np.ndarray | None, signs: np.ndarray
     ) -> "Effect":
-        """The coefficient of `values` in `rows ~ covariates + values`. `signs` are these rows' `random_signs`."""
+        """Estimate the coefficient of `values` in `rows ~ covariates + values`.
+
+        `signs` are the `random_signs` of these rows.
+        """
         rest = Design.of(len(rows), covariates).residuals(values)
         weights, full = rest / (rest @ rest), Design.of(len(rows), covariates, values)
         errors = full.residuals(rows) * (weights * np.sqrt(full.inflation))[:, None]
@@ -32,13 +35,13 @@ class Effect:
 
 
 def random_signs(count: int, families: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
-    """(draws, count), equal within a family."""
+    """Draw (draws, count) random signs that are equal within a family."""
     units = independent_units(count, families)
     return rng.choice(np.array([-1, 1], np.int8), (DRAWS, units.max() + 1))[:, units]
 
 
 def length_estimates(effect: Effect) -> tuple[float, float, float, float]:
-    """The plain length, the corrected one, and the ends of the interval."""
+    """Return the uncorrected length, the corrected length, and the ends of its interval."""
     bias, plain = (effect.noise**2).sum(axis=1).mean(), float(np.linalg.norm(effect.vector))
     # A draw holds the sample's noise, and its own as well.
     drawn = np.sqrt(np.maximum(((effect.vector + effect.noise) ** 2).sum(axis=1) - 2 * bias, 0))
@@ -46,7 +49,10 @@ def length_estimates(effect: Effect) -> tuple[float, float, float, float]:
 
 
 def compare_effects(first: Effect, second: Effect) -> dict[str, float]:
-    """`p` tests that they have one direction, whatever their lengths, and `length_p` that they have one length."""
+    """Compare two effects.
+
+    `p` tests that they have one direction, whatever their lengths, and `length_p` tests that they have one length.
+    """
     vectors, noise = np.array([first.vector, second.vector]), np.stack([first.noise, second.noise], axis=1)
     bias, plain = _products(noise).mean(axis=0), angle(first.vector, second.vector)
     corrected, drawn = _products(vectors) - bias, _products(vectors + noise) - 2 * bias
@@ -74,13 +80,19 @@ def _products(pairs: np.ndarray) -> np.ndarray:
 
 
 def _angles(products: np.ndarray) -> np.ndarray:
-    """From (..., 2, 2) inner products. With a vector that is all noise, 0° or 180°."""
+    """Return the angles between vectors from their (..., 2, 2) inner products.
+
+    The angle is 0° or 180° if one vector is only noise.
+    """
     squares = np.maximum(products.diagonal(axis1=-2, axis2=-1), 1e-100).prod(axis=-1)
     return np.degrees(np.arccos(np.clip(products[..., 0, 1] / np.sqrt(squares), -1, 1)))
 
 
 def _misfits(products: np.ndarray) -> np.ndarray:
-    """From (..., 2, 2) inner products, two vectors' squared distance from the nearest two that point one way."""
+    """Return two vectors' squared distance from the nearest two that point one way.
+
+    The vectors are given by their (..., 2, 2) inner products.
+    """
     shorter = products.diagonal(axis1=-2, axis2=-1).min(axis=-1)
     return np.where(products[..., 0, 1] > 0, np.linalg.eigvalsh(products)[..., 0], shorter)
 

@@ -15,7 +15,10 @@ from featurex.stats.regressors import REGRESSORS
 
 
 class _BankLearner(BaseEstimator):
-    """The learners fit and predict in one pass, so `fit` only keeps the training data."""
+    """A learner of the banks as an estimator.
+
+    The learners fit and predict in one pass, so `fit` only keeps the training data.
+    """
 
     rows_: np.ndarray
     targets_: np.ndarray

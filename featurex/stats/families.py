@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 
 def linked(subjects: int, pairs: ArrayLike) -> np.ndarray:
-    """The families that (pairs, 2) subjects form, directly or through others."""
+    """Return the families that (pairs, 2) subjects form, directly or through others."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -19,36 +19,36 @@ def linked(subjects: int, pairs: ArrayLike) -> np.ndarray:
 
 
 def independent_units(subjects: int, families: np.ndarray | None) -> np.ndarray:
-    """Each subject's family, numbered from 0 with none unused. With no families, each subject is one."""
+    """Number each subject's family from 0, with none unused. With no families, each subject is one unit."""
     return np.arange(subjects) if families is None else np.unique(families, return_inverse=True)[1]
 
 
 def families_among(families: np.ndarray | None, chosen: np.ndarray) -> np.ndarray | None:
-    """The families of the subjects that a mask or indices choose, or None if no two of those share one."""
+    """Return the families of the subjects that a mask or indices choose, or None if no two are related."""
     if families is None or len(np.unique(families[chosen])) == len(families[chosen]):
         return None
     return families[chosen]
 
 
 def count_units(chosen: np.ndarray, families: np.ndarray | None) -> int:
-    """How many independent subjects or families there are among those that a mask chooses."""
+    """Count the independent subjects or families among the subjects that a mask chooses."""
     return int(chosen.sum()) if families is None else len(np.unique(families[chosen]))
 
 
 def effective_size(subjects: int, families: np.ndarray | None) -> float:
-    """The number of independent subjects that these are worth if a family's members are all alike (Kish)."""
+    """Return Kish's effective sample size, which takes the members of a family to be all alike."""
     return subjects**2 / float((np.bincount(independent_units(subjects, families)) ** 2).sum())
 
 
 def blocks_by_size(families: np.ndarray) -> list[np.ndarray]:
-    """For each size of family, the (families, size) subjects in those of that size."""
+    """Return, for each size of family, the (families, size) subjects in the families of that size."""
     order = np.argsort(families, kind="stable")
     sizes = np.bincount(families)[families[order]]
     return [order[sizes == size].reshape(-1, size) for size in np.unique(sizes)]
 
 
 def block_orders(blocks: list[np.ndarray], count: int, rng: np.random.Generator) -> np.ndarray:
-    """(count, subjects) random orders, from (families, size) blocks that hold each subject once.
+    """Draw (count, subjects) random orders, from (families, size) blocks that hold each subject once.
 
     Whole families change places within a block, and subjects within a family (Winkler and others 2015).
     """

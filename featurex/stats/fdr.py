@@ -12,7 +12,10 @@ CRITICAL_Z = NormalDist().inv_cdf(TAILS[1])
 
 
 def benjamini_hochberg(p: ArrayLike) -> np.ndarray:
-    """q values. A NaN is no test, and stays NaN. SciPy's would take half a second to import."""
+    """Return Benjamini and Hochberg's q values.
+
+    A NaN does not count as a test, and stays NaN. SciPy's function would take half a second to import.
+    """
     values = np.asarray(p, dtype=float)
     count, q = np.count_nonzero(~np.isnan(values)), np.full(len(values), np.nan)
     falling = np.argsort(values)[:count][::-1]

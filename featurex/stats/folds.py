@@ -15,7 +15,7 @@ FOLDS = 10
 
 
 def assign_folds(subjects: int, rng: np.random.Generator, families: np.ndarray | None = None) -> np.ndarray:
-    """Each subject's fold, at random. The folds have equal numbers of subjects, or of whole families."""
+    """Give each subject a random fold. The folds have equal numbers of subjects, or of whole families."""
     units = independent_units(subjects, families)
     return rng.permutation(units.max() + 1)[units] % FOLDS
 
@@ -32,7 +32,7 @@ class Fold:
         return Design.of(len(self.covariates), self.covariates, train=self.train)
 
     def standardised(self, values: np.ndarray) -> np.ndarray:
-        """The residuals, with each column at unit variance on the training rows.
+        """Return the residuals, with each column at unit variance on the training rows.
 
         Constant ones become zero. A missing value counts as the training rows' mean.
         """
@@ -55,7 +55,7 @@ class Fold:
 
     @cached_property
     def is_training(self) -> np.ndarray:
-        """1.0 for each training row, and 0.0 for each of the others."""
+        """Return 1.0 for each training row, and 0.0 for each other row."""
         return np.bincount(self.train, minlength=len(self.covariates)).astype(np.float64)
 
     @cached_property
@@ -65,7 +65,7 @@ class Fold:
 
 class Features(Protocol):
     def kernel(self, fold: Fold) -> np.ndarray:
-        """The (rows, rows) inner products of the features, centred on the training rows."""
+        """Return the (rows, rows) inner products of the features, centred on the training rows."""
         ...
 
 
@@ -75,7 +75,7 @@ class TallFeatures(Protocol):
 
 
 def principal_scores(features: Features | TallFeatures, fold: Fold, most: int) -> np.ndarray:
-    """(rows, at most `most`) scores on the training rows' principal components."""
+    """Return the (rows, at most `most`) scores on the training rows' principal components."""
     if isinstance(features, TallFeatures):
         return features.scores(fold, most)
     if isinstance(features, Joined) and len(features.parts) * features.size < len(fold.train):
@@ -108,7 +108,7 @@ class Gram:
 
 @dataclass(frozen=True)
 class Standardised:
-    """(rows, columns) in mixed units: each column gets unit variance. Constant ones are dropped."""
+    """Features in mixed units, as (rows, columns). Each column gets unit variance, and constant columns are dropped."""
 
     rows: np.ndarray
 
@@ -161,7 +161,7 @@ class Summed:
 
 
 def subject_means(rows: np.ndarray, subjects: np.ndarray) -> np.ndarray:
-    """(rows, ...) to (subjects, ...), for subjects that are numbered from 0."""
+    """Average (rows, ...) values to (subjects, ...), for subjects that are numbered from 0."""
     counts = np.bincount(subjects)
     means = np.zeros((len(counts), *rows.shape[1:]))
     for subject, row in zip(subjects, rows, strict=True):

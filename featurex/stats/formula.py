@@ -34,7 +34,7 @@ class Factor:
 
     @property
     def is_categorical(self) -> bool | None:
-        """None where the variable's values decide."""
+        """Tell whether the formula makes the factor categorical, or return None if its values decide that."""
         return self.function in ("C", "factor") if self.function else None
 
     def transformed(self, numbers: np.ndarray, setting: str = "model") -> np.ndarray:
@@ -59,7 +59,10 @@ def parse_covariate(text: str) -> Factor:
 
 
 def parse_formula(text: str) -> list[Term]:
-    """Its terms in R's order: main effects, then interactions. Anything left of a `~` stands for shape."""
+    """Return a formula's terms in R's order: main effects, then interactions.
+
+    Anything left of a `~` stands for shape.
+    """
     from formulaic import Formula
     from formulaic.errors import FormulaicError
     from formulaic.parser import DefaultFormulaParser
@@ -101,7 +104,7 @@ def parse_formula(text: str) -> list[Term]:
 
 
 def model_columns(terms: list[Term], values: Mapping[Factor, np.ndarray]) -> dict[str, np.ndarray]:
-    """Each term's (n, columns) numbers, from each factor's (n,) numbers or text, with none missing.
+    """Return each term's (n, columns) numbers, from each factor's (n,) numbers or text, with none missing.
 
     Categories have contrasts that sum to zero and numbers are centred, so that a type III test is of the average
     effect. As in R, a factor stays whole in a term that nests the others in it, such as `a` in `a + a:b`.
@@ -128,7 +131,7 @@ def term_label(term: Term) -> str:
 
 
 def _coded(term: str, values: np.ndarray, centred: bool, width: int) -> np.ndarray:
-    """`width` is the number of columns that the term has so far."""
+    """Code one factor of a term as columns. `width` is the number of columns that the term has so far."""
     if values.dtype.kind != "U":
         return (values - centred * values.mean())[:, None]
     levels = np.unique(values)

@@ -11,7 +11,7 @@ class ParallelAnalysis:
     null: np.ndarray  # (shuffles, components)
 
     def retained(self, level: float = 0.1) -> int:
-        """The components before the first that more than this share of the shuffles reach."""
+        """Count the components before the first one that more than this share of the shuffles reach."""
         reached = (self.null >= self.variances).mean(axis=0) > level
         return int(np.append(reached, True).argmax())
 

@@ -17,17 +17,17 @@ def is_large(sample: np.ndarray) -> bool:
 
 
 def is_reduced(rows: int, columns: int) -> bool:
-    """Whether both the Gram matrix and the covariance matrix would be large."""
+    """Tell whether both the Gram matrix and the covariance matrix would be large."""
     return min(rows, columns) > MOST_ROWS
 
 
 def some_rows(count: int, width: int, rng: np.random.Generator) -> np.ndarray:
-    """As many random rows of this width as make a sample that is not large."""
+    """Choose as many random rows of this width as fit in a sample that is not large."""
     return np.sort(rng.permutation(count)[: min(MOST_ROWS, MOST_NUMBERS // width)])
 
 
 def block_scores(blocks: Callable[[], Iterable[np.ndarray]], rows: int, columns: int) -> np.ndarray:
-    """`all_scores` of centred (rows, some columns) blocks that lie side by side.
+    """Return `all_scores` of centred (rows, some columns) blocks that lie side by side.
 
     If the sample `is_reduced`, they are its leading principal components, by a randomised method, and then a
     count sketch of what those leave. The sketch keeps the distances, and so the sums of squares, whole.

@@ -21,7 +21,10 @@ class Correlation:
 
 @dataclass(frozen=True)
 class Regression:
-    """The arrays have a value for each predictor, and NaN for one that the others determine."""
+    """A fitted regression.
+
+    The arrays have a value for each predictor, and NaN for a predictor that the others determine.
+    """
 
     beta: np.ndarray  # SDs of the outcome for one SD of the predictor
     ci_low: np.ndarray
@@ -34,7 +37,7 @@ class Regression:
 
 
 def fisher_interval(r: float, subjects: float) -> tuple[float, float]:
-    """The 95% interval of a correlation. Count one subject fewer for each covariate."""
+    """Return the 95% interval of a correlation. The caller counts one subject fewer for each covariate."""
     with np.errstate(divide="ignore"):
         low, high = np.tanh(np.arctanh(r) + CRITICAL_Z * np.array([-1, 1]) / np.sqrt(max(subjects - 3, 1e-9)))
     return float(low), float(high)
@@ -46,13 +49,13 @@ def correlation(
     covariates: np.ndarray | None = None,
     families: np.ndarray | None = None,
 ) -> Correlation:
-    """Pearson's r of two (n,) variables given (n, columns) covariates. NaN where either does not vary."""
+    """Return Pearson's r of two (n,) variables given (n, columns) covariates, or NaN if either does not vary."""
     r, p = map(float, partial_correlation(first, second, covariates, families=families))
     return Correlation(r, *fisher_interval(r, freedom(Design.of(len(first), covariates), families) + 1), p)
 
 
 def freedom(design: Design, families: np.ndarray | None) -> float:
-    """The residuals' degrees of freedom, with subjects in families counted at their effective size."""
+    """Return the residuals' degrees of freedom, with subjects in families counted at their effective size."""
     count = len(design.basis)
     return design.freedom - count + effective_size(count, families)
 
@@ -63,7 +66,7 @@ def regression(
     covariates: np.ndarray | None = None,
     families: np.ndarray | None = None,
 ) -> Regression:
-    """Least squares of an (n,) outcome on (n, columns) predictors and covariates."""
+    """Fit an (n,) outcome to (n, columns) predictors and covariates by least squares."""
     count = len(outcome)
     base, full = Design.of(count, covariates), Design.of(count, covariates, predictors)
     left, total = (np.sum(design.residuals(outcome) ** 2) for design in (full, base))

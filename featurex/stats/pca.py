@@ -38,7 +38,10 @@ def pca(rows: np.ndarray, components: int | None = None) -> PCA:
 
 
 def leading_eigenpairs(matrix: np.ndarray, most: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """Positive eigenvalues of a symmetric matrix, largest first, and eigenvectors (columns) of fixed sign."""
+    """Return a symmetric matrix's positive eigenvalues, largest first, and their eigenvectors as columns.
+
+    The eigenvectors have fixed signs.
+    """
     found = _lanczos(matrix, most) if most and len(matrix) > 4 * most + 100 else None
     values, vectors = found or np.linalg.eigh(matrix)
     kept = np.flatnonzero(values > _RANK_TOLERANCE * max(values[-1], 0))[::-1][:most]
@@ -79,7 +82,7 @@ def _lanczos(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray] | 
 
 
 def with_fixed_signs(vectors: np.ndarray) -> np.ndarray:
-    """Columns whose largest value is positive. LAPACK's own signs differ between computers."""
+    """Flip columns so that each one's largest value is positive. LAPACK's signs differ between computers."""
     return vectors * fixed_signs(vectors)
 
 

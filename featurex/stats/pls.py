@@ -60,7 +60,10 @@ def pls_loo(X: ArrayLike, y: ArrayLike, components: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class LeaveOneOut:
-    """Its methods take (responses, n) values. Errors are the observed less the predicted."""
+    """Cross-validation that leaves out one row at a time.
+
+    The methods take (responses, n) values. An error is the observed value minus the predicted one.
+    """
 
     scores: np.ndarray  # `all_scores` of the rows' residuals
     design: Design
@@ -105,11 +108,11 @@ class LeaveOneOut:
         return (residuals - (residuals @ self.scores @ solved.T - own * residuals)) * inflation
 
     def targets(self, values: np.ndarray) -> np.ndarray:
-        """What each fold's covariates fail to predict. With no covariates, these are the centred values."""
+        """Return what each fold's covariates fail to predict. With no covariates, that is the centred values."""
         return self._residuals(values) * self.design.inflation * (1 - 1 / len(self.scores))
 
     def accuracy(self, values: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """R² and Pearson's r, each (responses, models), of (responses, n, models) errors in the targets."""
+        """Return R² and Pearson's r, each (responses, models), from (responses, n, models) errors in the targets."""
         targets = self.targets(values)[..., None]
         predicted = targets - errors
         predicted -= predicted.mean(axis=1, keepdims=True)
@@ -154,7 +157,7 @@ def _solve_leading(scatter: np.ndarray, row: np.ndarray, inflation: float, compo
 
 @dataclass(frozen=True)
 class KFold(LeaveOneOut):
-    """The same errors with each fold of rows left out, for large samples and for families."""
+    """Cross-validation that leaves out a fold of rows at a time, for large samples and for families."""
 
     folds: np.ndarray  # each row's
 
@@ -172,7 +175,7 @@ class KFold(LeaveOneOut):
         return errors
 
     def _splits(self, values: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
-        """Test rows' places, the training rows' normal equations, and the test rows and their values.
+        """Yield each fold's test mask, its training rows' normal equations, and its test rows and values.
 
         All are less the training rows' fit of the covariates. Sums over those rows are the whole less the fold.
         """
@@ -188,7 +191,7 @@ class KFold(LeaveOneOut):
 
 
 def _conjugate_gradients(scatter: np.ndarray, products: np.ndarray, steps: int) -> np.ndarray:
-    """(responses, columns, steps) PLS coefficients, from (responses, columns) products with the rows."""
+    """Return (responses, columns, steps) PLS coefficients, from (responses, columns) products with the rows."""
     moves, earlier = np.zeros((2, len(products), steps, len(scatter)))
     residual, direction = products.copy(), products.copy()
     first = length = (residual**2).sum(axis=1, keepdims=True)
@@ -219,7 +222,7 @@ class PLS:
 
     @property
     def coefficients(self) -> np.ndarray:
-        """(columns,), for centred rows."""
+        """Return the (columns,) regression coefficients for centred rows."""
         return np.linalg.solve(self.loadings @ self.weights.T, self.y_loadings) @ self.weights
 
 

@@ -8,7 +8,7 @@ _SUMS = {"reassoc", "contract"}
 # Rows are padded to a multiple of this many bytes, so that the processor's vector units do all the work.
 _PADDING = 128
 # By precision: the smallest curvature and squared residual, as shares, that are more than rounding.
-_TOLERANCES = {np.float64: (1e-12, 1e-28), np.float32: (1e-5, 1e-11)}
+_TOLERANCES: dict[type, tuple[float, float]] = {np.float64: (1e-12, 1e-28), np.float32: (1e-5, 1e-11)}
 
 
 def left_out_fits(

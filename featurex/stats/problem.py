@@ -1,6 +1,6 @@
 """One fold's task for a learner: many targets, at many numbers of dimensions, at once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -24,17 +24,20 @@ class Split:
     subjects: np.ndarray  # (m,), equal for rows of one person or family
     seed: int
 
-    def scaled_distances(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield for each dimension two thin matrices, whose product is (m + t, m) squared distances.
+    @cached_property
+    def scaled_distances(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Return for each dimension two thin matrices, whose product is (m + t, m) squared distances.
 
         The training rows come first. The distances are in single precision, as shares of their mean between
         training rows. A learner takes the product for a block of rows at a time, which stays in the cache.
         """
+        count, pairs = len(self.train), []
         centred = np.vstack([self.train, self.test]) - self.train.mean(axis=0)
         for size in self.dimensions:
-            mean = 2 * (centred[: len(self.train), :size] ** 2).sum() / len(self.train)
-            rows = centred[:, :size] / np.sqrt(mean or 1)
-            yield extended_rows(rows), np.ascontiguousarray(extended_centres(rows[: len(self.train)]).T)
+            rows = centred[:, :size]
+            rows = rows / np.sqrt(2 * np.vdot(rows[:count], rows[:count]) / count or 1)
+            pairs.append((extended_rows(rows), np.ascontiguousarray(extended_centres(rows[:count]).T)))
+        return pairs
 
     @cached_property
     def neighbours(self) -> np.ndarray:
@@ -52,7 +55,7 @@ class Split:
 
     @cached_property
     def rotations(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """For each dimension: sums of squares, and centred training and test rows with orthogonal columns."""
+        """Return, for each dimension, sums of squares and centred training and test rows with orthogonal columns."""
         centre = self.train.mean(axis=0)
         train, test = self.train - centre, self.test - centre
         gram = train.T @ train
@@ -64,7 +67,7 @@ class Split:
         return [(values, train[:, : len(axes)] @ axes, test[:, : len(axes)] @ axes) for values, axes in pairs]
 
     def thinned(self, targets: np.ndarray) -> tuple["Split", np.ndarray]:
-        """The split and its targets, with few enough training rows to hold their distances."""
+        """Return the split and its targets, with few enough training rows to hold their distances in memory."""
         if len(targets) <= MOST_PAIRED:
             return self, targets
         kept = np.random.default_rng(self.seed).choice(len(targets), MOST_PAIRED, replace=False)
@@ -84,7 +87,9 @@ def squared_distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 def extended_rows(rows: np.ndarray, dtype: type = np.float32) -> np.ndarray:
     """Add a 1 and the squared length to each row, so that a product with `extended_centres` is squared distances."""
-    return np.column_stack([rows, np.ones(len(rows)), (rows**2).sum(axis=1)]).astype(dtype)
+    extended: np.ndarray = np.ones((len(rows), rows.shape[1] + 2), dtype)
+    extended[:, :-2], extended[:, -1] = rows, (rows**2).sum(axis=1)
+    return extended
 
 
 def extended_centres(centres: np.ndarray, dtype: type = np.float32) -> np.ndarray:
@@ -95,5 +100,5 @@ def extended_centres(centres: np.ndarray, dtype: type = np.float32) -> np.ndarra
 
 
 def nearest_neighbours(split: Split, targets: np.ndarray) -> np.ndarray:
-    """The mean target of the five nearest training rows: a vote, or a regression."""
+    """Predict the mean target of the five nearest training rows. For labels, that is a vote."""
     return targets[split.neighbours].mean(axis=2)

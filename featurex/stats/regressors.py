@@ -15,7 +15,7 @@ LASSO_PENALTIES = 0.7 ** np.arange(12)
 
 
 def linear(split: Split, targets: np.ndarray) -> np.ndarray:
-    """Least squares with an intercept."""
+    """Predict by least squares with an intercept."""
     mean = targets.mean(axis=0)
     return np.stack(
         [
@@ -26,7 +26,7 @@ def linear(split: Split, targets: np.ndarray) -> np.ndarray:
 
 
 def pseudo_inverse(split: Split, targets: np.ndarray) -> np.ndarray:
-    """The shortest least-squares solution, intercept included. With enough rows it is the linear one."""
+    """Predict by the shortest least-squares solution, intercept included. With enough rows, this equals `linear`."""
     predictions = linear(split, targets)
     for slot, (size, (values, _, _)) in enumerate(zip(split.dimensions, split.rotations, strict=True)):
         if len(values) < min(size, split.train.shape[1]):
@@ -36,7 +36,7 @@ def pseudo_inverse(split: Split, targets: np.ndarray) -> np.ndarray:
 
 
 def ridge(split: Split, targets: np.ndarray) -> np.ndarray:
-    """Ridge regression, at the penalty with the least leave-one-out error."""
+    """Predict by ridge regression, at the penalty with the least leave-one-out error."""
     mean = targets.mean(axis=0)
     centred, predictions = targets - mean, []
     # Leaving out one photo of a person would leave in the others, so their leverages are pooled.
@@ -57,7 +57,7 @@ def ridge(split: Split, targets: np.ndarray) -> np.ndarray:
 
 
 def lasso(split: Split, targets: np.ndarray) -> np.ndarray:
-    """The lasso, at the penalty with the least generalised cross-validation error."""
+    """Predict by the lasso, at the penalty with the least generalised cross-validation error."""
     centre, mean = split.train.mean(axis=0), targets.mean(axis=0)
     train, centred = split.train - centre, targets - mean
     sizes, products = np.minimum(split.dimensions, len(centre)), np.ascontiguousarray(centred.T @ train)

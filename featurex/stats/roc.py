@@ -22,7 +22,7 @@ class AUCEstimate:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """95%, within [0, 1]."""
+        """Return the 95% interval, limited to the range from 0 to 1."""
         if self.auc in (0, 1):
             # The variance is then 0. Below this area, so many pairs would seldom all be in order.
             least = 0.025 ** (1 / self.pairs)
@@ -35,7 +35,7 @@ class AUCEstimate:
 
 
 def roc_curve(scores: np.ndarray, positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The false and the true positive rates, from (0, 0) to (1, 1)."""
+    """Return the false and the true positive rates, from (0, 0) to (1, 1)."""
     from sklearn import metrics
 
     false, true, _ = metrics.roc_curve(positive, scores, drop_intermediate=False)
@@ -48,7 +48,7 @@ def auc(
     cross_validated: bool = False,
     families: np.ndarray | None = None,
 ) -> AUCEstimate:
-    """Ties count one half."""
+    """Estimate the area under the ROC curve. A tie counts one half."""
     high, low = _placements(scores, positive)
     variance = _variance(high, low, positive, cross_validated, families)
     pairs = min(count_units(positive, families), count_units(~positive, families))
@@ -62,7 +62,7 @@ def compare_aucs(
     cross_validated: bool = False,
     families: np.ndarray | None = None,
 ) -> tuple[float, float]:
-    """DeLong's z and two-sided p for two scores of the same subjects."""
+    """Return DeLong's z and two-sided p for two scores of the same subjects."""
     first_high, first_low = _placements(first, positive)
     second_high, second_low = _placements(second, positive)
     high, low = first_high - second_high, first_low - second_low
@@ -74,13 +74,13 @@ def compare_aucs(
 
 
 def count_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """How many of the others lie below each value. A tie counts one half."""
+    """Count the `others` that lie below each value. A tie counts one half."""
     ordered = np.sort(others, axis=None)
     return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2
 
 
 def _placements(scores: np.ndarray, positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each subject, the share of the other class that is ranked rightly against them."""
+    """Return, for each subject, the share of the other class that is ranked correctly against them."""
     high, low = scores[positive], scores[~positive]
     return count_below(high, low) / len(low), 1 - count_below(low, high) / len(high)
 
@@ -92,7 +92,7 @@ def _variance(
     cross_validated: bool,
     families: np.ndarray | None,
 ) -> float:
-    """DeLong's, or with families Obuchowski's (1997), in which each family's placements are summed."""
+    """Return DeLong's variance or, with families, Obuchowski's (1997), which sums each family's placements."""
     inflation = _CROSS_VALIDATED_INFLATION if cross_validated else 1
     if families is None:
         return inflation * float(high.var(ddof=1) / len(high) + low.var(ddof=1) / len(low))

@@ -12,7 +12,7 @@ _ALL = slice(None)
 
 
 def all_scores(rows: np.ndarray, most: int | None = None) -> np.ndarray:
-    """(n, components) scores of (n, columns) rows.
+    """Return the (n, components) principal component scores of (n, columns) rows.
 
     Wide rows go through their Gram matrix, and are not copied.
     """
@@ -25,7 +25,7 @@ def all_scores(rows: np.ndarray, most: int | None = None) -> np.ndarray:
 
 
 def gram_matrix(rows: np.ndarray, centred: bool = True) -> np.ndarray:
-    """The (n, n) inner products of (n, columns) rows, in double precision, with no copy of them."""
+    """Return the (n, n) inner products of (n, columns) rows in double precision, without copying all the rows."""
     gram = np.zeros((len(rows), len(rows)))
     for start in range(0, rows.shape[1], _BLOCK):
         block = rows[:, start : start + _BLOCK].astype(np.float64)
@@ -36,12 +36,15 @@ def gram_matrix(rows: np.ndarray, centred: bool = True) -> np.ndarray:
 
 
 def row_weights(scores: np.ndarray, directions: np.ndarray) -> np.ndarray:
-    """For (..., components) directions among the scores, (..., n) weights: `weights @ rows` is the direction."""
+    """Convert (..., components) directions among the scores to (..., n) weights of the rows.
+
+    `weights @ rows` is then the direction.
+    """
     return (directions / (scores**2).sum(axis=0)) @ scores.T
 
 
 def angle(first: np.ndarray, second: np.ndarray) -> float:
-    """Between two vectors, in degrees."""
+    """Return the angle between two vectors, in degrees."""
     lengths = np.linalg.norm(first) * np.linalg.norm(second)
     if not lengths:
         return np.nan
@@ -57,7 +60,10 @@ class Design:
 
     @classmethod
     def of(cls, count: int, *covariates: np.ndarray | None, train: np.ndarray | slice = _ALL) -> "Design":
-        """Each covariate is (n,) or (n, columns). Constant and repeated columns add nothing."""
+        """Make the design from covariates that are each (n,) or (n, columns).
+
+        Constant and repeated columns add nothing.
+        """
         columns = np.column_stack([np.zeros(count), *(each for each in covariates if each is not None)])
         columns = columns[:, np.ptp(columns[train], axis=0) > 0]
         centred = np.column_stack([np.ones(count), columns - columns[train].mean(axis=0)])
@@ -71,34 +77,37 @@ class Design:
 
     @property
     def freedom(self) -> int:
-        """The degrees of freedom of the training rows' residuals."""
+        """Return the degrees of freedom of the training rows' residuals."""
         rows, rank = self.basis[self.train].shape
         return rows - rank
 
     @property
     def inflation(self) -> np.ndarray:
-        """How much each row's residual grows when the fit leaves it out. 0 for a row that fits itself."""
+        """Return the factor by which each row's residual grows when the fit leaves that row out.
+
+        The factor is 0 for a row that the design fits exactly.
+        """
         rest = 1 - (self.basis**2).sum(axis=1)
         return 1 / np.where(rest > 1e-9, rest, np.inf)
 
     def residuals(self, values: np.ndarray) -> np.ndarray:
-        """(n,) or (n, columns) values, less what the training rows' fit predicts."""
+        """Subtract the training rows' fit from (n,) or (n, columns) values."""
         return values - self.basis @ (self.basis[self.train].T @ values[self.train])
 
 
 def shuffles(
     count: int, permutations: int, rng: np.random.Generator, families: np.ndarray | None = None
 ) -> np.ndarray:
-    """(1 + permutations, count) orders. The first is the observed one, which keeps a test exact."""
+    """Draw (1 + permutations, count) orders. The first is the observed order, which keeps a test exact."""
     blocks = [np.arange(count)[:, None]] if families is None else blocks_by_size(families)
     return np.vstack([np.arange(count, dtype=np.int32), block_orders(blocks, permutations, rng)])
 
 
 def permutation_p(statistics: np.ndarray) -> np.ndarray:
-    """From (..., orders) statistics, the observed one first. Ties in all but rounding count against it."""
+    """Return the p value of (..., orders) statistics, of which the first is the observed one."""
     return reaches(statistics, statistics[..., :1]).mean(axis=-1)
 
 
 def reaches(statistics: np.ndarray, observed: np.ndarray | float) -> np.ndarray:
     """Tell which statistics are at least the observed one. Those that differ only by rounding count as equal."""
-    return statistics >= observed - 1e-9 * abs(observed)
+    return statistics >= observed - 1e-9 * np.abs(observed)

@@ -12,19 +12,25 @@ RESAMPLES = 1000
 
 
 def best_dimension(merit: np.ndarray) -> np.ndarray:
-    """Algorithm 1: (..., dimensions, traits) merit to the index of the dimension that serves all traits best."""
+    """Choose the dimension that serves all traits best, from (..., dimensions, traits) merit (Algorithm 1)."""
     top = merit.max(axis=-2, keepdims=True)
     return (merit / np.where(top > 0, top, 1)).sum(axis=-1).round(9).argmax(axis=-1)
 
 
 def best_learner(merit: np.ndarray) -> int:
-    """Algorithm 2: (learners, traits) merit to the learner that wins most traits. Mean merit breaks ties."""
+    """Choose the learner that wins most traits, from (learners, traits) merit (Algorithm 2).
+
+    The mean merit breaks ties.
+    """
     wins = np.isclose(merit, merit.max(axis=0), rtol=1e-9).sum(axis=1)
     return int(np.lexsort((-merit.mean(axis=1), -wins))[0])
 
 
 def resample(subjects: int, rng: np.random.Generator, families: np.ndarray | None = None) -> np.ndarray:
-    """(resamples, subjects): how often each is drawn into each bootstrap sample. A family is drawn whole."""
+    """Count how often each subject is drawn into each bootstrap sample, as (resamples, subjects).
+
+    A family is drawn whole.
+    """
     units = independent_units(subjects, families)
     count = units.max() + 1
     return rng.multinomial(count, np.full(count, 1 / count), RESAMPLES).astype(np.float64).take(units, axis=1)
@@ -41,16 +47,19 @@ class Selection:
     chosen: np.ndarray  # (resamples,), the model that each sample picks
 
     def held_out(self, statistic: np.ndarray) -> np.ndarray:
-        """(models, subjects) to (subjects,): each subject's statistic under the choices that left them out."""
+        """Average a (models, subjects) statistic, for each subject, over the choices that left that subject out."""
         return (statistic[self._picks[0]] * self._shares).sum(axis=0)
 
     def means(self, statistic: np.ndarray) -> np.ndarray:
-        """(models, subjects) to its mean over each sample's left-out subjects, if it has any, under its choice."""
+        """Average a (models, subjects) statistic over each sample's left-out subjects, for the model that it chose.
+
+        Samples that leave out no subject are skipped.
+        """
         (models, picks), some = self._picks, np.flatnonzero(self._sizes)
         return (self.left_out @ statistic[models].T)[some, picks[some]] / self._sizes[some]
 
     def interval(self, correct: np.ndarray, families: np.ndarray | None = None) -> tuple[float, float]:
-        """The 95% interval of the chosen model's accuracy, from (models, subjects) shares of right answers.
+        """Return the 95% interval of the chosen model's accuracy, from (models, subjects) shares of right answers.
 
         It spans the accuracies on each sample's left-out subjects, and is never narrower than Wilson's
         interval, since the bootstrap sees no uncertainty in a model that is always right.
@@ -63,7 +72,7 @@ class Selection:
 
     @cached_property
     def _picks(self) -> tuple[np.ndarray, np.ndarray]:
-        """The models that any sample picks, and each sample's among those."""
+        """Return the models that any sample picks, and the place of each sample's pick among them."""
         is_picked = np.bincount(self.chosen) > 0
         return np.flatnonzero(is_picked), (is_picked.cumsum() - 1)[self.chosen]
 
@@ -79,7 +88,10 @@ class Selection:
 
 
 def wilson(share: float, size: float) -> tuple[float, float]:
-    """Wilson's interval. SciPy's takes only a whole number of successes, and a mean over repeats is not one."""
+    """Return Wilson's interval.
+
+    SciPy's function needs a whole number of successes, and a mean over repeats is not a whole number.
+    """
     centre = share + CRITICAL_Z**2 / (2 * size)
     margin = CRITICAL_Z * np.sqrt(max(share * (1 - share), 0) / size + CRITICAL_Z**2 / (4 * size**2))
     scale = 1 + CRITICAL_Z**2 / size

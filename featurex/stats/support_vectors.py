@@ -17,7 +17,7 @@ _STEPS, _FARTHEST = np.float32(4 / _TOLERANCE), np.float32(2 ** (31 - _ROW_BITS)
 
 
 def support_vectors(split: Split, targets: np.ndarray) -> np.ndarray:
-    """The kernel's gamma is one over the training rows' total variance."""
+    """Predict by support vector regression. The kernel's gamma is one over the training rows' total variance."""
     split, targets = split.thinned(targets)
     mean, spread, rows = targets.mean(axis=0), targets.std(axis=0), len(targets)
     standard = np.ascontiguousarray(((targets - mean) / np.where(spread > 0, spread, 1)).T)
@@ -25,7 +25,7 @@ def support_vectors(split: Split, targets: np.ndarray) -> np.ndarray:
     kernel = np.zeros((rows + len(split.test), rows + -rows % _LANES), np.float32)
     # Each dimension starts from the last one's weights.
     weights, offsets, predictions = np.zeros_like(standard), np.zeros(len(standard)), []
-    for left, right in split.scaled_distances():
+    for left, right in split.scaled_distances:
         for top in range(0, len(left), ROW_BLOCK):
             exponents = -2 * left[top : top + ROW_BLOCK] @ right
             np.exp(exponents.clip(-50, 0, out=exponents), out=kernel[top : top + ROW_BLOCK, :rows])
@@ -45,7 +45,7 @@ def _solve(
     to_raise: np.ndarray,
     to_lower: np.ndarray,
 ) -> None:
-    """For each target y, move its `weights` w to the least ½ wᵀKw − yᵀw + ε|w| with Σw = 0 and |w| ≤ C.
+    """Move each target's `weights` w to the least ½ wᵀKw − yᵀw + ε|w|, with Σw = 0 and |w| ≤ C.
 
     The last three arrays are room to work in.
     """
@@ -82,7 +82,7 @@ def _solve(
 
 @njit
 def _slopes(weight: float) -> tuple[float, float]:
-    """What raising and lowering a weight add to its residual's slope; infinite at a bound."""
+    """Return what raising and lowering a weight add to its residual's slope. At a bound, that is infinite."""
     return (
         -np.inf if weight >= COST else EPSILON if weight < 0 else -EPSILON,
         np.inf if weight <= -COST else -EPSILON if weight > 0 else EPSILON,

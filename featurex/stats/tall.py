@@ -15,7 +15,7 @@ SKETCH_COLUMNS = 512
 
 @dataclass(frozen=True)
 class Columns:
-    """(rows, columns), as they are or with each column at unit variance."""
+    """Features as (rows, columns), either unchanged or with each column at unit variance."""
 
     rows: np.ndarray
     standardised: bool = False
@@ -39,7 +39,7 @@ class JoinedColumns:
 
 
 def count_sketch(width: int, rng: np.random.Generator, size: int = SKETCH_COLUMNS) -> Any:
-    """A sparse (width, size) matrix that adds each value of a row, with a random sign, to one random column.
+    """Make a sparse (width, size) matrix that adds each value of a row, with a random sign, to a random column.
 
     It keeps distances to within a few percent, and learns nothing from the data.
     """
@@ -51,6 +51,6 @@ def count_sketch(width: int, rng: np.random.Generator, size: int = SKETCH_COLUMN
 
 
 def sketch(rows: Iterable[np.ndarray], size: int = SKETCH_COLUMNS) -> np.ndarray:
-    """The (rows, size) count sketch of arrays of one shape, which are read one at a time."""
+    """Return the (rows, size) count sketch of arrays of one shape, which are read one at a time."""
     matrix = cache(lambda width: count_sketch(width, np.random.default_rng(0), size).T)
     return np.array([(matrix(row.size) @ row.ravel()).astype(np.float32) for row in rows])

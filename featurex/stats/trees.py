@@ -51,12 +51,12 @@ class _Room(NamedTuple):
 
 
 def decision_tree(split: Split, labels: np.ndarray) -> np.ndarray:
-    """One tree that takes the best split over all columns."""
+    """Classify by one tree that takes the best split over all columns."""
     return _predict(split, labels, np.ones((1, len(labels)), np.int64), every_column=True)
 
 
 def random_forest(split: Split, labels: np.ndarray) -> np.ndarray:
-    """100 trees on bootstrap samples, each split on one random column."""
+    """Classify by 100 trees on bootstrap samples, which split each node on one random column."""
     rows = len(labels)
     draws = np.random.default_rng(split.seed).integers(rows, size=(TREES, rows))
     weights = np.bincount((draws + rows * np.arange(TREES)[:, None]).ravel(), minlength=TREES * rows)
@@ -67,8 +67,8 @@ def _predict(split: Split, labels: np.ndarray, weights: np.ndarray, every_column
     # In single precision, copies of a row stay equal after the PCA's rounding.
     train, test = (np.ascontiguousarray(rows.T, np.float32) for rows in (split.train, split.test))
     # With two bytes a rank, more columns fit in the processor's cache.
-    index = np.uint16 if len(labels) < 2**16 else np.uint32
-    order = np.argsort(train, axis=1).astype(index)
+    index: type = np.uint16 if len(labels) < 2**16 else np.uint32
+    order: np.ndarray = np.argsort(train, axis=1).astype(index)
     columns = _Columns(order, np.take_along_axis(train, order, axis=1), order.argsort().astype(index))
     sizes, slots = np.unique(np.minimum(split.dimensions, len(train)), return_inverse=True)
     rows, tests = len(labels), len(split.test)
@@ -166,22 +166,22 @@ def _grow(
                     place = start
                     for index in range(len(bits)):
                         word, bits[index] = bits[index], 0
-                        spot, place = place, place + _count_bits(word)  # type: ignore[call-arg]
+                        free, place = place, place + _count_bits(word)  # type: ignore[call-arg]
                         while True:
                             for _ in range(_AT_ONCE):
-                                ordered[spot] = np.uint64(64 * index) + _lowest_bit(word)  # type: ignore[call-arg]
-                                word, spot = word & (word - _ONE), spot + _ONE
+                                ordered[free] = np.uint64(64 * index) + _lowest_bit(word)  # type: ignore[call-arg]
+                                word, free = word & (word - _ONE), free + _ONE
                             if not word:
                                 break
                     left, previous, found = 0, np.float32(np.inf), 0
-                    for place in range(start, stop):
-                        rank, weight = ordered[place], left & _LOWER
+                    for spot in range(start, stop):
+                        rank, weight = ordered[spot], left & _LOWER
                         member, value = order[column, rank], values[column, rank]
                         excess = np.float32((left >> _HALF) * total - high * weight)
                         gain = np.float32(excess * excess / np.float32(weight * (total - weight)))
-                        cut = (np.int64(gain.view(np.int32)) << _HALF) + _LOWER - np.int64(place)
+                        cut = (np.int64(gain.view(np.int32)) << _HALF) + _LOWER - np.int64(spot)
                         found = max(found, cut * (value > previous))
-                        members[place], before[place], previous = member, left, value
+                        members[spot], before[spot], previous = member, left, value
                         left += counts[member]
                     if found > best | _LOWER or not best:
                         best, best_column = found, column

@@ -26,7 +26,7 @@ class KernelSplit:
 
     @cached_property
     def gaussian(self) -> "KernelSplit":
-        """The same rows under a Gaussian kernel, whose width is the training rows' root mean square distance."""
+        """Return the split under a Gaussian kernel, whose width is the training rows' root mean square distance."""
         squares, train = np.diag(self.products), self.fold.train
         mean_square = 2 * (squares[train].mean() - self.products[np.ix_(train, train)].mean())
         exponents = (2 * self.products - squares - squares[:, None]) / (2 * max(mean_square, 1e-12))
@@ -34,7 +34,7 @@ class KernelSplit:
 
     @cached_property
     def spectrum(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The centred kernel's eigenvalues and (training rows, rank) eigenvectors, and the test rows times those."""
+        """Return the centred kernel's eigenvalues and eigenvectors, and the test rows' products with the vectors."""
         centred, train = self.fold.centre(self.products)[:, self.fold.train], self.fold.train
         values, vectors = np.linalg.eigh(centred[train])
         kept = values > _RANK_TOLERANCE * np.diag(self.products)[train].sum()
@@ -47,7 +47,7 @@ class KernelSplit:
 
     @cached_property
     def inflations(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each size of unit: its (units, size) rows, and a (penalties, units, size, size) array.
+        """Return, for each size of unit, its (units, size) rows and a (penalties, units, size, size) array.
 
         Each matrix turns a unit's residuals into those of a fit that never saw the unit.
         """
@@ -70,7 +70,7 @@ KernelLearner = Callable[[KernelSplit, np.ndarray], np.ndarray]
 
 
 def ridge(split: KernelSplit | Split, targets: np.ndarray) -> np.ndarray:
-    """Ridge regression, at the penalty with the least error when each training unit is left out in turn."""
+    """Predict by ridge regression, at the penalty with the least error when each training unit is left out."""
     if isinstance(split, Split):
         return regressors.ridge(split, targets)
     values, vectors, test = split.spectrum
@@ -89,7 +89,7 @@ def ridge(split: KernelSplit | Split, targets: np.ndarray) -> np.ndarray:
 
 
 def kernel_ridge(split: KernelSplit, targets: np.ndarray) -> np.ndarray:
-    """Ridge regression with a Gaussian kernel, which can follow a curve."""
+    """Predict by ridge regression with a Gaussian kernel, which can follow a curve."""
     return ridge(split.gaussian, targets)
 
 

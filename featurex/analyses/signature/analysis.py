@@ -35,7 +35,7 @@ _FILLS_MEMORY = 10**9
 
 @dataclass(frozen=True)
 class Signature:
-    """One trait in one group. Curves have a value for each number of components."""
+    """The result for one trait in one group. Curves have a value for each number of components."""
 
     trait: Trait
     r2_curve: np.ndarray
@@ -63,7 +63,7 @@ class Signature:
 
     @property
     def components(self) -> int:
-        """0 if no model predicts better than the mean."""
+        """Return the best number of components, or 0 if no model predicts better than the mean."""
         return self.best + 1 if self.r2_curve[self.best] > 0 else 0
 
 
@@ -79,7 +79,7 @@ class GroupSignatures:
 
     @classmethod
     def without_tests(cls, traits: Sequence[Trait]) -> "GroupSignatures":
-        """For a group whose traits all have a problem."""
+        """Make the result of a group in which no trait can be tested."""
         return cls(np.empty(0), np.empty(0), np.empty(0), [], [(trait, trait.problem()) for trait in traits])
 
 
@@ -198,7 +198,7 @@ class _Test:
 
     @property
     def values(self) -> np.ndarray:
-        """(orders, n). What is permuted is the covariates' residuals (Freedman and Lane)."""
+        """Return the (orders, n) permuted residuals of the covariates (Freedman and Lane)."""
         return self.folds.design.residuals(self.trait.values[self.trait.known])[self.orders]
 
     def batches(self) -> list[partial[int]]:
@@ -289,7 +289,7 @@ def _signature(space: ShapeSpace, test: _Test, p: float, leading: int, covariate
 
 
 def covariate_rows(label: str, found: GroupSignatures, covariates: Mapping[str, np.ndarray]) -> list[tuple]:
-    """How each CPLSC correlates with each of the group's (subjects,) covariates."""
+    """Correlate each CPLSC with each of the group's (subjects,) covariates."""
     rows = []
     for each in (each for each in found.signatures if each.components):
         for name, values in covariates.items():
@@ -301,7 +301,7 @@ def covariate_rows(label: str, found: GroupSignatures, covariates: Mapping[str, 
 
 
 def signature_tables(groups: Mapping[str, GroupSignatures]) -> dict[str, pd.DataFrame]:
-    """`summary`, `curves` and `pcs`, with q values across all groups and traits."""
+    """Make the tables `summary`, `curves` and `pcs`, with q values across all groups and traits."""
     found = [(label, each) for label, group in groups.items() for each in group.signatures]
     summary = pd.DataFrame(
         [

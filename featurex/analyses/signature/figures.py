@@ -14,7 +14,7 @@ from featurex.report.trait_panels import DOTS, ZERO, trait_panels
 
 
 def r2_curves(signatures: pd.DataFrame) -> Figure:
-    """Each row has a `curve`."""
+    """Draw R² against the number of components. Each row of the table has a `curve`."""
 
     def series(rows: pd.DataFrame) -> list[Series]:
         (r2,) = rows.curve
@@ -31,7 +31,7 @@ def r2_curves(signatures: pd.DataFrame) -> Figure:
 
 
 def predictions(signatures: pd.DataFrame) -> Figure:
-    """Each row has arrays of `observed` and `predicted` values."""
+    """Draw predicted against observed values. Each row of the table has `observed` and `predicted` arrays."""
 
     def series(rows: pd.DataFrame) -> list[Series]:
         return [Series("dots", rows.observed.iloc[0], rows.predicted.iloc[0])]
@@ -73,7 +73,10 @@ def accuracies(summary: pd.DataFrame) -> Figure:
 
 
 def pc_correlations(pcs: pd.DataFrame) -> Figure:
-    """A row for each trait and group. A small group may have fewer components."""
+    """Draw the principal components' correlations, with a row for each trait and group.
+
+    A small group may have fewer components.
+    """
     rows, pairs = pd.factorize(pd.MultiIndex.from_frame(pcs[["trait", "group"]]))
     traits = [tagged(short(trait, 24, pcs.trait), short(group, 16, pcs.group)) for trait, group in pairs]
     count = pcs.pc.max()

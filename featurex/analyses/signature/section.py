@@ -46,7 +46,7 @@ _STEPS, _PHOTO_STEPS = (-5, -2, 2, 5), (-3, -1, 1, 3)
 
 @dataclass(frozen=True)
 class SignatureDisplay:
-    """A group's results, with the pieces of its files' names and what draws its faces."""
+    """A group's results, the stems of its files' names, and the artist that draws its faces."""
 
     found: GroupSignatures
     stem: str
@@ -75,7 +75,7 @@ def signature_section(
     seed: int,
     circumstances: Circumstances,
 ) -> Section:
-    """`shapes` is the methods' sentence on what was analysed."""
+    """Make the report's section on signatures. `shapes` is the methods' sentence on what was analysed."""
     summary = tables["summary"]
     tested = summary[summary.reason == ""]
     notes = [

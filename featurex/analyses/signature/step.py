@@ -11,7 +11,7 @@ from featurex.analyses.circumstances import read_circumstances, to_be_checked
 from featurex.analyses.context import Context
 from featurex.analyses.drawing import artist_for
 from featurex.analyses.relatives import find_families
-from featurex.analyses.selection import asked_traits, complete_subjects
+from featurex.analyses.selection import asked_traits, complete_subjects, no_trait_error
 from featurex.analyses.signature.analysis import (
     COVARIATE_COLUMNS,
     GroupSignatures,
@@ -21,7 +21,6 @@ from featurex.analyses.signature.analysis import (
 )
 from featurex.analyses.signature.section import SignatureDisplay, deviations, signature_section
 from featurex.analyses.signature.settings import SignatureSettings
-from featurex.errors import InputError
 from featurex.formats.files import encode_arrays
 from featurex.report.plates import morph_files, stems
 
@@ -62,10 +61,9 @@ def run(context: Context, settings: SignatureSettings) -> Output:
             context.workers,
         )
     if not any(each.signatures for each in found.values()):
-        problems = dict.fromkeys(
+        raise no_trait_error(
             f"{trait.name}: {why}" for each in found.values() for trait, why in each.untested
         )
-        raise InputError(f"No trait can be analysed. {' '.join(list(problems)[:4])}")
 
     tables, displays = signature_tables(found), {}
     if settings.covariates:
@@ -113,7 +111,10 @@ def _covariate_table(
     subjects: list[str],
     covariates: Sequence[str],
 ) -> pd.DataFrame:
-    """A covariate of three or more categories has no one correlation, and is left out."""
+    """Correlate the signatures with the covariates.
+
+    A covariate of three or more categories has no single correlation, and is left out.
+    """
     designs = {name: context.covariates(subjects, [name]) for name in covariates}
     rows = []
     for label, members in groups.items():

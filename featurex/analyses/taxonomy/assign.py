@@ -43,7 +43,10 @@ _LEADING = ("id", "subject", "file", "status", "reason")
 def assign(
     taxonomy: Portable, settings: AssignSettings, study: Snapshot | None, workers: Workers
 ) -> pd.DataFrame:
-    """One row for each photo and group. `study` is the taxonomy's own, unless it came as a file."""
+    """Give new photos their types, in one row for each photo and group.
+
+    `study` is the study that made the taxonomy, unless the taxonomy came as a file.
+    """
     _check_types(taxonomy)
     known, dlib_model, subjects = {}, settings.dlib_model, Subjects()
     if study:
@@ -95,7 +98,7 @@ def _check_types(taxonomy: Portable) -> None:
                 )
                 if not book.sizes.any():
                     raise InputError(f"{lack}. {remedy}")
-                log.warning("%s, so no face gets those. %s", lack, remedy)
+                log.warning("%s, so no face is given those types. %s", lack, remedy)
 
 
 def _summarise(table: pd.DataFrame) -> None:
@@ -108,7 +111,7 @@ def _summarise(table: pd.DataFrame) -> None:
         f"{len(table) - len(coded):,}",
     )
     if len(failed := table.file[table.status == "failed"]):
-        log.warning("Not coded, for the reasons in the table: %s.", listing(failed.tolist()))
+        log.warning("These photos were not coded, and the table says why: %s.", listing(failed.tolist()))
     if coded.id.duplicated().any():
         log.info("Each photo has a row for every group. To code it in its own group alone, give `subjects`.")
 
@@ -116,7 +119,7 @@ def _summarise(table: pd.DataFrame) -> None:
 def _levels(
     taxonomy: Portable, ids: Sequence[str], subjects: Subjects, group: Sequence[str]
 ) -> dict[str, str] | None:
-    """Each photo's group, from the user's table. Without one, no group is guessed: all are used."""
+    """Read each photo's group from the user's table. Without a table, no group is guessed, and all are used."""
     check_pattern(ids, subjects.id_pattern)
     if taxonomy.group_column is None or not (subjects.tables or group):
         return None
@@ -134,7 +137,7 @@ def _levels(
     if not set(levels) & set(taxonomy.prefixes):
         raise InputError(
             f"{table.source}: no photo's {column} is one of the taxonomy's groups "
-            f"({listing(taxonomy.prefixes)}). Name the groups alike, or give `group` another column."
+            f"({listing(taxonomy.prefixes)}). Use those names in the table, or give `group` another column."
         )
     return dict(zip(ids, levels, strict=True))
 
@@ -189,13 +192,13 @@ def _coded(
     mixed: bool,
     calibrate: bool,
 ) -> pd.DataFrame:
-    """The photos' rows in one group. They are `mixed` if their own groups are not known."""
+    """Make the photos' rows for one group. The photos are `mixed` if their own groups are not known."""
     prefix, subjects = taxonomy.prefixes[group], photos.subject.tolist()
     if calibrate and len(set(subjects)) < FEWEST_CALIBRATED:
         raise InputError(
             f"{tagged('The batch', ALL if mixed else group)} has photos of {counted(len(set(subjects)), 'subject')}, "
-            f"and the mean of fewer than {FEWEST_CALIBRATED} says more of them than of their studio. Add photos, "
-            "or leave out `calibrate`."
+            f"and the mean of fewer than {FEWEST_CALIBRATED} describes those people rather than their studio. Add "
+            "photos, or leave out `calibrate`."
         )
     batch, placements = {}, {}
     for part, book in taxonomy.codebooks[prefix].items():

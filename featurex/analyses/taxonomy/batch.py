@@ -27,7 +27,10 @@ class Comparison:
 def compare(
     taxonomy: Portable, prefix: str, part: str, images: np.ndarray, subjects: Sequence[str], mixed: bool
 ) -> Comparison:
-    """For (faces, sides, height, width) images. A `mixed` batch, of unknown groups, is set against all groups."""
+    """Compare a batch's (faces, sides, height, width) images with the faces that made the taxonomy.
+
+    A `mixed` batch, whose groups are unknown, is compared with all the groups.
+    """
     from scipy.special import fdtrc
 
     sources = list(taxonomy.codebooks) if mixed else [prefix]

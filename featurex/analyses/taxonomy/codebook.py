@@ -13,7 +13,7 @@ _BLOCK = 512
 
 @dataclass(frozen=True)
 class Placement:
-    """Where parts fall among the types. Arrays lead with (faces, sides)."""
+    """The places of parts among the types. The first two axes of each array are (faces, sides)."""
 
     scores: np.ndarray  # (faces, sides, eigenfeatures)
     labels: np.ndarray  # OUTLIER where a removed cluster is nearest, and no type is within reach
@@ -32,29 +32,29 @@ class Placement:
 
     @property
     def typed(self) -> np.ndarray:
-        """For each face: whether its part was compared with the types at all."""
+        """Tell for each face whether its part was compared with the types."""
         return ~np.isnan(self.remoteness[:, 0])
 
     @property
     def outliers(self) -> np.ndarray:
-        """(faces, sides): whether a part was compared with the types, and has none."""
+        """Tell for each face and side whether the part was compared with the types, and fits none."""
         return (self.labels == OUTLIER) & self.typed[:, None]
 
     @property
     def face_labels(self) -> np.ndarray:
-        """One type a face. Where its two sides differ, it is the one of their types that is nearer both."""
+        """Give each face one type. If its two sides differ, take whichever of their types is nearer to both."""
         costs = np.take_along_axis(self.face_distances, self.labels, axis=1)
         side = np.where(self.labels == OUTLIER, np.inf, costs).argmin(axis=1)
         return self.labels[np.arange(len(side)), side]
 
     @property
     def face_distances(self) -> np.ndarray:
-        """(faces, types): the root mean square over the sides."""
+        """Return the (faces, types) root mean square distances over the sides."""
         return np.sqrt((self.distances**2).mean(axis=1))
 
     @property
     def far(self) -> np.ndarray:
-        """For each face: whether a side is far from every type, or the face is an outlier."""
+        """Tell for each face whether a side is far from every type, or the face is an outlier."""
         return (self.remoteness > 1).any(axis=1) | ((self.face_labels == OUTLIER) & self.typed)
 
 
@@ -84,7 +84,7 @@ class Codebook:
         )
 
     def restricted(self, kept: np.ndarray) -> "Codebook":
-        """A codebook that is made of the centres of the types that a mask keeps, and of nothing else.
+        """Make a codebook that holds only the centres of the types that a mask keeps.
 
         Among those types it chooses as this one does. The eigenfeatures, from which a member's part can be
         rebuilt, give way to axes that span the centres. The mean is theirs too, or it would give away the rest.
@@ -102,12 +102,12 @@ class Codebook:
         )
 
     def rebuilt(self, scores: np.ndarray) -> np.ndarray:
-        """(..., height, width) images from scores on the first few eigenfeatures."""
+        """Rebuild (..., height, width) images from scores on the first few eigenfeatures."""
         return self.mean + np.tensordot(scores, self.axes[: scores.shape[-1]], 1)
 
 
 def project(pixels: np.ndarray, mean: np.ndarray, axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The scores of (n, pixels) rows, and the squared length of what the axes miss."""
+    """Return the scores of (n, pixels) rows, and the squared length of what the axes miss."""
     basis = axes.reshape(len(axes), mean.size).astype(float)
     scores, lengths = np.empty((len(pixels), len(axes))), np.empty(len(pixels))
     for top in range(0, len(pixels), _BLOCK):

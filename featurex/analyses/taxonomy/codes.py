@@ -9,17 +9,17 @@ from featurex.faces.parts import PARTS
 
 
 def type_code(prefix: str, part: str, label: int) -> str:
-    """Such as `WM01`. An outlier has none."""
+    """Return a type's code, such as `WM01`. An outlier has no code."""
     return "" if label < 0 else f"{prefix}{PARTS[part].letter}{label + 1:02}"
 
 
 def face_code(prefix: str, labels: Mapping[str, int]) -> str:
-    """Such as `W-M01N03E02`. An outlier's number is 00."""
+    """Return a face's code, such as `W-M01N03E02`. An outlier's number is 00."""
     return f"{prefix}-" + "".join(f"{PARTS[part].letter}{label + 1:02}" for part, label in labels.items())
 
 
 def read_code(code: str, counts: Mapping[str, Mapping[str, int]]) -> tuple[str, dict[str, int]]:
-    """The prefix and labels of a face code, given each prefix's number of types of each part."""
+    """Split a face code into its prefix and labels, given each prefix's number of types of each part."""
     prefix, _, rest = code.strip().upper().replace("–", "-").rpartition("-")
     first = next(iter(counts))
     example = face_code(first, dict.fromkeys(counts[first], 0))
@@ -45,7 +45,7 @@ def read_code(code: str, counts: Mapping[str, Mapping[str, int]]) -> tuple[str, 
 
 
 def group_prefixes(groups: Sequence[str]) -> dict[str, str]:
-    """A unique prefix for each group: its initials, or as much more of its name as it takes."""
+    """Give each group a unique prefix: its initials, or more of its name if the initials are not unique."""
     words = {group: re.findall(r"[^\W_]+", group.upper()) or ["G"] for group in groups}
     # A spreadsheet would read a code such as 1E01 as a number.
     words = {group: ["G", *parts] if parts[0][0].isdigit() else parts for group, parts in words.items()}

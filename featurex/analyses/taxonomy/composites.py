@@ -45,7 +45,10 @@ class _Group:
         return replace(self.faces[0].load(), pixels=pixels, landmarks=shape)
 
     def compose(self, members: Mapping[str, np.ndarray]) -> np.ndarray:
-        """From each part's (face, side) rows, best first. No one gives two parts if another can."""
+        """Make a composite from each part's (face, side) rows, which are ordered best first.
+
+        No subject gives two parts if another subject can give one of them.
+        """
         donors, used = {}, set()
         for part, places in members.items():
             face, side = next((place for place in places if self.subjects[place[0]] not in used), places[0])
@@ -57,7 +60,7 @@ class _Group:
 def commonest_composites(
     taxonomy: Taxonomy, faces: Sequence[SavedFace], recipe: str
 ) -> dict[str, np.ndarray]:
-    """The commonest types' composites, by code."""
+    """Make the composite faces of the commonest types, by code."""
     group = _Group(faces, taxonomy.subjects, recipe)
     return {
         face_code(taxonomy.prefix, dict.fromkeys(taxonomy.parts, label)): group.compose(

@@ -31,7 +31,7 @@ _BATCH, _LEAST_PARALLEL = 50, 12
 def describe_faces(
     faces: Sequence[SavedFace], parts: Sequence[str], recipe: str, workers: Workers
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """Each part's (faces, sides, height, width) images, and (faces, 2) tone and exposure."""
+    """Return each part's (faces, sides, height, width) images, and the (faces, 2) tone and exposure."""
     dtype = {"frontal": np.float32, "steady": np.float16}.get(recipe, np.uint8)
     images = {
         part: np.empty((len(faces), len(PARTS[part].sides), *image_shape(part, recipe)), dtype)
@@ -50,7 +50,7 @@ def describe_faces(
 def part_pictures(
     faces: Sequence[SavedFace], part: str, places: Iterable[Sequence[int]], recipe: str
 ) -> np.ndarray:
-    """(places, height, width) pictures of these (face, side) places, cropped to their largest bounding box."""
+    """Return (places, height, width) pictures of these (face, side) places, cropped to one bounding box."""
     return pictures_of_parts(faces, {part: places}, recipe, Workers())[part]
 
 

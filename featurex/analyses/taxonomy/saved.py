@@ -20,7 +20,7 @@ SCORES = "scores.npz"
 
 
 def scores_file(taxonomies: Sequence[Taxonomy], codebooks: Codebooks) -> bytes:
-    """With the whole codebooks, of which the portable file holds only what may leave the study."""
+    """Encode the scores and the whole codebooks. The portable file holds only what may leave the study."""
     arrays = codebook_arrays(codebooks)
     for taxonomy in taxonomies:
         arrays[f"{taxonomy.prefix}_ids"] = np.array(taxonomy.ids)
@@ -43,7 +43,7 @@ class SavedTaxonomy:
 
     @classmethod
     def load(cls, context: Context, name: str | None) -> "SavedTaxonomy":
-        """Whatever is made from it is then outdated with it."""
+        """Load a study's taxonomy. A result that is made from it becomes outdated when the taxonomy does."""
         folder, result = context.folder, result_folder("taxonomy", name)
         if not context.result(result):
             if result in folder.state.runs:
@@ -72,7 +72,7 @@ class SavedTaxonomy:
         return self.arrays[f"{prefix}_ids"].tolist()
 
     def members(self, prefix: str, part: str) -> list[np.ndarray]:
-        """Each type's (face, side) rows, nearest its centre first."""
+        """Return each type's (face, side) rows, with the nearest to its centre first."""
         ends = self.portable.codebooks[prefix][part].sizes.cumsum()
         return np.split(self.array(prefix, part, "members"), ends[:-1])
 

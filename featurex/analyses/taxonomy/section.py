@@ -170,7 +170,7 @@ def _findings(validated: ValidatedTaxonomy) -> list[str]:
 
 
 def _span(shares: Iterable[float]) -> str:
-    """`10–24%`."""
+    """Write a range of shares, such as `10–24%`."""
     known = [share for share in shares if not math.isnan(share)]
     ends = dict.fromkeys(percent(pick(known), 0) for pick in (min, max) if known)
     return f"{'–'.join(ends)}%" if ends else "an unknown share"

@@ -116,7 +116,7 @@ def _rebuilt(types: PartTypes, count: int) -> list[np.ndarray]:
 
 
 def _sheet(strips: Sequence[_Strip], title: str, margin: float = 0.08) -> bytes:
-    """A PNG file, laid out in inches from the top left. Matplotlib would take several times as long."""
+    """Lay out a PNG file, in inches from the top left. Matplotlib would take several times as long."""
     tiles, top = [], 0.32
     texts = [(WIDTH / 2, 0.08, short(title, 90), "ma", _font(title, 9, bold=True))]
     for strip in strips:

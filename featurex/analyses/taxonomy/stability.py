@@ -37,7 +37,10 @@ class Stability:
 
     @property
     def structure(self) -> str:
-        """`clustered`; `weak` for clumps that these types do not reliably follow; `unclustered`; or `too small`."""
+        """Return `clustered`, `weak`, `unclustered` or `too small`.
+
+        `weak` means that there are clusters, but these types do not follow them reliably.
+        """
         if self.subjects < FEWEST_JUDGED:
             return "too small"
         if self.test.p > LEVEL or self.test.silhouette < LEAST_EXCESS * self.test.null_silhouettes.mean():
@@ -54,8 +57,10 @@ def stability(
     subjects: Sequence[str] | None = None,
     seed: int = 0,
 ) -> Stability:
-    """For (faces, sides, eigenfeatures) scores and (faces, sides) labels, and the K that were tried.
+    """Measure how stable the types are, and test whether the parts form clusters.
 
+    The scores are (faces, sides, eigenfeatures), the labels are (faces, sides), and `counts` holds the K that were
+    tried.
     Subjects are resampled whole.
     """
     rng, count = np.random.default_rng([seed, 1]), int(labels.max()) + 1
@@ -89,7 +94,7 @@ def stability(
 
 
 def jaccard(labels: np.ndarray, others: np.ndarray, count: int) -> np.ndarray:
-    """Each of `count` clusters' overlap with its best match among the others; NaN where it has no rows."""
+    """Return each cluster's overlap with its best match among the `others`, or NaN if it has no rows."""
     across = others.max() + 1
     both = np.bincount(labels * across + others, minlength=count * across).reshape(count, across)
     sizes = both.sum(axis=1, keepdims=True)
@@ -97,7 +102,7 @@ def jaccard(labels: np.ndarray, others: np.ndarray, count: int) -> np.ndarray:
 
 
 def sides_agreement(labels: np.ndarray) -> tuple[float, float]:
-    """For (faces, 2) labels: the share of faces whose sides have one type, and that share by chance."""
+    """Return the share of faces whose (faces, 2) labels are one type, and the share expected by chance."""
     right, left = labels.T
     shares = [
         np.bincount(side[side != OUTLIER], minlength=labels.max() + 1) / len(side) for side in (right, left)
@@ -125,7 +130,7 @@ def repeat_agreement(labels: np.ndarray, subjects: Sequence[str]) -> tuple[int, 
 
 
 def share_explained(values: np.ndarray, labels: np.ndarray) -> float:
-    """The share of the variance of one value a face that lies between types, less what chance would put there."""
+    """Return the share of a value's variance that lies between types, minus the share expected by chance."""
     values, labels = values[labels != OUTLIER], labels[labels != OUTLIER]
     labels = np.unique(labels, return_inverse=True)[1]
     freedom = len(values) - labels.max() - 1
@@ -136,7 +141,10 @@ def share_explained(values: np.ndarray, labels: np.ndarray) -> float:
 
 
 def share_due_to(values: np.ndarray, scores: np.ndarray, labels: np.ndarray) -> float:
-    """How much of the spread between types goes when (faces,) or (faces, columns) values are regressed out."""
+    """Return the share of the spread between types that is lost when values are regressed out.
+
+    The values are (faces,) or (faces, columns).
+    """
     kept = labels.ravel() != OUTLIER
     values, rows = (
         values.reshape(len(labels), -1).repeat(labels.shape[1], axis=0)[kept],

@@ -142,12 +142,12 @@ def _types(
 
 
 def _report_withheld(taxonomies: Sequence[Taxonomy]) -> None:
-    """Its maker should learn of this before the file is sent, and not from the lab that applies it."""
+    """Warn if the portable file leaves out types, so that its maker knows before the file is sent."""
     shareable = np.concatenate([types.shareable for each in taxonomies for types in each.parts.values()])
     if not shareable.all():
         log.warning(
-            "%s leaves out %s of the %s types, which have too few people to average, so it codes some faces "
-            "otherwise than the study does. A smaller `k` avoids that.",
+            "%s leaves out %s of the %s types, which have too few people to average, so it gives some faces "
+            "other types than the study does. A smaller `k` avoids that.",
             portable.FILE,
             np.count_nonzero(~shareable),
             len(shareable),
@@ -203,7 +203,7 @@ def _shown_members(types: PartTypes) -> list[np.ndarray]:
 def _averages(
     members: Sequence[np.ndarray], types: PartTypes, subjects: Sequence[str]
 ) -> list[np.ndarray | None]:
-    """The mean of each type's pictures, if they are of several people."""
+    """Return the mean of each type's pictures, or None if they show too few people."""
     owners = (np.array(subjects)[types.members(label)[:MOST_MEMBERS, 0]] for label in range(len(types.sizes)))
     return [
         np.rint(pictures.mean(axis=0)).astype(np.uint8) if is_average(each) else None

@@ -23,7 +23,7 @@ class StructureTest:
 
 
 def structure_test(rows: np.ndarray, counts: Sequence[int], rng: np.random.Generator) -> StructureTest:
-    """For one row a subject, outliers too, and the K to choose from.
+    """Test for clusters among rows, given the K to choose from. There is one row for each subject, outliers too.
 
     The data and each draw get their own K and lose their own outliers, so for Gaussian data the test is exact.
     """
@@ -38,7 +38,10 @@ def structure_test(rows: np.ndarray, counts: Sequence[int], rng: np.random.Gener
 
 
 def _silhouette(rows: np.ndarray, counts: Sequence[int], rng: np.random.Generator) -> float:
-    """The mean width in the clustering that a taxonomy would choose, though a sweep has one start for each K."""
+    """Return the mean silhouette width of the clustering that a taxonomy would choose.
+
+    A sweep over several K has only one start for each.
+    """
     if len(counts) == 1:
         return float(silhouettes(rows, kmeans_sweep(rows, counts, STARTS, rng)[0]).mean())
     labellings = rough_sweep(rows, counts, rng)
@@ -49,6 +52,6 @@ def _silhouette(rows: np.ndarray, counts: Sequence[int], rng: np.random.Generato
 
 
 def _unclustered(count: int, spread: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Gaussian rows, given exactly these singular values."""
+    """Draw Gaussian rows that have exactly these singular values."""
     noise = rng.standard_normal((count, len(spread)))
     return np.linalg.qr(noise - noise.mean(axis=0))[0] * spread

@@ -27,7 +27,7 @@ from featurex.pose.shape_model import NEUTRAL_SMILE
 
 @dataclass(frozen=True)
 class Circumstances:
-    """What belongs to each face's photo and not to its parts, and so should not decide their types."""
+    """The facts of each photo that are no facts of the face's parts, and so should not decide their types."""
 
     tones: np.ndarray  # the grey of the cheeks
     exposures: np.ndarray  # the grey of the whites of the eyes
@@ -47,7 +47,7 @@ class Circumstances:
 
 @dataclass(frozen=True)
 class ValidatedTaxonomy:
-    """A taxonomy with all that says how far to trust it."""
+    """A taxonomy with the measures of how far it can be trusted."""
 
     taxonomy: Taxonomy
     stabilities: Mapping[str, Stability]
@@ -138,7 +138,7 @@ class ValidatedTaxonomy:
 
 
 def assignments(prefix: str, placements: Mapping[str, Placement]) -> pd.DataFrame:
-    """One row a face: its code, then for each part its type, its runner-up and their distances."""
+    """Make one row for each face: its code, and each part's type, second nearest type and their distances."""
     columns: dict[str, Any] = {}
     chosen = {part: placement.face_labels for part, placement in placements.items()}
     for part, placement in placements.items():

@@ -28,7 +28,7 @@ _MOST_EXACT, _ROUNDS = 1000, 3
 
 @dataclass(frozen=True)
 class Sweep:
-    """One value for each K that was tried."""
+    """The results of the sweep, with one value for each K that was tried."""
 
     k: np.ndarray
     dunn: np.ndarray
@@ -56,7 +56,10 @@ class PartTypes:
         return self.codebook.sizes
 
     def members(self, label: int) -> np.ndarray:
-        """A type's (face, side) rows, nearest its centre first and any `turned` last. The first represents it."""
+        """Return a type's (face, side) rows, nearest to its centre first and any `turned` faces last.
+
+        The first row represents the type.
+        """
         places = np.argwhere(self.labels == label)
         # Rounded, since the two members of a pair are equally near.
         places = places[self.placement.distances[*places.T, label].round(4).argsort(kind="stable")]
@@ -64,7 +67,7 @@ class PartTypes:
 
     @property
     def representatives(self) -> np.ndarray:
-        """(types, 2): each one's face and side."""
+        """Return the (types, 2) face and side of each type's representative."""
         return np.array([self.members(label)[0] for label in range(len(self.sizes))])
 
 
@@ -172,7 +175,10 @@ def find_frontal_types(
 
 
 def cluster_counts(subjects: int, top_up: bool) -> list[int]:
-    """The K to try. In a small group, clusters must be able to hold two subjects each, or enough to average."""
+    """List the K to try.
+
+    In a small group, each cluster must be able to hold two subjects, or enough subjects to average.
+    """
     most = min(MOST_CLUSTERS, subjects // (FEWEST_AVERAGED if top_up else 2))
     return list(range(FEWEST_CLUSTERS if most > FEWEST_CLUSTERS + 1 else 2, most + 1))
 
@@ -183,13 +189,13 @@ def fewest_preferred(counts: np.ndarray) -> int:
 
 
 def best_clustering(indices: np.ndarray, singles: np.ndarray) -> int:
-    """The place of the highest Dunn index among the clusterings with few single-element clusters."""
+    """Return the place of the highest Dunn index among the clusterings with few single-element clusters."""
     allowed = singles <= max(MOST_SINGLES, singles.min())
     return int(np.where(allowed, np.nan_to_num(indices), -1).argmax())
 
 
 def is_average(owners: np.ndarray) -> bool:
-    """Whether the mean of parts with these owners is of several people, and no more than half is one's."""
+    """Tell whether the mean of parts with these owners shows several people, none of whom owns over half."""
     counts = np.unique(owners, return_counts=True)[1]
     return bool(len(counts) >= FEWEST_AVERAGED and counts.max() <= counts.sum() / 2)
 
@@ -197,7 +203,10 @@ def is_average(owners: np.ndarray) -> bool:
 def _topped_up(
     scores: np.ndarray, labels: np.ndarray, removed: np.ndarray, movable: np.ndarray, sides: int
 ) -> np.ndarray:
-    """The labels, once the clusters that stay are large enough. Too many clusters for that stay as they are."""
+    """Move rows until the clusters that stay are large enough, and return the labels.
+
+    If there are too many clusters for that, the labels do not change.
+    """
     kept, types = ~removed[labels], np.flatnonzero(~removed)
     mean_size, fewest = movable[kept].sum() / len(types), FEWEST_AVERAGED * sides
     if mean_size < fewest:
@@ -218,14 +227,14 @@ def _evened(centres: np.ndarray, types: int) -> np.ndarray:
 
 
 def _without_small(codebook: Codebook, images: np.ndarray, people: np.ndarray) -> Codebook:
-    """The neighbours that topped a type up may still be nearer another. If it is then too small, it is emptied."""
+    """Empty the types that are too small. A neighbour that topped up a type may still be nearer to another type."""
     labels = codebook.place(images).labels
     kept = [is_average(people[np.nonzero(labels == label)[0]]) for label in range(len(codebook.sizes))]
     return replace(codebook, sizes=codebook.sizes * kept) if sum(kept) >= 2 else codebook
 
 
 def _by_size(codebook: Codebook, images: np.ndarray) -> tuple[Codebook, np.ndarray]:
-    """The codebook with its types ranked by their members, and their former numbers. A type with none goes."""
+    """Rank the types by their size, and drop empty ones. Return the codebook and the types' former numbers."""
     labels, count = codebook.place(images).labels, len(codebook.sizes)
     sizes = np.bincount(labels[labels != OUTLIER], minlength=count)
     ranking = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
@@ -234,7 +243,7 @@ def _by_size(codebook: Codebook, images: np.ndarray) -> tuple[Codebook, np.ndarr
 
 
 def _eigenfeatures(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and the axes. Many images are never all held as floats."""
+    """Return the mean and the axes of the eigenfeatures. A large set is converted to floats in blocks."""
     if len(pixels) <= _MOST_EXACT:
         model = pca(pixels, EIGENFEATURES)
         return model.mean, model.axes
@@ -247,7 +256,7 @@ def _eigenfeatures(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _single_element(labels: np.ndarray, people: np.ndarray) -> np.ndarray:
-    """For each cluster of (faces, sides) labels: whether it lacks one face's every side, or a second person."""
+    """Tell for each cluster whether it has only one person, or no face with all of its sides."""
     pairs = np.unique(labels * len(people) + people[:, None])
     persons = np.bincount(pairs // len(people))
     whole = labels[(labels == labels[:, :1]).all(axis=1), 0]
@@ -255,7 +264,10 @@ def _single_element(labels: np.ndarray, people: np.ndarray) -> np.ndarray:
 
 
 def _far_limit(placement: Placement, sizes: np.ndarray) -> float:
-    """Tukey's outer fence of the members' distances, each as if its face had not pulled the centre closer."""
+    """Return Tukey's outer fence of the members' distances from their centres.
+
+    Each distance is corrected for the pull of its own face on the centre.
+    """
     labels, distances = placement.labels, placement.remoteness
     others = sizes[labels] - (labels[:, :, None] == labels[:, None]).sum(axis=2)
     usable = (labels != OUTLIER) & (others > 0)

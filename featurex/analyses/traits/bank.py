@@ -41,7 +41,7 @@ class Bank:
 
 @dataclass(frozen=True)
 class OutOfFold:
-    """One bank's stored predictions. A subject's is the mean over their photos."""
+    """The stored predictions of one bank. A subject's prediction is the mean over their photos."""
 
     models: list[Model]
     predictions: np.ndarray  # (traits, models, repeats, subjects)
@@ -68,7 +68,7 @@ def cross_validate(
     label: str = "Cross-validating",
     families: np.ndarray | None = None,
 ) -> list[OutOfFold]:
-    """Each bank's predictions. `covariates` is (subjects, covariates). All models share the folds."""
+    """Return each bank's predictions. `covariates` is (subjects, covariates), and all models share the folds."""
     rngs = [np.random.default_rng([seed, repeat]) for repeat in range(repeats)]
     folds = np.array([assign_folds(len(covariates), rng, families) for rng in rngs])
     seeds = [int(rng.integers(2**62)) for rng in rngs]
@@ -98,7 +98,7 @@ def cross_validate(
 
 
 def _run_repeat(task: _Repeat) -> list[np.ndarray]:
-    """For each bank, (traits, learners × dimensions, subjects)."""
+    """Cross-validate once, and return each bank's (traits, learners × dimensions, subjects) predictions."""
     subjects, dimensions = task.features.subjects, task.features.dimensions
     learners = [bank.learners_for(task.features).values() for bank in task.banks]
     outputs = [

@@ -8,7 +8,7 @@ from featurex.parallel import Workers
 
 
 def compile_ahead(workers: Workers) -> None:
-    """Otherwise every process would compile every loop, while the command waits."""
+    """Let idle processes compile the loops, so that the command does not wait for every process to do so."""
     workers.prepare(partial(_fit, "forest"), partial(_fit, "lasso", "svr"))
 
 

@@ -40,7 +40,7 @@ Arrays = Callable[[str], Iterable[np.ndarray]]
 
 @dataclass(frozen=True)
 class FeatureBuilder:
-    """Makes features of named arrays, in the way that suits the number of rows."""
+    """A maker of features from named arrays, in the way that suits the number of rows."""
 
     plain: Callable[[str], Any]
     standardised: Callable[[str], Any]
@@ -175,13 +175,13 @@ class FeatureSet:
 
 
 def standard_name(name: str) -> str | None:
-    """A built-in set's name in its standard spelling. None for any other name."""
+    """Return a built-in set's name in its standard spelling, or None for any other name."""
     spelt = name.casefold().replace("-", "_").replace(":", "_")
     return _ALIASES.get(spelt, spelt if spelt in FEATURE_SETS else None)
 
 
 def feature_names(names: Sequence[str]) -> list[str]:
-    """The built-in sets among these names, once each."""
+    """List the built-in sets among these names, once each."""
     return list(dict.fromkeys(filter(None, map(standard_name, names))))
 
 

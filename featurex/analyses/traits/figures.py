@@ -30,7 +30,10 @@ _MOST_ACROSS = 4
 
 
 def correlations(winners: pd.DataFrame) -> Figure:
-    """`winners` has a row for each trait and group, and says whether there is `evidence` for it."""
+    """Draw the best regressors' correlations.
+
+    `winners` has a row for each trait and group, and says whether there is `evidence` for it.
+    """
     figure, cells = _forest(winners, "r", "Prediction")
     for axes, _, _ in cells:
         _r_axis(axes, winners)
@@ -50,7 +53,7 @@ def accuracies(winners: pd.DataFrame) -> Figure:
 def _forest(
     winners: pd.DataFrame, measure: str, title: str
 ) -> tuple[Figure, list[tuple[Axes, pd.DataFrame, np.ndarray]]]:
-    """Traits down a panel for each group or, if they are more, groups down a panel for each trait.
+    """Draw a forest plot with a panel for each group or, if there are more groups than traits, for each trait.
 
     Gives each panel with its rows and their places.
     """
@@ -86,7 +89,7 @@ def _forest(
 
 
 def _legend(figure: Figure, title: str) -> None:
-    """With each label of any panel, once."""
+    """Add a legend that has each label of the panels once."""
     handles = {line.get_label(): line for axes in figure.axes for line in axes.get_legend_handles_labels()[0]}
     figure.legend(
         handles=list(handles.values()),
@@ -97,7 +100,10 @@ def _legend(figure: Figure, title: str) -> None:
 
 
 def feature_comparison(regressors: pd.DataFrame, classifiers: pd.DataFrame, title: str) -> Figure:
-    """Each holds the rows of the learners that win on most traits. One of them may be empty."""
+    """Draw the comparison of the feature sets.
+
+    Each table holds the rows of the learners that win on most traits. One of the tables may be empty.
+    """
     shown = {name: rows for name, rows in (("r", regressors), ("accuracy", classifiers)) if len(rows)}
     traits = list(dict.fromkeys([*regressors.trait, *classifiers.trait]))
     sets = list(dict.fromkeys([*classifiers.features, *regressors.features]))
@@ -125,7 +131,7 @@ def feature_comparison(regressors: pd.DataFrame, classifiers: pd.DataFrame, titl
 
 
 def accuracy_by_dimension(curves: pd.DataFrame, title: str) -> Figure:
-    """`curves` has each row's `baseline` too."""
+    """Draw the accuracy at each number of dimensions. `curves` also has each row's `baseline`."""
     styles: dict[str, dict[str, Any]] = {
         learner: {"color": colour, "linewidth": 0.9, "label": learner_name(learner)}
         | ({"marker": "."} if curves.groupby("group").dimensions.nunique().min() == 1 else {})

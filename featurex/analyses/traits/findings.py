@@ -21,7 +21,10 @@ _ANOTHER_QUANTITY = (
 
 
 class Findings:
-    """Its rows are those of the best classifiers, since that table has every group and trait."""
+    """The findings of a trait study.
+
+    Its rows are those of the best classifiers, because that table has every group and trait.
+    """
 
     def __init__(self, study: TraitStudy, traits: Mapping[str, Trait]) -> None:
         self._study, self._traits = study, traits
@@ -128,7 +131,7 @@ class Findings:
         return f"{row.trait} was not classified. {row.reason}" if row.reason else _classifier(row)
 
     def _lopsided(self) -> list[str]:
-        """A high accuracy that only reflects a lopsided trait is the easiest result to misread."""
+        """Point out a high accuracy that only reflects unequal classes, because that is easy to misread."""
         spoken = {
             key for key, test in self._tests.items() if test.stands_out or len(self._tests) <= SPELT_OUT
         }

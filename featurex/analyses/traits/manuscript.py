@@ -31,7 +31,10 @@ def learner_name(name: str) -> str:
 
 
 def paper_tables(study: TraitStudy, group: str | None = None) -> dict[str, pd.DataFrame]:
-    """The layout of Qin et al.: a row for each learner and a column for each trait, with the baseline added."""
+    """Lay out tables as Qin et al. do, with a row for each learner and a column for each trait.
+
+    The baseline is added.
+    """
     tables = {}
     for frame, learner, measure, shown in (
         (study.classification, "classifier", "mean accuracy, %", percent),
@@ -51,7 +54,7 @@ def paper_tables(study: TraitStudy, group: str | None = None) -> dict[str, pd.Da
 
 
 def best_dimensions(study: TraitStudy) -> pd.DataFrame:
-    """Qin et al.'s Table 4: each learner's dimensions by Algorithm 1, with the traits for which they were chosen."""
+    """Make Qin et al.'s Table 4: each learner's dimensions by Algorithm 1, and the traits that they serve."""
     columns, rows = ["group", "task", "features", "learner", "dimensions", "best"], []
     for task, frame, learner in (
         ("classification", study.classification, "classifier"),
@@ -89,7 +92,7 @@ def dimension_tables(study: TraitStudy) -> dict[str, pd.DataFrame]:
 
 
 def page_wide(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-    """The paper's tables, cut into as many traits as a page holds."""
+    """Cut the paper's tables into pieces with as many traits as a page holds."""
     pieces = {}
     for caption, table in tables.items():
         for start in range(1, table.shape[1], _TRAITS_ACROSS):
@@ -101,7 +104,7 @@ def page_wide(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
 
 
 def traits_down(table: pd.DataFrame) -> pd.DataFrame:
-    """One of the paper's tables, turned so that any number of traits fits a screen."""
+    """Transpose one of the paper's tables, so that any number of traits fits on a screen."""
     return pd.DataFrame(table.T.reset_index().to_numpy()[1:], columns=["Trait", *table.iloc[:, 0]])
 
 
@@ -118,7 +121,7 @@ def _paper_block(rows: pd.DataFrame, learner: str, shown: Callable[[float], str]
 
 
 def summary_tables(study: TraitStudy, group: str | None = None) -> dict[str, pd.DataFrame]:
-    """Each trait's best model beside its baseline and its verdict."""
+    """Make the tables that show each trait's best model beside its baseline and its verdict."""
     tables = {}
     for frame, what, measures in (
         (study.best_classifiers, "classifier", class_measures),

@@ -55,7 +55,7 @@ class OwnFeatures:
 
 
 def own_features(context: Context, names: Sequence[str], subjects: Sequence[str]) -> list[OwnFeatures]:
-    """Of the names that are no built-in set: one set for each file, and one of all the variables."""
+    """Make the user's own feature sets: one for each named file, and one of all the named variables."""
     others = [name for name in dict.fromkeys(names) if standard_name(name) is None]
     found = [_from_file(context, Path(name), subjects) for name in others if is_file_name(name)]
     if variables := [name for name in others if not is_file_name(name)]:
@@ -80,7 +80,10 @@ def _from_variables(context: Context, names: Sequence[str], subjects: Sequence[s
 
 
 def _feature_columns(table: Table, column: str) -> np.ndarray:
-    """Scores such as stens stay numbers. A covariate's caution would only cost a feature its power."""
+    """Convert variables to columns of features.
+
+    Scores such as stens stay numbers, because treating them as categories would only lose power.
+    """
     if table.is_numeric(column) and not table.is_labelled(column):
         return table.numbers(column)[:, None]
     return design_columns(table, column)
@@ -110,7 +113,7 @@ def _from_file(context: Context, path: Path, subjects: Sequence[str]) -> OwnFeat
 
 
 def _owners(context: Context, ids: Sequence[str]) -> dict[int, str]:
-    """By row, its subject. An id is that of an input or, failing that, of a subject."""
+    """Return the subject of each row. An id names an input or, if no input has that id, a subject."""
     inputs = [row for roster in context.snapshot.rosters.values() for row in roster.rows]
     everybody = sorted({row["subject"] for row in inputs})
     owners = {row: subject for subject, rows in match(everybody, ids).items() for row in rows}
@@ -138,7 +141,7 @@ def _read_table(path: Path) -> tuple[list[str], np.ndarray, list[str]]:
 
 
 def _read_arrays(path: Path) -> tuple[list[str], np.ndarray, list[str]]:
-    """Every matrix with a row for each id is taken."""
+    """Read every matrix of a file that has a row for each id."""
     remedy = "Save it with numpy.savez(file, ids=ids, features=matrix)."
     try:
         with np.load(path) as arrays:

@@ -39,7 +39,7 @@ class Performance(ABC):
 
     @abstractmethod
     def merit(self, shares: np.ndarray) -> np.ndarray:
-        """(samples, models), higher is better, with the subjects weighted by (samples, subjects) shares."""
+        """Return the (samples, models) merit for (samples, subjects) weights of the subjects. Higher is better."""
 
     @abstractmethod
     def measures(self, selection: Selection) -> Row: ...
@@ -117,7 +117,7 @@ class ValuePerformance(Performance):
         }
 
     def _interval(self, selection: Selection, r: float) -> tuple[float, float]:
-        """It spans the r of each resample's left-out subjects, and is never narrower than Fisher's."""
+        """Return the interval of r over the resamples' left-out subjects, or Fisher's interval if that is wider."""
         centred, predicted = self.values - self.values.mean(), self.departures
         mean, square = (
             selection.means(np.broadcast_to(each, predicted.shape)) for each in (centred, centred**2)
@@ -153,7 +153,10 @@ class BankTables:
 def tabulate(
     kind: type[Performance], traits: Sequence[Trait], stored: OutOfFold, counts: np.ndarray
 ) -> BankTables:
-    """`counts` is (resamples, subjects). Every choice is made again in each resample."""
+    """Make a bank's tables.
+
+    `counts` is (resamples, subjects). Every choice of a model is made again in each resample.
+    """
     tables, left_out = BankTables([], [], [], []), (counts == 0).astype(np.float64)
     for inventory in dict.fromkeys(trait.inventory for trait in traits):
         pairs = zip(traits, stored.predictions, strict=True)
@@ -205,7 +208,7 @@ def _add_winner(
 
 
 def _row(scores: Performance, models: list[Model], chosen: np.ndarray, left_out: np.ndarray) -> Row:
-    """`chosen` is the study's own choice, then each resample's."""
+    """Make one row of a table. `chosen` holds the study's own choice of model, and then each resample's choice."""
     repeats = scores.per_repeat[chosen[0]]
     return {
         "trait": scores.trait.name,

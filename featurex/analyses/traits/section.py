@@ -59,7 +59,7 @@ def traits_section(
     seed: int,
     circumstances: Circumstances,
 ) -> Section:
-    """`features` describes each feature set, by its name."""
+    """Make the report's section on traits. `features` describes each feature set, by its name."""
     winners = study.best_classifiers
     charts, details = _charts(study)
     blocks = charts + [

@@ -34,7 +34,7 @@ def trait_columns(default: Any) -> Option[Names]:
 
 
 class BankSettings(AnalysisSettings, kw_only=True):
-    """Those that `run` takes too."""
+    """The settings that `traits` and `run` share."""
 
     features: Option[Names] = names(
         (),

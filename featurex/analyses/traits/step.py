@@ -14,7 +14,7 @@ from featurex.analyses.anatomy import LARGEST_GROUP
 from featurex.analyses.circumstances import read_circumstances, to_be_checked
 from featurex.analyses.context import Context
 from featurex.analyses.relatives import find_families
-from featurex.analyses.selection import asked_traits, complete_subjects
+from featurex.analyses.selection import asked_traits, complete_subjects, no_trait_error
 from featurex.analyses.targets import Trait
 from featurex.analyses.traits.features import FeatureSet, feature_definitions, feature_names, feature_sets
 from featurex.analyses.traits.manuscript import (
@@ -102,10 +102,9 @@ def run(context: Context, settings: TraitSettings) -> Output:
         features = [*(sets[name] for name in names), *(each.feature_set(members) for each in brought)]
         groups[label] = Group(members, own, features, design[rows], shape, related)
     if all(trait.problem() for each in groups.values() for trait in each.traits):
-        problems = dict.fromkeys(
+        raise no_trait_error(
             f"{t.name}: {t.problem()} {t.detail}".strip() for each in groups.values() for t in each.traits
         )
-        raise InputError(f"No trait can be analysed. {' '.join(list(problems)[:4])}")
 
     study = trait_study(groups, settings.repeats, settings.permutations, settings.seed, context.workers)
     tables = {name: table for name, table in vars(study).items() if isinstance(table, pd.DataFrame)}
@@ -134,7 +133,10 @@ def run(context: Context, settings: TraitSettings) -> Output:
 
 
 def _check_apart(brought: Sequence[OwnFeatures], traits: Sequence[Trait], covariates: Sequence[str]) -> None:
-    """A trait among its own features would predict itself, and a covariate would be removed from itself."""
+    """Refuse a variable that is both a feature and a trait or covariate.
+
+    Such a trait would predict itself, and such a covariate would be removed from itself.
+    """
     removed = (parse_covariate(name).variable for name in covariates)
     used = {
         fold(name)
@@ -145,7 +147,7 @@ def _check_apart(brought: Sequence[OwnFeatures], traits: Sequence[Trait], covari
             f"{listing(both)} cannot be both a feature and a trait or covariate. Take it out of one."
         )
     if len({each.name for each in brought}) < len(brought):
-        raise InputError("Two files of `features` have one name. Rename one of them.")
+        raise InputError("Two files of `features` have the same name. Rename one of them.")
 
 
 def _main_inputs(context: Context, source: str | None) -> str:
@@ -174,14 +176,14 @@ def _build(names: Sequence[str], need: str, whole: Sample, subjects: Sequence[st
     sample = whole.of(subjects)
     if len(sample.ids) > LARGEST_GROUP:
         raise InputError(
-            f"A group has {len(sample.ids):,} {sample.kind}, and this analysis takes {LARGEST_GROUP:,}. Split it "
-            "with `group`."
+            f"A group has {len(sample.ids):,} {sample.kind}, and this analysis takes at most {LARGEST_GROUP:,}. "
+            "Split it with `group`."
         )
     return feature_sets(names, partial(_rows, sample), sample.subject_numbers(subjects), need)
 
 
 def _rows(sample: Sample, name: str) -> Iterable[np.ndarray]:
-    """Descriptors that few studies ask for are computed here, from the stored crops."""
+    """Return the named array of each input. Descriptors that few studies need are computed from the crops."""
     if name == "shape":
         return sample.array("symmetric") if sample.kind == "scans" else sample.shapes
     if name == "colour":

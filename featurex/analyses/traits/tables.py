@@ -147,7 +147,7 @@ def trait_study(
 
 
 def _whole_sample_scores(group: Group) -> dict[str, np.ndarray]:
-    """Each feature set's (subjects, components), shape first.
+    """Return each feature set's (subjects, components) scores, with those of shape first.
 
     No trait is used, so they serve every permutation.
     """
@@ -223,7 +223,7 @@ def _capped(features: FeatureSet, most: int) -> FeatureSet:
 def _refusals(
     task: _Task, bank: Bank, traits: Sequence[Trait], features: Sequence[FeatureSet]
 ) -> tuple[list[Row], list[Row]]:
-    """Rows that give a reason in place of numbers: for each learner, and for each trait."""
+    """Make the rows that give a reason in place of numbers, for each learner and for each trait."""
     winners: list[dict[str, Any]] = [
         {"trait": trait.name, "n": int(trait.known.sum()), "reason": reason}
         for trait in traits

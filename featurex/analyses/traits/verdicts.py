@@ -24,7 +24,7 @@ _WORTH_PROCESSES = 5e9
 
 
 def enough_permutations(tests: int) -> int:
-    """So many that one trait alone can pass the correction for all the tests with room to spare."""
+    """Return enough permutations for one trait alone to pass the correction for all the tests easily."""
     return max(FEWEST_PERMUTATIONS, round(10 * tests / LEVEL) - 1)
 
 
@@ -41,7 +41,7 @@ class Hypothesis:
 def verdict_table(
     hypotheses: Sequence[Hypothesis], permutations: int, seed: int, workers: Workers
 ) -> pd.DataFrame:
-    """One row for each hypothesis, corrected across them all. A trait with a problem has no test."""
+    """Make one row for each hypothesis, corrected across them all. A trait with a problem is not tested."""
     tested = [not _obstacle(hypothesis.trait) for hypothesis in hypotheses]
     tasks = list(compress(hypotheses, tested))
     # What a trait must reach if it is the table's only real effect.

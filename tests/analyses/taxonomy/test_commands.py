@@ -72,7 +72,7 @@ def test_a_covered_nose_is_far_and_a_bad_file_fails_alone(original, command, pho
     assert "The nose is far from every type." in table.reason["f01"]
     assert table.nose_remoteness["f01"] > 2 * table.nose_remoteness.median()
     assert "Coded 12 photos" in printed
-    assert "Not coded, for the reasons in the table: notes.jpg." in printed
+    assert "These photos were not coded, and the table says why: notes.jpg." in printed
 
 
 def test_calibration_is_told_even_of_a_batch_that_does_not_differ(original, command, photos, tmp_path):
