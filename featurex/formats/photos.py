@@ -28,8 +28,11 @@ def photo_size(data: bytes) -> tuple[int, int]:
         return image.size[::-1] if _is_sideways(image) else image.size
 
 
-def decode(data: bytes, shrink: int = 1) -> np.ndarray:
-    """Decode a photo to upright RGB pixels of shape (height, width, 3), reduced `shrink` times in each direction."""
+def decode(data: bytes, shrink: int = 1, box: tuple[int, int, int, int] | None = None) -> np.ndarray:
+    """Decode a photo to upright RGB pixels of shape (height, width, 3), reduced `shrink` times in each direction.
+
+    With a `box` (left, top, right, bottom), return only that part of the reduced photo.
+    """
     with _opened(data) as image:
         width = image.width
         # Scaled JPEG decoding pads the far edges, which must not become the near ones by a turn.
@@ -40,7 +43,8 @@ def decode(data: bytes, shrink: int = 1) -> np.ndarray:
         remaining = shrink // round(width / image.width)
         ImageOps.exif_transpose(image, in_place=True)
         rgb = to_srgb(image, data)
-        return np.asarray(rgb.reduce(remaining) if remaining > 1 else rgb)
+        rgb = rgb.reduce(remaining) if remaining > 1 else rgb
+        return np.asarray(rgb.crop(box) if box else rgb)
 
 
 def encode(pixels: np.ndarray, suffix: str) -> bytes:

@@ -2,18 +2,22 @@
 
 import io
 import struct
-import zlib
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-import cv2
 import numpy as np
 from PIL import Image, ImageCms
 
+try:
+    from isal import isal_zlib as zlib
+except ImportError:  # It has no wheel for some processors.
+    import zlib  # type: ignore[no-redef]
+
 _FRAME_MILLISECONDS, _END_MILLISECONDS = 100, 700
 _CLEAR = 255  # the entry of a GIF's palette that is kept for transparency
-_PNG_HEADER = 33  # bytes: the signature and IHDR
+_PNG_SIGNATURE, _COLOUR_TYPES = b"\x89PNG\r\n\x1a\n", {3: 2, 4: 6}  # the types by the number of channels
+_FILTER_UP = 2  # the PNG filter that stores each row's difference from the row above
 
 
 def encode_picture(pixels: np.ndarray, suffix: str) -> bytes:
@@ -22,12 +26,26 @@ def encode_picture(pixels: np.ndarray, suffix: str) -> bytes:
         file = io.BytesIO()
         Image.fromarray(pixels).save(file, "JPEG", quality=95, subsampling=0, icc_profile=_srgb())
         return file.getvalue()
-    # OpenCV is twice as fast as Pillow, and writes no profile. Its chunk goes after the header's.
-    order = cv2.COLOR_RGB2BGR if pixels.shape[2] == 3 else cv2.COLOR_RGBA2BGRA
-    data = cv2.imencode(".png", cv2.cvtColor(pixels, order))[1].tobytes()
-    chunk = b"iCCP" + b"sRGB\0\0" + zlib.compress(_srgb())
-    profile = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
-    return data[:_PNG_HEADER] + profile + data[_PNG_HEADER:]
+    # Pillow and OpenCV take five times as long, since they compress with zlib.
+    height, width, channels = pixels.shape
+    rows, lines = pixels.reshape(height, -1), np.full((height, 1 + width * channels), _FILTER_UP, np.uint8)
+    lines[0, 1:] = rows[0]
+    np.subtract(rows[1:], rows[:-1], out=lines[1:, 1:])
+    chunks = {
+        b"IHDR": struct.pack(">2I5B", width, height, 8, _COLOUR_TYPES[channels], 0, 0, 0),
+        b"iCCP": b"sRGB\0\0" + zlib.compress(_srgb()),
+        b"IDAT": zlib.compress(lines.data, 1),
+        b"IEND": b"",
+    }
+    parts = [_PNG_SIGNATURE]
+    for name, data in chunks.items():
+        parts += [
+            struct.pack(">I", len(data)),
+            name,
+            data,
+            struct.pack(">I", zlib.crc32(data, zlib.crc32(name))),
+        ]
+    return b"".join(parts)
 
 
 def encode_animation(frames: Sequence[np.ndarray]) -> bytes:

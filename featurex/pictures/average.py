@@ -14,7 +14,7 @@ import numpy as np
 from featurex.faces.transforms import invert, transform
 from featurex.pictures.framing import levelling
 from featurex.pictures.masks import faded_mask, whole_face
-from featurex.pictures.openings import gap, outline_mask
+from featurex.pictures.openings import gap, outline_patch
 from featurex.pictures.portrait import Portrait
 from featurex.schemes import Scheme
 
@@ -49,36 +49,47 @@ class Blend:
         self._unit = scheme.pupil_distance(shape)
         self._levels = max(1, round(np.log2(_COARSEST * self._unit))) if texture else 0
         self._colour = np.zeros((*size[::-1], 3), np.float32)
-        self._weight, self._cover = np.zeros((2, *size[::-1]), np.float32)
-        self._total = 0.0  # of the members' weights
+        # Each pixel's sum of weights, and the sum of the weights of the members whose photos do not reach it.
+        self._weight, self._missing = np.zeros((2, *size[::-1]), np.float32)
+        self._total, self._has_edges = 0.0, False
         self._cheeks = _cheeks(shape, scheme, size) if texture else []
-        self._detail = np.zeros(
-            2
-        )  # the sums of the members' weights, and of their weighted logs of cheek detail
-        self._mouth = outline_mask(scheme.outline(shape, "inner_lips"), size, self._unit, _AROUND_TEETH)
-        self._amplitudes = [_amplitude(band) for band in _bands(self._colour, self._levels)]
+        # The sums of the members' weights, and of the weighted logarithms of their cheeks' detail.
+        self._detail = np.zeros(2)
+        lips = scheme.outline(shape, "inner_lips")
+        self._near_mouth, self._mouth = outline_patch(lips, size, self._unit, _AROUND_TEETH)
+        self._amplitudes = [
+            np.zeros([-(-side // 2 ** (level + 3)) for side in size[::-1]], np.float32)
+            for level in range(self._levels)
+        ]
 
-    def add(self, face: Portrait, weight: float, own_points: np.ndarray | None = None) -> None:
-        """Add a face that has been warped to the shape from its `own_points`. Its weight is positive."""
-        weights = np.float32(weight) * self._faded(face.cover)
-        if own_points is not None:
-            # Closed lips would colour the teeth of an open mean, and a grin would put teeth between closed lips.
-            less, more = sorted(gap(points, self._scheme) + _SHUT for points in (own_points, self._shape))
-            weights *= 1 - np.float32(1 - max(less / more, _UNLIKE) ** 3) * self._mouth
-        cv2.accumulateProduct(face.pixels.astype(np.float32), cv2.merge([weights] * 3), self._colour)
+    def add(self, face: Portrait, weight: float, own_points: np.ndarray) -> None:
+        """Add a face that has been warped to the shape from its `own_points`. Its weight must be positive."""
+        weights = self._faded(face.cover, float(weight))
+        if face.cover is None:
+            cv2.addWeighted(self._colour, 1, face.pixels, float(weight), 0, self._colour, cv2.CV_32F)
+        else:
+            cv2.accumulateProduct(face.pixels.astype(np.float32), cv2.merge([weights] * 3), self._colour)
+            self._missing += np.float32(weight) * (1 - face.cover)
+            self._has_edges = True
+        # Closed lips would colour the teeth of an open mean, and a grin would put teeth between closed lips.
+        less, more = sorted(gap(points, self._scheme) + _SHUT for points in (own_points, self._shape))
+        withheld = weights[self._near_mouth] * self._mouth * np.float32(1 - max(less / more, _UNLIKE) ** 3)
+        self._colour[self._near_mouth] -= withheld[..., None] * face.pixels[self._near_mouth]
+        weights[self._near_mouth] -= withheld
         self._weight += weights
-        self._cover += np.float32(weight) * (1 if face.cover is None else face.cover)
         self._total += weight
         for total, band in zip(self._amplitudes, _bands(face.pixels, self._levels), strict=True):
             # In a mean of roots, the few members who have spectacles or hair here count for less.
             total += np.sqrt(_amplitude(band)) * _resized(weights, total)
         if self._cheeks:
-            self._detail += weight * np.array([1, np.log(self._cheek_detail(face.pixels) + _QUIET)])
+            detail = self._cheek_detail(_greys(face.pixels[cheek]) for cheek in self._cheeks)
+            self._detail += weight * np.array([1, np.log(detail + _QUIET)])
 
     def merge(self, other: "Blend") -> "Blend":
         self._colour += other._colour
         self._weight += other._weight
-        self._cover += other._cover
+        self._missing += other._missing
+        self._has_edges |= other._has_edges
         self._total += other._total
         self._detail += other._detail
         for total, more in zip(self._amplitudes, other._amplitudes, strict=True):
@@ -87,13 +98,18 @@ class Blend:
 
     def mean(self, dissolves: bool = False) -> Portrait:
         """Give the mean face. If it `dissolves`, as in a morph, each pixel is as opaque as its members' mean."""
-        pixels = self._colour / self._weight[..., None]
+        pixels = cv2.merge([self._weight] * 3)
+        np.divide(self._colour, pixels, out=pixels)
         if self._levels:
-            lost = self._lost_detail(pixels)[..., None]
-            pixels += self._strength(pixels, lost) * lost
+            lost = self._lost_detail(pixels)
+            lost *= self._strength(pixels, lost)
+            for channel in range(3):
+                pixels[..., channel] += lost
+        if not self._has_edges:
+            return Portrait(pixels, self._shape, self._scheme)
+        # Where few photos reach, the mean would have the ragged colours of those few, so it fades out before.
         low, high = (0, 1) if dissolves else _SHOWN
-        # Where few photos reach, the mean would be the ragged colours of those few, so it fades out before.
-        cover = ((self._cover / np.float32(self._total) - low) / (high - low)).clip(0, 1)
+        cover = (((1 - low) - self._missing / np.float32(self._total)) / (high - low)).clip(0, 1)
         return Portrait(pixels, self._shape, self._scheme, None if cover.min() > 0.999 else cover)
 
     def _lost_detail(self, pixels: np.ndarray) -> np.ndarray:
@@ -101,13 +117,15 @@ class Blend:
         bands = _bands(pixels, self._levels)
         # Beyond the face the members' edges do not meet, and raising their bands would draw halos.
         flat = 1 / (1 + (cv2.GaussianBlur(bands[-1] ** 2, (0, 0), 2) / _EDGE**2) ** 2)
-        face = faded_mask(whole_face(self._shape, self._scheme), self._size, 0.1 * self._unit)
-        share = np.maximum(_HAIR * flat, _resized(face, flat))
+        scale = flat.shape[1] / self._size[0]
+        outline = (whole_face(self._shape, self._scheme) + 0.5) * scale - 0.5
+        share = np.maximum(_HAIR * flat, faded_mask(outline, flat.shape[::-1], 0.1 * self._unit * scale))
         lost = np.zeros_like(cv2.pyrDown(bands[-1]))
         for total, band in zip(self._amplitudes[::-1], bands[::-1], strict=True):
             gain = ((total / _resized(self._weight, total)) ** 2 + _QUIET) / (_amplitude(band) + _QUIET)
-            more = _resized(np.maximum(gain - 1, 0), band) * _resized(share, band)
-            lost = cv2.pyrUp(lost, dstsize=band.shape[::-1]) + more * band
+            band *= _resized(np.maximum(gain - 1, 0) * _resized(share, gain), band)
+            lost = cv2.pyrUp(lost, dstsize=band.shape[::-1])
+            lost += band
         return lost
 
     def _strength(self, pixels: np.ndarray, lost: np.ndarray) -> np.float32:
@@ -118,21 +136,28 @@ class Blend:
         if not self._cheeks:
             return np.float32(1)
         wanted = np.exp(self._detail[1] / self._detail[0]) - _QUIET
-        details = [self._cheek_detail(pixels + np.float32(strength) * lost) for strength in _STRENGTHS]
+        cheeks = [(_greys(pixels[cheek]), lost[cheek]) for cheek in self._cheeks]
+        details = [
+            self._cheek_detail(grey + np.float32(each) * more for grey, more in cheeks) for each in _STRENGTHS
+        ]
         return np.float32(np.interp(wanted, np.hypot(details, _ROUNDING), _STRENGTHS))
 
-    def _cheek_detail(self, pixels: np.ndarray) -> float:
+    def _cheek_detail(self, greys: Iterable[np.ndarray]) -> float:
         """Give the mean SD, on the cheeks, of the greys minus their blur."""
-        greys = (cv2.cvtColor(pixels[cheek].astype(np.float32), cv2.COLOR_RGB2GRAY) for cheek in self._cheeks)
         fine = (grey - cv2.GaussianBlur(grey, (0, 0), _FINE * self._unit) for grey in greys)
         return float(np.mean([each.std() for each in fine]))
 
-    def _faded(self, cover: np.ndarray | None) -> np.ndarray:
-        """Falls towards the photo's edge, which would otherwise show as a line in the mean."""
+    def _faded(self, cover: np.ndarray | None, weight: float) -> np.ndarray:
+        """Give each pixel a weight that falls towards the photo's edge, which would otherwise show as a line."""
         if cover is None:
-            return np.ones_like(self._weight)
-        width = 1 + 2 * round(_FADE * self._unit)
-        return np.maximum(2 * cv2.blur(cover, (width, width)) - 1, 0.01) * cover + np.float32(_OUTSIDE)
+            return np.full_like(self._weight, weight)
+        # The fade is wide and smooth, so it is worked out on every fourth pixel.
+        width = 1 + 2 * round(_FADE * self._unit / 4)
+        fade = np.maximum(2 * cv2.blur(cover[::4, ::4], (width, width)) - 1, 0.01) * np.float32(weight)
+        weights = _resized(fade, cover)
+        weights *= cover
+        weights += np.float32(_OUTSIDE * weight)
+        return weights
 
 
 def average(
@@ -159,14 +184,19 @@ def _cheeks(shape: np.ndarray, scheme: Scheme, size: tuple[int, int]) -> list[tu
     return [np.s_[y - half : y + half, x - half : x + half] for x, y in inside]
 
 
+def _greys(pixels: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(pixels.astype(np.float32), cv2.COLOR_RGB2GRAY)
+
+
 def _bands(pixels: np.ndarray, levels: int) -> list[np.ndarray]:
     """The finest levels of the Laplacian pyramid of the greys."""
     if not levels:
         return []
-    grey, bands = cv2.cvtColor(pixels.astype(np.float32, copy=False), cv2.COLOR_RGB2GRAY), []
+    grey, bands = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32, copy=False), []
     for _ in range(levels):
         smaller = cv2.pyrDown(grey)
-        bands.append(grey - cv2.pyrUp(smaller, dstsize=grey.shape[::-1]))
+        grey -= cv2.pyrUp(smaller, dstsize=grey.shape[::-1])
+        bands.append(grey)
         grey = smaller
     return bands
 

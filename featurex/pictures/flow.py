@@ -68,8 +68,6 @@ def flow(
         for side in size
     )
     nodes = np.dstack(np.meshgrid(xs, ys))
-    if furthest < 1e-6:
-        return Flow(nodes, cell, margin, size)
     to_grid = np.array([[1, 0, -xs[0]], [0, 1, -ys[0]]]) / cell
     # Pixels are fetched, so the flow runs backwards: from the target to the source.
     goals, at, errors = _guides(source, target, scheme, slack, pins, unit)
@@ -115,16 +113,21 @@ def _guides(
     return np.vstack([source[known], pins]), np.vstack([target[known], pins]), errors
 
 
-def _bells(centres: np.ndarray, places: np.ndarray, sigmas: np.ndarray) -> np.ndarray:
-    """(sigmas, centres, places) Gaussians along one axis."""
-    squares = (centres.astype(np.float32)[:, None] - places) ** 2
+def _gaussians(squares: np.ndarray, sigmas: np.ndarray) -> np.ndarray:
+    """Give the Gaussians of a matrix of squared distances, with a first axis for the sigmas."""
+    exponents = squares * (-0.5 / sigmas**2)[:, None, None]
     # The floor keeps products clear of the tiny numbers on which processors are slow.
-    return np.exp(np.maximum(squares * (-0.5 / sigmas**2)[:, None, None], -20))
+    return np.exp(np.maximum(exponents, -20, out=exponents), out=exponents)
+
+
+def _bells(centres: np.ndarray, places: np.ndarray, sigmas: np.ndarray) -> np.ndarray:
+    """Give the (sigmas, centres, places) Gaussians along one axis."""
+    return _gaussians((centres.astype(np.float32)[:, None] - places) ** 2, sigmas)
 
 
 def _kernel(points: np.ndarray, sigmas: np.ndarray) -> np.ndarray:
     x, y = points.T.astype(np.float32)
-    return np.tensordot(_VARIANCES, _bells(x, x, sigmas) * _bells(y, y, sigmas), 1)
+    return np.tensordot(_VARIANCES, _gaussians((x[:, None] - x) ** 2 + (y[:, None] - y) ** 2, sigmas), 1)
 
 
 def _field(

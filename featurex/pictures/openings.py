@@ -24,14 +24,25 @@ def gap(points: np.ndarray, scheme: Scheme) -> float:
     return cv2.contourArea(outline.astype(np.float32)) / max(float(width) ** 2, 1e-9)
 
 
-def outline_mask(outline: np.ndarray, size: tuple[int, int], unit: float, grow: float = 0) -> np.ndarray:
-    """Give a soft mask of an (n, 2) outline, grown by `grow` pupil distances of `unit` pixels."""
-    mask = faded_mask(outline, size, grow=grow * unit)
-    left, top, width, height = cv2.boundingRect((mask > 0).view(np.uint8))
+def outline_patch(
+    outline: np.ndarray, size: tuple[int, int], unit: float, grow: float = 0
+) -> tuple[tuple[slice, slice], np.ndarray]:
+    """Give the rows and columns near an (n, 2) outline, and its soft mask there.
+
+    The mask is grown by `grow` pupil distances, each of `unit` pixels.
+    """
     sigma = (_FEATHER + grow / 3) * unit
-    margin = 1 + int(3 * sigma)
-    near = np.s_[max(top - margin, 0) : top + height + margin, max(left - margin, 0) : left + width + margin]
-    mask[near] = cv2.GaussianBlur(mask[near], (0, 0), sigma)
+    margin = 2 + grow * unit + 3 * sigma
+    left, top = (outline.min(axis=0) - margin).clip(0, np.subtract(size, 1)).astype(int)
+    right, bottom = (outline.max(axis=0) + margin + 1).clip(1, size).astype(int)
+    mask = faded_mask(outline - [left, top], (right - left, bottom - top), grow=grow * unit)
+    return np.s_[top:bottom, left:right], cv2.GaussianBlur(mask, (0, 0), sigma)
+
+
+def outline_mask(outline: np.ndarray, size: tuple[int, int], unit: float, grow: float = 0) -> np.ndarray:
+    """Give the mask of `outline_patch` in a whole picture of `size` (width, height)."""
+    mask, (near, patch) = np.zeros(size[::-1], np.float32), outline_patch(outline, size, unit, grow)
+    mask[near] = patch
     return mask
 
 

@@ -1,6 +1,7 @@
 """A picture of a face with its points, and the one resampling that turns, scales and warps it."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 import cv2
@@ -13,6 +14,7 @@ from featurex.schemes import Scheme
 
 # The sigma of the blur that keeps a reduced picture from aliasing, in pixels of the result.
 _ANTIALIAS = 0.4
+_UNMOVED = 1e-6  # pixels
 _RIM = np.array([place for place in product(range(9), repeat=2) if {0, 8} & set(place)]) / 8
 
 
@@ -57,17 +59,21 @@ class Portrait:
         """
         points = transform(matrix, self.points)
         target = points if target is None else target
-        # Pins hold the photo's edges where the face is far from them, and let a near face reach its target.
-        pins = None if still else transform(matrix, _RIM * np.subtract(self.size, 1))
-        places = flow(points, target, self.scheme, size, slack, pins, still).places(invert(matrix))
-        rim = np.concatenate([places[0], places[-1], places[:, 0], places[:, -1]])
+        if np.nanmax(abs(target - points)) < _UNMOVED:
+            rim = transform(invert(matrix), _RIM * np.subtract(size, 1))
+            resampled = partial(_turned, matrix, size)
+        else:
+            # Pins hold the photo's edges where the face is far from them, and let a near face reach its target.
+            pins = None if still else transform(matrix, _RIM * np.subtract(self.size, 1))
+            places = flow(points, target, self.scheme, size, slack, pins, still).places(invert(matrix))
+            rim = np.concatenate([places[0], places[-1], places[:, 0], places[:, -1]])
+            resampled = partial(_remapped, places)
         cover = None
         if self.cover is not None or rim.min() < -1 or (rim > self.size).any():
             whole = np.ones(self.pixels.shape[:2], np.float32) if self.cover is None else self.cover
-            cover = cv2.remap(whole, places, None, cv2.INTER_LINEAR)
+            cover = resampled(whole, cv2.INTER_LINEAR, cv2.BORDER_CONSTANT)
         pixels = _antialiased(self.pixels, float(np.hypot(*matrix[0, :2])))
-        pixels = cv2.remap(pixels, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-        return Portrait(pixels, target, self.scheme, cover)
+        return Portrait(resampled(pixels, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE), target, self.scheme, cover)
 
     def warped(self, target: np.ndarray, size: tuple[int, int] | None = None) -> "Portrait":
         """With its points at `target`. It is first turned and scaled to fit, so the warp does the least."""
@@ -81,6 +87,16 @@ def mirrored_points(points: np.ndarray, scheme: Scheme, width: int) -> np.ndarra
     return flipped[scheme.mirror] if scheme.pairs else flipped
 
 
+def _turned(
+    matrix: np.ndarray, size: tuple[int, int], image: np.ndarray, method: int, border: int
+) -> np.ndarray:
+    return cv2.warpAffine(image, matrix, size, flags=method, borderMode=border)
+
+
+def _remapped(places: np.ndarray, image: np.ndarray, method: int, border: int) -> np.ndarray:
+    return cv2.remap(image, places, None, method, borderMode=border)
+
+
 def _antialiased(pixels: np.ndarray, scale: float) -> np.ndarray:
     if scale > 0.8:
         return pixels
@@ -88,4 +104,9 @@ def _antialiased(pixels: np.ndarray, scale: float) -> np.ndarray:
 
 
 def as_bytes(pixels: np.ndarray) -> np.ndarray:
-    return pixels if pixels.dtype == np.uint8 else np.rint(pixels).clip(0, 255).astype(np.uint8)
+    """Round levels to 8 bits, and clip them at black and white."""
+    if pixels.dtype == np.uint8 or not pixels.size:
+        return pixels.astype(np.uint8, copy=False)
+    # OpenCV does this in one pass, where NumPy takes three.
+    rows = pixels.reshape(len(pixels), -1)
+    return cv2.addWeighted(rows, 1, rows, 0, 0, dtype=cv2.CV_8U).reshape(pixels.shape)

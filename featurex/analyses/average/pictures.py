@@ -56,7 +56,11 @@ class Picture:
 
     def reduced(self, side: int) -> np.ndarray:
         """Give the pixels at a size of at most `side` each way."""
-        image = Image.fromarray(self.pixels)
+        pixels = self.pixels
+        # OpenCV halves a picture quickly, but would mix the colours of transparent pixels into the rest.
+        while pixels.shape[2] == 3 and max(pixels.shape) >= 3 * side and min(pixels.shape[:2]) > 1:
+            pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        image = Image.fromarray(pixels)
         image.thumbnail((side, side), reducing_gap=1.5)
         return np.asarray(image)
 

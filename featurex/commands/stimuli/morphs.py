@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from featurex.commands.stimuli.delivery import (
 )
 from featurex.commands.stimuli.settings import MorphSettings
 from featurex.errors import counted, listing
+from featurex.faces.transforms import similarity
 from featurex.formats.pictures import encode_animation
 from featurex.formats.tables import fold, read_written, write_table
 from featurex.inputs.photos.originals import Original, check_in_reach, originals_of, outside_image
@@ -32,7 +34,8 @@ from featurex.store.state import result_folder
 from featurex.workspace.kept_outputs import delivering_faces
 
 log = logging.getLogger("featurex")
-_WORTH_PROCESSES = 20  # steps
+_WORTH_PROCESSES = 20_000_000  # pixels to make
+_BATCH = 6  # the steps for which the two photos are read once
 _ANIMATION_SIDE, _MOST_FRAMES = 600, 51
 
 
@@ -71,7 +74,12 @@ def make_morph(snapshot: Snapshot, settings: MorphSettings, workers: Workers) ->
 
     ids = _ids_behind(snapshot, first + last)
     with delivering_faces(snapshot, settings.output, ids, leftovers="*") as folder:
-        frames, made = [], workers.map(maker.step, shares, "Morphing", _WORTH_PROCESSES)
+        batches = [shares[start : start + _BATCH] for start in range(0, len(shares), _BATCH)]
+        is_large = settings.steps * np.prod(pictures.frame.size) > _WORTH_PROCESSES
+        frames, made = (
+            [],
+            chain.from_iterable(workers.map(maker.steps, batches, "Morphing", worth_it=is_large)),
+        )
         for number, stem, (files, frame) in zip(numbers, stems, made, strict=True):
             write_files(folder, stem, files)
             frames += [frame] if number in animated else []
@@ -98,13 +106,18 @@ class _Maker:
     shapes: tuple[np.ndarray, np.ndarray]
     texture: bool
 
-    def step(self, share: float) -> tuple[dict[str, bytes | str], np.ndarray]:
-        """Its files by suffix, and its frame of the animation."""
-        first, last = (end.portrait() if isinstance(end, Original) else end for end in self.ends)
+    def steps(self, shares: list[float]) -> list[tuple[dict[str, bytes | str], np.ndarray]]:
+        """Make the files of each of these steps, by suffix, and its frame of the animation."""
         with opencv_on_one_thread():
-            face = morphed((first, last), self.shapes, self.pictures.frame.size, share, self.texture)
-            picture = self.pictures.finished(face)
-        return picture.files, picture.reduced(_ANIMATION_SIDE)
+            first, last = (
+                end.portrait_for(similarity(end.points, shape)) if isinstance(end, Original) else end
+                for end, shape in zip(self.ends, self.shapes, strict=True)
+            )
+            size = self.pictures.frame.size
+            faces = (morphed((first, last), self.shapes, size, share, self.texture) for share in shares)
+            return [
+                (each.files, each.reduced(_ANIMATION_SIDE)) for each in map(self.pictures.finished, faces)
+            ]
 
 
 def _photos_named(snapshot: Snapshot, name: str, label: str | None) -> list[Original]:

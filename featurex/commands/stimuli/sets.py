@@ -20,6 +20,7 @@ from featurex.commands.stimuli.delivery import check_folder, listed_settings, wr
 from featurex.commands.stimuli.greys import SPECTRAL, GreyMatch
 from featurex.commands.stimuli.settings import StimulusSettings
 from featurex.errors import InputError, counted
+from featurex.faces.transforms import similarity, transform
 from featurex.formats.files import folded
 from featurex.formats.pictures import encode_picture
 from featurex.formats.tables import read_table, write_table
@@ -132,11 +133,16 @@ class _Maker:
         if self.settings.symmetric:
             # A face is aligned by the points that it will have.
             head = replace(head, points=symmetric_shape(head.points, photo.scheme))
-        face = self.pictures.prepared(photo).portrait()
+        matrix, target = frame.matrix(head), frame.points(head)
+        face = self.pictures.prepared(photo).portrait_for(
+            matrix, None if self.settings.symmetric else frame.size
+        )
         if self.settings.symmetric == "both":
-            face = symmetric_face(face, frame.points(head), frame.size)
+            face = symmetric_face(face, target, frame.size)
         else:
-            face = face.placed(frame.matrix(head), frame.size, frame.points(head), SLACK)
+            # The photo may have been read reduced and cropped, which moves its points.
+            matrix = similarity(face.points, transform(matrix, photo.points))
+            face = face.placed(matrix, frame.size, target, SLACK)
         return replace(face, pixels=greyed(face.pixels)) if self.settings.grey else face
 
     def stimulus(self, photo: Original) -> tuple[dict[str, bytes | str], np.ndarray]:

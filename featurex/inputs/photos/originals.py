@@ -9,6 +9,7 @@ import numpy as np
 from featurex.errors import InputError, counted, listing
 from featurex.faces.alignment import frame_size
 from featurex.faces.photo import Photo
+from featurex.faces.transforms import invert, transform
 from featurex.formats.files import read_bytes
 from featurex.formats.photos import decode, photo_size
 from featurex.formats.shapes import Specimen, tem
@@ -21,10 +22,12 @@ from featurex.inputs.sample import Sample
 from featurex.inputs.sources import listing_of
 from featurex.landmarks import DETECTORS, find_face
 from featurex.landmarks.segmentation import cut_out
+from featurex.pictures.edges import corners
 from featurex.pictures.framing import Head, head_outline
 from featurex.pictures.portrait import Portrait
 from featurex.schemes import Scheme
 
+_MARGIN = 8  # the pixels of a frame beyond its edge that resampling can reach
 _SEARCHED_PUPIL_DISTANCE = 25  # hair is searched for at this pupil distance or more, in pixels
 
 
@@ -46,11 +49,28 @@ class Original:
     def portrait(self) -> Portrait:
         return cut_out(self._read()) if self.is_cut_out else self._read()
 
+    def portrait_for(self, matrix: np.ndarray, size: tuple[int, int] | None = None) -> Portrait:
+        """Read no more of the photo than is needed to place it by a (2, 3) similarity.
+
+        It keeps at least twice the resolution of the result. With a `size`, it is cropped to a frame of that size.
+        """
+        if self.is_cut_out or self.stand_in:
+            return self.portrait()
+        scale = float(np.hypot(*matrix[0, :2]))
+        shrink = 2 ** int(np.log2(max(0.5 / scale, 1)))
+        if size is None:
+            return self._read(shrink)
+        shown, margin = transform(invert(matrix), corners(size)), _MARGIN / min(scale, 1)
+        whole = -(np.negative(self.size) // shrink)
+        left, top = ((shown.min(axis=0) - margin) / shrink).clip(0, whole - 1).astype(int).tolist()
+        right, bottom = ((shown.max(axis=0) + margin) / shrink).clip(1, whole).astype(int).tolist()
+        return self._read(shrink, (left, top, right, bottom))
+
     def small(self) -> Portrait:
         """Read the study's small aligned face, or the photo itself if it is not one of the study's."""
         return self.saved.portrait() if self.saved else self._read()
 
-    def _read(self, shrink: int = 1) -> Portrait:
+    def _read(self, shrink: int = 1, box: tuple[int, int, int, int] | None = None) -> Portrait:
         if self.stand_in:
             return self.stand_in.portrait()
         data = read_bytes(self.path, MAX_INPUT_MEGABYTES)
@@ -58,7 +78,8 @@ class Original:
             raise InputError(
                 f"{self.path} has changed since its landmarks were placed. Run `featurex update`."
             )
-        return Portrait(decode(data, shrink), (self.points + 0.5) / shrink - 0.5, self.scheme)
+        points = (self.points + 0.5) / shrink - 0.5 - (box[:2] if box else 0)
+        return Portrait(decode(data, shrink, box), points, self.scheme)
 
     def head(self) -> Head:
         spare = self.scheme.pupil_distance(self.points) / _SEARCHED_PUPIL_DISTANCE
