@@ -121,6 +121,18 @@ def detail():
             )
 
 
+def unposed_detail():
+    paths = sorted((LONDON.parent / "unposed/photos").glob("*.jpg"))[:60]
+    faces = [portrait(path, "detector") for path in paths]
+    scale = np.median([face.pupil_distance for face in faces]) / UNIT
+    shape, size = shapes(paths, "detector").mean(axis=0) * scale, tuple(round(side * scale) for side in SIZE)
+    for texture in (True, False):
+        mean = average(faces, [1] * len(faces), shape, FRL, size, texture)
+        print(
+            f"60 unposed, texture {texture}: {cheek_detail(mean) / np.mean(list(map(cheek_detail, faces))):.0%}"
+        )
+
+
 def framed(shape):
     return np.vstack([shape, [each for each in product((0, 675, 1349), repeat=2) if each != (675, 675)]])
 
@@ -183,6 +195,6 @@ def memory():
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    for check in (folds, detail, speed, memory):
+    for check in (folds, detail, unposed_detail, speed, memory):
         if check.__name__ in sys.argv or len(sys.argv) == 1:
             check()

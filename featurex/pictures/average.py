@@ -113,7 +113,7 @@ class Blend:
         return Portrait(pixels, self._shape, self._scheme, None if cover.min() > 0.999 else cover)
 
     def _lost_detail(self, pixels: np.ndarray) -> np.ndarray:
-        """Pores and hairs of different faces cancel, so each band is raised to the members' amplitude."""
+        """Give the detail that raises each band to the members' amplitude, since their pores and hairs cancel."""
         bands = _bands(pixels, self._levels)
         # Beyond the face the members' edges do not meet, and raising their bands would draw halos.
         flat = 1 / (1 + (cv2.GaussianBlur(bands[-1] ** 2, (0, 0), 2) / _EDGE**2) ** 2)
@@ -169,7 +169,7 @@ def average(
     texture: bool = True,
     dissolves: bool = False,
 ) -> Portrait:
-    """The faces' weighted mean at a shape. Only one face is held at a time."""
+    """Compute the weighted mean of faces at a shape. Only one face is held in memory at a time."""
     blend = Blend(shape, scheme, size, texture)
     for face, weight in zip(faces, weights, strict=True):
         blend.add(face.warped(shape, size), weight, face.points)
@@ -189,7 +189,7 @@ def _greys(pixels: np.ndarray) -> np.ndarray:
 
 
 def _bands(pixels: np.ndarray, levels: int) -> list[np.ndarray]:
-    """The finest levels of the Laplacian pyramid of the greys."""
+    """Give the finest levels of the Laplacian pyramid of a picture's greys."""
     if not levels:
         return []
     grey, bands = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32, copy=False), []
@@ -202,7 +202,7 @@ def _bands(pixels: np.ndarray, levels: int) -> list[np.ndarray]:
 
 
 def _amplitude(band: np.ndarray) -> np.ndarray:
-    """Its local root mean square, at an eighth of its size."""
+    """Give a band's local root mean square, at an eighth of the band's size."""
     return np.sqrt(cv2.pyrDown(cv2.pyrDown(cv2.pyrDown(band * band))))
 
 

@@ -21,9 +21,10 @@ Donors = Mapping[str, tuple[AlignedFace, int]]
 
 
 def composite(average: AlignedFace, donors: Donors) -> np.ndarray:
-    """RGB pixels. Each part comes from a face and one of its sides; a pair is that side and its mirror image.
+    """Blend parts of faces into an average face, and return RGB pixels.
 
-    A part gives its shape and its shading. The skin's colour stays the average's, and only eyes keep their own.
+    Each part comes from one side of a donor's face. A pair of eyes or brows is that side and its mirror image. A part
+    gives its shape and its shading. The skin keeps the average's colour, and only eyes keep their own.
     """
     average = _reshaped(average, donors)
     pixels, unit = average.pixels.astype(np.float32), average.pupil_distance
@@ -48,7 +49,7 @@ def composite(average: AlignedFace, donors: Donors) -> np.ndarray:
 
 
 def _reshaped(average: AlignedFace, donors: Donors) -> AlignedFace:
-    """The average, warped so that its jaw, nose and mouth have the donors' shapes."""
+    """Warp the average so that its jaw, nose and mouth have the donors' shapes."""
     scheme, points, unit = average.scheme, average.landmarks, average.pupil_distance
     size, target = (average.pixels.shape[1], average.pixels.shape[0]), points.copy()
     if "chin" in donors:
@@ -73,7 +74,7 @@ def _around(outline: np.ndarray, size: tuple[int, int], margin: float, unit: flo
 def _shaded(
     under: np.ndarray, over: np.ndarray, alpha: np.ndarray, eye: np.ndarray, unit: float
 ) -> np.ndarray:
-    """`under` with the shading of `over` where `alpha` is, and with its colours too where `eye` is."""
+    """Give `under` the shading of `over` within `alpha`, and the colours of `over` too within `eye`."""
     ours, theirs = (cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in (under, over))
     skin = alpha * (1 - eye)
     wanted, given, weight = (

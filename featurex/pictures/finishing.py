@@ -18,10 +18,11 @@ _WHITE = (255, 255, 255, 255)
 
 @dataclass(frozen=True)
 class Finish:
-    """`mask` is "oval", "face", "person" or None. An oval fits the points `around`, or else each face's own.
+    """The mask, background and colour with which a picture is finished.
 
-    The mask of a person is the `cover` of a portrait that has been cut out.
-    `background` is RGBA. By default it is white behind a mask, and else the colour of the photo's backdrop.
+    `mask` is "oval", "face", "person" or None. An oval fits the points `around`, or else each face's own points. The
+    mask of a person is the `cover` of a portrait that has been cut out. `background` is RGBA. By default it is white
+    behind a mask, and otherwise the colour of the photo's backdrop.
     """
 
     mask: str | None = None

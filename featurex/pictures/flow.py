@@ -28,7 +28,7 @@ _MOST_STEPS = 40
 
 @dataclass(frozen=True)
 class Flow:
-    """Where each pixel of a result comes from: known at the nodes of a grid, and linear between them."""
+    """A map of where each pixel of a result comes from. It is stored at the nodes of a grid, and linear between."""
 
     nodes: np.ndarray  # (rows, columns, 2)
     cell: int  # pixels between nodes
@@ -36,7 +36,7 @@ class Flow:
     size: tuple[int, int]
 
     def places(self, matrix: np.ndarray | None = None) -> np.ndarray:
-        """(height, width, 2) x and y in the source, after any (2, 3) map."""
+        """Give each pixel's x and y in the source as (height, width, 2), after any (2, 3) map."""
         nodes = self.nodes if matrix is None else cv2.transform(self.nodes, matrix)
         (width, height), cell, skipped = self.size, self.cell, self.margin - 1
         near = nodes[skipped : skipped + height // cell + 3, skipped : skipped + width // cell + 3]
@@ -52,7 +52,7 @@ def flow(
     pins: np.ndarray | None = None,
     still: Edges | None = None,
 ) -> Flow:
-    """The warp that takes a face's (k, 2) `source` points to `target`, in an image of `size` (width, height).
+    """Find the warp that takes a face's (k, 2) `source` points to `target`, in an image of `size` (width, height).
 
     Points that would cross, such as those of closed lips, press together instead. More `slack` gives smoother
     outlines, and misses the points by more. Any (n, 2) `pins` stay in place, unless they are near the face.
@@ -102,7 +102,7 @@ def flow(
 def _guides(
     source: np.ndarray, target: np.ndarray, scheme: Scheme, slack: float, pins: np.ndarray | None, unit: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The points that steer a flow: in the source, in the target, and the variance of each one's error."""
+    """Give the points that steer a flow, in the source and in the target, and the variance of each one's error."""
     errors, known = np.full(len(target), _LOOSE), np.isfinite(target).all(axis=1)
     errors[scheme.on_face] = _FIRM * slack
     face = np.vstack([source[scheme.on_face], target[scheme.on_face]])
@@ -133,7 +133,7 @@ def _kernel(points: np.ndarray, sigmas: np.ndarray) -> np.ndarray:
 def _field(
     points: np.ndarray, forces: np.ndarray, sigmas: np.ndarray, xs: np.ndarray, ys: np.ndarray
 ) -> np.ndarray:
-    """(rows, columns, 2). A Gaussian is a row times a column, so a whole grid is one product of matrices."""
+    """Give the (rows, columns, 2) moves of a grid. A Gaussian is separable, so this is a product of matrices."""
     down = _bells(points[:, 1], ys, sigmas).reshape(-1, len(ys))
     across = _bells(points[:, 0], xs, sigmas).reshape(-1, len(xs))
     strengths = (_VARIANCES[:, None, None] * forces).reshape(-1, 2).astype(np.float32)
@@ -141,13 +141,13 @@ def _field(
 
 
 def _strain(field: np.ndarray, cell: int) -> float:
-    """A bound on how much the field stretches any line: the largest Frobenius norm of its gradient."""
+    """Bound how much the field stretches any line, by the largest Frobenius norm of its gradient."""
     squares = (field[1:, 1:] - field[1:, :-1]) ** 2 + (field[1:, 1:] - field[:-1, 1:]) ** 2
     return float(np.sqrt((squares[..., 0] + squares[..., 1]).max())) / cell
 
 
 def _areas(nodes: np.ndarray) -> np.ndarray:
-    """Each cell's least Jacobian, which is at one of its corners. It is negative at a fold."""
+    """Give each cell's least Jacobian, which is at one of its corners. It is negative at a fold."""
     x, y = cv2.split(nodes)
     (x_across, y_across), (x_down, y_down) = (
         [np.diff(each, axis=axis) for each in (x, y)] for axis in (1, 0)

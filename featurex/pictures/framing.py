@@ -35,9 +35,9 @@ class Head:
 
 
 def head_outline(face: Portrait) -> np.ndarray:
-    """(n, 2) points around the head, with its hair: all above the mouth that joins the face and is not backdrop.
+    """Find (n, 2) points around the head and hair, which is all that joins the face and is not backdrop.
 
-    Against a backdrop that is not plain, that gives the most that a head can reach.
+    Against a backdrop that is not plain, the result is the furthest that a head can reach.
     """
     origin = _MOST_REACH * _SEARCH_SCALE
     matrix = levelling(face.points, face.scheme) * _SEARCH_SCALE + np.column_stack([np.zeros((2, 2)), origin])
@@ -58,13 +58,13 @@ def head_outline(face: Portrait) -> np.ndarray:
 
 
 def backdrop(pixels: np.ndarray) -> np.ndarray:
-    """The median colour of the rim, above the shoulders."""
+    """Give the median colour of a picture's rim, above the shoulders."""
     upper = pixels[: 1 + len(pixels) // 2]
     return np.median(np.concatenate([upper[0], upper[:, 0], upper[:, -1]]), axis=0)
 
 
 def levelling(points: np.ndarray, scheme: Scheme) -> np.ndarray:
-    """The (2, 3) map to pupil distances from between the level pupils."""
+    """Give the (2, 3) map that levels the pupils, puts the origin between them, and makes their distance 1."""
     return similarity(scheme.points(points, PUPILS), [[-0.5, 0], [0.5, 0]])
 
 
@@ -78,7 +78,7 @@ class Frame:
     shape: np.ndarray
 
     def matrix(self, head: Head) -> np.ndarray:
-        """The (2, 3) similarity from a photo to the frame."""
+        """Give the (2, 3) similarity that takes a photo into the frame."""
         if self.align == "none":
             scale = np.divide(self.size, head.size).min()
             shift = (np.subtract(self.size, 1) - scale * np.subtract(head.size, 1)) / 2

@@ -17,7 +17,7 @@ _OVAL_WIDTH = 0.9
 
 
 def whole_face(points: np.ndarray, scheme: Scheme) -> np.ndarray:
-    """A smooth (n, 2) outline: the jaw, and an arch over the forehead that stays below most hairlines."""
+    """Give a smooth (n, 2) outline along the jaw, with an arch over the forehead that stays below most hairlines."""
     matrix = levelling(points, scheme)
     level = transform(matrix, points)
     jaw = scheme.outline(level, "jaw")
@@ -33,7 +33,7 @@ def whole_face(points: np.ndarray, scheme: Scheme) -> np.ndarray:
 
 
 def oval(points: np.ndarray, scheme: Scheme) -> np.ndarray:
-    """The (n, 2) upright ellipse about the midline that spans a face from chin to forehead, inside its cheeks."""
+    """Give an upright (n, 2) ellipse that spans a face from the chin to the forehead, inside its cheeks."""
     matrix = levelling(points, scheme)
     x, y = transform(matrix, whole_face(points, scheme)).T
     turns = np.linspace(0, 2 * np.pi, 360, endpoint=False)
@@ -42,7 +42,7 @@ def oval(points: np.ndarray, scheme: Scheme) -> np.ndarray:
 
 
 def faded_mask(polygon: np.ndarray, size: tuple[int, int], fade: float = 0, grow: float = 0) -> np.ndarray:
-    """`polygon_mask` for large pictures. It fades in over `fade` pixels, all of them inside the polygon."""
+    """Draw the mask of a polygon in a large picture. It fades in over `fade` pixels, all inside the polygon."""
     mask = np.zeros(size[::-1], np.float32)
     left, top = np.floor(polygon.min(axis=0) - fade - grow - 2).clip(0, size).astype(int)
     right, bottom = np.ceil(polygon.max(axis=0) + fade + grow + 3).clip(0, size).astype(int)

@@ -11,7 +11,7 @@ from featurex.schemes import Scheme
 
 
 def symmetric_shape(points: np.ndarray, scheme: Scheme) -> np.ndarray:
-    """The mean of (k, 2) points and their mirror image about the line between the pupils, which stay."""
+    """Average (k, 2) points with their mirror image. The pupils stay in place."""
     level = levelled(points, scheme)
     return unlevelled((level + level[scheme.mirror] * [-1, 1]) / 2, points, scheme)
 
@@ -19,7 +19,7 @@ def symmetric_shape(points: np.ndarray, scheme: Scheme) -> np.ndarray:
 def symmetric_face(
     face: Portrait, shape: np.ndarray, size: tuple[int, int], texture: bool = True
 ) -> Portrait:
-    """The mean of a face and its mirror image, at a symmetric shape."""
+    """Average a face with its mirror image, at a symmetric shape."""
     return average([face, face.mirrored()], [1, 1], shape, face.scheme, size, texture)
 
 
@@ -30,7 +30,7 @@ def morphed(
     share: float,
     texture: bool = True,
 ) -> Portrait:
-    """The face that is this share of the way from one to another. `shapes` are their points in the frame."""
+    """Make the face that is this share of the way from one end to the other. `shapes` are the ends' points."""
     if share in (0, 1):
         return ends[int(share)].warped(shapes[int(share)], size)
     shape = (1 - share) * shapes[0] + share * shapes[1]

@@ -76,13 +76,13 @@ class Portrait:
         return Portrait(resampled(pixels, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE), target, self.scheme, cover)
 
     def warped(self, target: np.ndarray, size: tuple[int, int] | None = None) -> "Portrait":
-        """With its points at `target`. It is first turned and scaled to fit, so the warp does the least."""
+        """Warp the face to the `target` points. It is first turned and scaled to fit, so that the warp is small."""
         face = self.scheme.on_face
         return self.placed(similarity(self.points[face], target[face]), size or self.size, target)
 
 
 def mirrored_points(points: np.ndarray, scheme: Scheme, width: int) -> np.ndarray:
-    """Where the scheme has pairs, they swap sides, so that the left eye is still the one on the picture's right."""
+    """Mirror points. Paired points swap their places, so that the left eye stays on the picture's right."""
     flipped = points * [-1, 1] + [width - 1, 0]
     return flipped[scheme.mirror] if scheme.pairs else flipped
 

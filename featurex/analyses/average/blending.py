@@ -23,7 +23,7 @@ class Face:
 
 
 class Step(NamedTuple):
-    """Multiples of a direction."""
+    """The multiples of a direction that are added to the shape and to the colour."""
 
     shape: float
     colour: float
@@ -44,7 +44,7 @@ class ShapeBlender:
     def transforms(
         self, direction: np.ndarray, steps: Sequence[Step], rows: Sequence[int]
     ) -> tuple[list[Face], Iterator[Face]]:
-        """The average at each step, and then each of these inputs at its own size, made as they are asked for."""
+        """Make the average at each step, and then, on demand, each of these inputs at its own size."""
         moves = self._fit.weighted(direction)
 
         def changed(weights: np.ndarray, shown: bool) -> list[Face]:

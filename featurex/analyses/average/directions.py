@@ -29,7 +29,7 @@ class Direction:
     outside: tuple[Path, ...] = ()
 
     def may_show(self, sample: Sample, amount: float) -> bool:
-        """Whether the average's transform by this amount is no individual's face, nor its opposite."""
+        """Tell whether the report may show this transform of the average, because it reveals no individual's face."""
         if self.fewest < FEWEST_SHOWN:
             return False
         numbers = sample.subject_numbers(sorted(set(sample.subjects)))
@@ -45,7 +45,7 @@ def weights_of(sample: Sample, subjects: Sequence[str]) -> np.ndarray:
 
 
 def rows_named(sample: Sample, name: str) -> np.ndarray:
-    """The input with this id, or else those of this subject. Failing both, 1 may stand for 001, as in a table."""
+    """Find the input with this id, or else the inputs of this subject. If neither exists, 1 may stand for 001."""
     for names in (sample.ids, sample.subjects):
         if name in names:
             return np.flatnonzero(np.equal(names, name))
@@ -56,7 +56,10 @@ def rows_named(sample: Sample, name: str) -> np.ndarray:
 
 
 def between(context: Context, sample: Sample, averages: Mapping[str, list[str]], names: Names) -> Direction:
-    """Each name is that of an average, whose subjects are given, of an input or subject, or of an outside image."""
+    """Make the direction between two faces.
+
+    Each name is an average (whose subjects are in `averages`), an input, a subject or an outside image.
+    """
     known = {fold(context.aliases.restored(name)): name for name in averages}
     # Where a table has both `M` and `male`, their average has the commoner name.
     known = {sex: known[name] for name, sex in sexes(known, is_sex=True).items()} | known

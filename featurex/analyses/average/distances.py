@@ -25,7 +25,7 @@ class Gap:
 def distances(
     anatomy: Anatomy, symmetric: bool | None, rivals: Sequence[Mapping[str, list[str]]]
 ) -> tuple[float, list[Gap]]:
-    """A face's root mean square distance from the mean, and the gap in each set of named averages' subjects."""
+    """Give a face's root mean square distance from the mean, and the largest gap within each set of averages."""
     sample = anatomy.sample
     fit, weights = gpa(anatomy.of_inputs(symmetric)), equal_weights(sample.subjects)
     spread = float(np.sqrt(weights @ fit.distances_from(fit.weighted(weights)) ** 2))

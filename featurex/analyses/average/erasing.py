@@ -11,7 +11,7 @@ _ERASED = "(an erased subject)"
 
 
 def without_faces(settings: dict[str, Any], result: Path, is_theirs: Callable[[str], bool]) -> dict[str, Any]:
-    """In `between`, an average's name comes first: group 1 is not subject 1."""
+    """Remove a subject's names from the settings. In `between`, an average of the same name is kept."""
     table = result / "averages.csv"
     lines = table.read_text("utf-8-sig", "replace").splitlines() if table.exists() else []
     averages = {fold(row[0]) for row in csv.reader(lines) if row}

@@ -36,7 +36,10 @@ TRANSFORM_METHODS = (
 
 
 class PhotoBlender:
-    """`everybody` is the weights of the average that is transformed. The frame suits the photos of the `study`."""
+    """Makes the averages and transforms of photos.
+
+    `everybody` holds the weights of the average that is transformed. The frame suits the photos of the `study`.
+    """
 
     def __init__(
         self,
@@ -86,7 +89,7 @@ class PhotoBlender:
     def transforms(
         self, direction: np.ndarray, steps: Sequence[Step], rows: Sequence[int]
     ) -> tuple[list[Face], Iterator[Face]]:
-        """The average at each step, and then each of these photos, made as they are asked for."""
+        """Make the average at each step, and then each of these photos. The photos are made on demand."""
         maker, frame = self._maker, self._maker.pictures.frame
         moves = np.tensordot(direction, levelled(self._shapes, frame.scheme), 1)
         whole, less, more = Mean(self._everybody, maker.texture), (-direction).clip(0), direction.clip(0)
@@ -112,7 +115,7 @@ class PhotoBlender:
         return own, (face for faces in made for face in faces)
 
     def _means(self, *means: Mean) -> list[Portrait]:
-        """All at the shape of the first."""
+        """Compute several means, all at the shape of the first one."""
         shape, size = np.tensordot(means[0].weights, self._shapes, 1), self._maker.pictures.frame.size
         shape = self._maker.shape(shape)
         faces = photo_means(self._originals, means, shape, size, self._workers)
@@ -126,7 +129,7 @@ class PhotoBlender:
 
 @dataclass(frozen=True)
 class _Maker:
-    """What another process needs to make a picture."""
+    """Holds what another process needs to make a picture."""
 
     pictures: Pictures
     symmetric: bool

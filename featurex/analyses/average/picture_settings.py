@@ -23,7 +23,7 @@ def _size(name: str, value: Any) -> tuple[int, int]:
 
 
 def _background(name: str, value: Any) -> str:
-    """`transparent`, or a colour as #rrggbb."""
+    """Convert a background to `transparent`, or to a colour written as #rrggbb."""
     from PIL import ImageColor
 
     words = (",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)).strip().lower()

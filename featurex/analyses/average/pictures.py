@@ -48,7 +48,7 @@ class Picture:
 
     @property
     def files(self) -> dict[str, bytes | str]:
-        """By suffix, the picture first."""
+        """The contents of the picture's file and its landmark file, by suffix."""
         return {
             self.suffix: encode_picture(self.pixels, self.suffix),
             ".tem": tem.encode(Specimen(self.scheme.shown_points(self.points), lines=self.scheme.lines)),
@@ -112,7 +112,7 @@ class Pictures:
 
     @property
     def finish(self) -> Finish:
-        """Aligned faces share one oval."""
+        """The mask, background and colour of the pictures. Aligned faces share one oval."""
         settings, colour = self.settings, self.settings.background
         rgba = (
             None

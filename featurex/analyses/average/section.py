@@ -35,7 +35,11 @@ def averages_section(
     transforms: Transforms | None,
     methods: str,
 ) -> Section:
-    """`sets` holds the averages that may be shown, by their figure's title. `spread` is that of faces' shapes."""
+    """Build the report's section on averages.
+
+    `sets` holds the averages that may be shown, by their figure's title. `spread` is a typical face's distance from
+    the mean shape.
+    """
     blocks: list[Block] = []
     for (title, pictures), stem in zip(sets.items(), plates.stems(sets), strict=True):
         items = list(pictures.items())

@@ -9,7 +9,7 @@ from featurex.settings import Names, Option, integer, names, numbers, switch, te
 
 
 def _with_whole_paths(names: list[str]) -> list[str]:
-    """So that `update` finds an outside image from any folder."""
+    """Make the paths of outside images absolute, so that `update` finds them from any folder."""
     paths = {name: Path(name).expanduser() for name in names if is_image(name)}
     return [str(paths[name].resolve()) if name in paths and paths[name].is_file() else name for name in names]
 

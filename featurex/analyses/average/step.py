@@ -126,7 +126,7 @@ def _transforms(
     rows: list[int],
     settings: AverageSettings,
 ) -> tuple[pd.DataFrame, Files, Transforms]:
-    """Their table, their files, and what the report may show of them."""
+    """Make the transforms, and return their table, their files and what the report may show of them."""
     amounts = settings.amounts or ((-2, 2) if direction.unit else (-0.5, 0.5))
     has_colour = sample.kind == "photos" and not settings.shape_only
     colours = settings.colour_amounts or (amounts if has_colour else (0,))
@@ -200,7 +200,7 @@ def _averages(
 
 
 def _rows(sample: Sample, names: Names) -> list[int]:
-    """The inputs with these ids, or of these subjects."""
+    """Find the rows of the inputs that have these ids or belong to these subjects."""
     if [name.lower() for name in names] == ["all"] and names[0] not in sample.ids:
         return list(range(len(sample.ids)))
     found = {name: rows_named(sample, name) for name in names}

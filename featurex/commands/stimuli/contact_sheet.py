@@ -19,7 +19,7 @@ def tile_side(count: int) -> int:
 
 
 def contact_sheet(thumbnails: Sequence[np.ndarray], labels: Sequence[str]) -> np.ndarray:
-    """RGB pixels. A label that is too long keeps its end."""
+    """Arrange labelled thumbnails in one RGB picture. A label that is too long loses its start."""
     columns = math.ceil(math.sqrt(len(thumbnails)))
     height, width = np.max([each.shape[:2] for each in thumbnails], axis=0) + np.array([_LABEL + _GAP, _GAP])
     sheet = Image.new(

@@ -27,7 +27,7 @@ _NOT_LISTED = (
 
 
 def check_folder(snapshot: Snapshot, folder: Path, other_inputs: list[Path], remakes: str | None) -> None:
-    """A folder holds one set, which only a set of its own kind replaces. `remakes` is the table of that kind."""
+    """Refuse a folder that holds an input or another kind of set. `remakes` names the table that may be replaced."""
     for table in {"stimuli.csv", "morph.csv"} - {remakes}:
         if (folder / table).exists():
             raise InputError(
@@ -42,7 +42,7 @@ def check_folder(snapshot: Snapshot, folder: Path, other_inputs: list[Path], rem
 
 
 def unknown_face(snapshot: Snapshot, sample: Sample, name: str, others: str = "") -> InputError:
-    """It tells a photo that cannot be used from one that the study lacks."""
+    """Return the error for a name that is an unusable photo, or that the study does not have."""
     for row in snapshot.rosters["photos"].rows:
         if name in (row["id"], row["subject"]):
             return InputError(
@@ -54,7 +54,7 @@ def unknown_face(snapshot: Snapshot, sample: Sample, name: str, others: str = ""
 
 
 def listed_settings(settings: Settings) -> dict[str, Any]:
-    """The columns that a table of pictures gives its settings in."""
+    """Give the settings as the columns of a table of pictures."""
     values = {name: value for name, value in settings.to_json().items() if name not in _NOT_LISTED}
     return values | {"size": "x".join(map(str, values["size"] or ()))}
 

@@ -19,7 +19,7 @@ log = logging.getLogger("featurex")
 
 @dataclass(frozen=True)
 class MatchedSets:
-    """`members` has each chosen subject's `set` and values, and is indexed by subject."""
+    """Two matched sets. `members` has each chosen subject's `set` and values, and is indexed by subject."""
 
     members: pd.DataFrame
     balance: pd.DataFrame

@@ -54,7 +54,7 @@ def make_morph(snapshot: Snapshot, settings: MorphSettings, workers: Workers) ->
     shapes = placed[: len(first)].mean(axis=0), placed[len(first) :].mean(axis=0)
 
     def end(photos: list[Original], shape: np.ndarray) -> Original | Portrait:
-        """A subject with several photos is their average."""
+        """Give one end of the morph. For a subject with several photos, this is their average."""
         mean = Mean(np.ones(len(photos)), settings.texture)
         return (
             photos[0]
@@ -99,7 +99,7 @@ def make_morph(snapshot: Snapshot, settings: MorphSettings, workers: Workers) ->
 
 @dataclass(frozen=True)
 class _Maker:
-    """What another process needs to make a step."""
+    """Holds what another process needs to make the steps of a morph."""
 
     pictures: Pictures
     ends: tuple[Original | Portrait, Original | Portrait]
@@ -136,13 +136,13 @@ def _photos_named(snapshot: Snapshot, name: str, label: str | None) -> list[Orig
 
 
 def _ids_behind(snapshot: Snapshot, photos: list[Original]) -> list[str] | None:
-    """None where one is an average or an outside image, which may hold anybody."""
+    """Give the ids of these photos, or None if one is an average or an outside image, which may show anybody."""
     ids = {entry.digest: entry.id for entry in snapshot.indexes["photos"].made}
     return [ids[each.digest] for each in photos] if all(each.digest in ids for each in photos) else None
 
 
 def _averages(snapshot: Snapshot, label: str | None) -> dict[str, Path]:
-    """The pictures of a result of `average` that still holds, by name."""
+    """Give the pictures of a current result of `average`, by name."""
     result = result_folder("average", label)
     if not (manifest := track_results(snapshot).current(result)):
         return {}

@@ -249,3 +249,12 @@ def test_a_photo_that_does_not_fit_is_named(study, command, tmp_path):
     assert "the frame cuts the face: m01" in command("stimuli", study.path, "-o", tmp_path, *flags)[1]
     table = study.stimuli(tmp_path, only="m01", size="200x200", eye_distance=10)
     assert table.misfit.tolist() == ["the photo does not fill the frame"]
+
+
+def test_a_photo_that_is_read_reduced_and_cropped_keeps_its_place(study, tmp_path):
+    """At a quarter of their size or less, photos are decoded at half of it."""
+    table = study.stimuli(tmp_path / "large", size="200x240", eye_distance=100, eye_level=102)
+    study.stimuli(tmp_path / "small", size="40x48", eye_distance=20, eye_level=20)
+    for file in table.file:
+        expected = cv2.resize(pixels(tmp_path / "large" / file), (40, 48), interpolation=cv2.INTER_AREA)
+        assert abs(pixels(tmp_path / "small" / file) - expected).mean() < 1.5
