@@ -110,14 +110,14 @@ def _textures(
     data: bytes, path: Path, triangles: np.ndarray, uv_corners: np.ndarray, sizes: np.ndarray
 ) -> list[Texture]:
     images = material_images(path, _statement(b"mtllib").findall(b"\n" + data))
-    if not images:
+    numbering = {image: number for number, image in enumerate(dict.fromkeys(filter(None, images.values())))}
+    if not numbering:
         return []
     uv = _table(data, b"vt", 2)[:, :2].astype(np.float32)
-    # Faces before the first `usemtl` take the first material.
-    first = next(iter(images.values()))
-    used = [first, *(images.get(name.strip()) for name in _statement(b"usemtl").findall(b"\n" + data))]
-    numbering = {image: number for number, image in enumerate(dict.fromkeys(images.values()))}
-    by_face = np.searchsorted(_offsets(data, b"usemtl"), _offsets(data, b"f")) if len(numbering) > 1 else 0
+    # Faces before the first `usemtl` take the first image. So do those of an undefined material, if it is the only one.
+    first, names = next(iter(numbering)), _statement(b"usemtl").findall(b"\n" + data)
+    used = [first, *(images.get(name.strip(), first if len(numbering) == 1 else None) for name in names)]
+    by_face = np.searchsorted(_offsets(data, b"usemtl"), _offsets(data, b"f")) if len(set(used)) > 1 else 0
     by_run = np.array([numbering[image] if image else -1 for image in used])
     by_triangle = np.repeat(np.broadcast_to(by_run[by_face], sizes.shape), sizes - 2)
     places = uv_corners[triangulate(np.arange(len(uv_corners)), sizes, len(uv_corners))]

@@ -16,13 +16,14 @@ _STATEMENT = re.compile(
 )
 
 
-def material_images(path: Path, libraries: list[bytes]) -> dict[bytes, Path]:
-    """Return the path of each material's image, for the OBJ file at `path`."""
-    images, material = {}, b""
+def material_images(path: Path, libraries: list[bytes]) -> dict[bytes, Path | None]:
+    """Return the path of each material's image, or None if it has none, for the OBJ file at `path`."""
+    images, material = dict[bytes, Path | None](), b""
     for library in filter(None, (file_beside(path, name) for name in dict.fromkeys(libraries))):
         for keyword, value in _STATEMENT.findall(read_bytes(library)):
             if keyword.lower() == b"newmtl":
                 material = value.strip()
+                images.setdefault(material, None)
             elif image := file_beside(library, value):
                 images[material] = image
     return images
