@@ -36,6 +36,8 @@ _RATERS = ("Participant Private ID", "participant", "subject", "subject id", "ru
 def answer_table(table: Table, platform: Platform, settings: RatingsSettings) -> Table:
     """Turn a log into a table with a row for each answer. It has no rows if the log has no answers."""
     frame = pd.DataFrame(table.columns, dtype=object)
+    if platform.runs:
+        frame[RUN] = platform.runs(frame)
     answers = platform.answers(frame)
     own = [column for column in map(table.find, settings.value) if column]
     if (
@@ -47,7 +49,7 @@ def answer_table(table: Table, platform: Platform, settings: RatingsSettings) ->
         own = [column]
     if own and not set(map(fold, own)) <= set(map(fold, answers[COLUMN].unique())):
         # The experiment's own code saved these ratings.
-        added = answers[[column for column in (PART, RUN) if column in answers]].groupby(level=0).first()
+        added = answers.filter([PART]).groupby(level=0).first()
         answers = answers_in(frame.join(added).fillna(""), {column: column for column in own})
     elif settings.value:
         wanted, known = set(map(fold, settings.value)), answers[QUESTION].unique()

@@ -22,14 +22,19 @@ def _is_export(table: Table) -> bool:
     return bool(table.find("trial_type") and (table.find("trial_index") or table.find("time_elapsed")))
 
 
-def _answers(frame: pd.DataFrame) -> pd.DataFrame:
-    files, stimuli, plugins = cells(frame, FILE), cells(frame, "stimulus"), cells(frame, "trial_type")
-    # In a file of many participants, the count of trials starts again with each.
+def _runs(frame: pd.DataFrame) -> pd.Series:
+    """Name each trial's run. In a file of many participants, the count of trials starts again with each."""
+    files = cells(frame, FILE)
     count = pd.to_numeric(cells(frame, "trial_index", "time_elapsed"), errors="coerce")
-    runs = ((count.ffill().diff().where(count.notna()) <= 0) | (files != files.shift())).cumsum()
+    starts = (count.ffill().diff().where(count.notna()) <= 0) | (files != files.shift())
+    return "run " + starts.cumsum().astype(str)
+
+
+def _answers(frame: pd.DataFrame) -> pd.DataFrame:
+    stimuli, plugins = cells(frame, "stimulus"), cells(frame, "trial_type")
     shown = stimuli.map({cell: next(iter(pictures_in(cell)), None) for cell in set(stimuli)})
     words = stimuli.map({cell: _words(cell) for cell in set(stimuli)})
-    frame = frame.assign(**{RUN: "run " + runs.astype(str), PART: words})
+    frame = frame.assign(**{PART: words})
     found = [
         (position, column, question or plugin, answer)
         for column in _ANSWERS
@@ -39,7 +44,7 @@ def _answers(frame: pd.DataFrame) -> pd.DataFrame:
     listed = pd.DataFrame(found, columns=["position", COLUMN, QUESTION, ANSWER]).set_index("position")
     answers = frame.join(listed, how="inner").sort_index(kind="stable")
     # A face may be shown in a trial of its own, and be rated in the next.
-    earlier = shown.groupby(runs).ffill().where(shown.isna()).fillna("")
+    earlier = shown.groupby(frame[RUN]).ffill().where(shown.isna()).fillna("")
     return answers.assign(**{EARLIER_PICTURE: earlier[answers.index].to_numpy()})
 
 
@@ -76,4 +81,4 @@ def _note(answers: pd.DataFrame) -> str:
     )
 
 
-JSPSYCH = Platform("jsPsych", _is_export, _answers, _note)
+JSPSYCH = Platform("jsPsych", _is_export, _answers, _note, _runs)

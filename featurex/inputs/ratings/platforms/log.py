@@ -22,6 +22,8 @@ class Platform:
     note: Callable[[pd.DataFrame], str] = lambda answers: (
         ""
     )  # what a user must know of the answers that are used
+    # Names the run of each of the file's rows, if one file can hold several runs.
+    runs: Callable[[pd.DataFrame], pd.Series] | None = None
 
 
 def cells(frame: pd.DataFrame, *titles: str) -> pd.Series:

@@ -1,0 +1,99 @@
+"""Logs of trials that name their faces or their answers in unusual ways."""
+
+import json
+
+import pytest
+
+from featurex import InputError, Study
+
+
+@pytest.fixture
+def log(truth, saved):
+    """Writes a jsPsych log, from a function that gives the columns of one trial."""
+
+    def write(trial, raters=range(9)):
+        rows = [
+            {"trial_type": "html-slider-response", "trial_index": number} | trial(*each)
+            for rater in raters
+            for number, each in enumerate(truth.trials(rater))
+        ]
+        return saved(rows)
+
+    return write
+
+
+def pictured(face, trust, warm):
+    return {"stimulus": f"{face}.jpg", "response": trust}
+
+
+def surveyed(face, trust, warm):
+    return {"stimulus": f"{face}.jpg", "response": json.dumps({"trust": trust, "warm": warm, "comment": ""})}
+
+
+@pytest.mark.parametrize(
+    "trial",
+    [
+        lambda face, trust, _: {"stimulus": face, "response": trust},
+        lambda face, trust, _: {"stimulus": "<p>How much?</p>", "face": face, "response": trust},
+        lambda face, trust, _: {"stimulus": f"{face}.jpg", "file": f"img/{face}.png", "response": trust},
+        lambda face, trust, _: {("left" if face < "f04" else "right"): f"{face}.jpg", "response": trust},
+    ],
+    ids=["no suffix", "own column", "named twice", "in either of two columns"],
+)
+def test_where_the_face_is_named(truth, log, read, trial):
+    truth.check(read(log(trial)), rating="trust")
+
+
+def test_two_pictures_on_a_trial_are_asked_about(truth, log, read):
+    path = log(lambda face, trust, warm: pictured(face, trust, warm) | {"mask": f"noise{warm}.png"})
+    truth.check(read(path, hint=0), rating="trust")
+
+
+def test_questions_that_are_faces_are_asked_about(truth, saved, read):
+    answers = [json.dumps(dict(zip(truth.faces, own.tolist(), strict=True))) for own in truth.trust]
+    path = saved([{"trial_type": "survey-text", "trial_index": 0, "response": each} for each in answers])
+    truth.check(read(path, hint=0), rating="trust")
+
+
+def test_ratings_that_the_experiments_own_code_saved(truth, log, read):
+    path = log(lambda face, trust, _: {"stimulus": f"{face}.jpg", "rating": trust})
+    truth.check(read(path), rating="trust")
+
+
+def test_an_empty_answer_in_a_survey_is_no_trait(truth, log, read):
+    truth.check(read(log(surveyed)), trust="trust", warm="warm")
+
+
+def test_a_column_that_marks_practice(truth, saved, read):
+    rows = [
+        {"trial_type": "slider", "trial_index": number, "practice": number == 0} | pictured(*each)
+        for rater in range(9)
+        for number, each in enumerate([("f01", 7, 7), *truth.trials(rater)])
+    ]
+    truth.check(read(saved(rows)), rating="trust")
+
+
+def test_the_log_of_one_rater(truth, log, read):
+    assert read(log(pictured, raters=[0])).rating[list(truth.faces)].tolist() == truth.trust[0].tolist()
+
+
+@pytest.mark.parametrize(
+    ("trial", "settings", "message"),
+    [
+        (lambda face, *_: {"stimulus": f"{face}.jpg"}, {}, "export of jsPsych with no answers"),
+        (lambda face, *_: {"stimulus": f"{face}.jpg", "response": "{cut"}, {}, "no ratings in numbers"),
+        (lambda _, trust, __: {"stimulus": "Rate it", "response": trust}, {}, "no column names a picture"),
+        (surveyed, {"value": "age"}, "no answers named age. Give `value` some of: trust, warm"),
+        (surveyed, {"trait": "liking"}, "`trait` cannot name them all"),
+    ],
+)
+def test_refusals(log, trial, settings, message):
+    with pytest.raises(InputError, match=message):
+        Study.ratings(log(trial), **settings)
+
+
+def test_the_logs_of_two_programs_are_not_mixed(log, saved):
+    about = {"participant": 1, "session": "001", "expName": "faces", "frameRate": 60}
+    other = saved([{"trials.thisN": 0, "image": "f01.jpg", "slider.response": 3} | about], "other.csv")
+    with pytest.raises(InputError, match="come from jsPsych and PsychoPy"):
+        Study.ratings([log(pictured), other])
