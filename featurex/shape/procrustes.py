@@ -289,4 +289,6 @@ class ShapeFeatures:
         half_rotated = (transforms.mT @ products.reshape(count, dims, -1)).reshape(self.products.shape)
         gram = np.einsum("iajb,jba->ij", half_rotated, transforms)
         along_mean = np.einsum("iab,iab->i", transforms, with_mean)
-        return fold.centre(gram - np.outer(along_mean, along_mean))
+        kernel = fold.centre(gram - np.outer(along_mean, along_mean))
+        # The specimens have unit size, so less variance than this is only rounding, which must not be analysed.
+        return kernel if np.trace(kernel) > 1e-14 * count else np.zeros_like(kernel)
