@@ -54,11 +54,6 @@ def permutation_fdr(tables: Sequence[np.ndarray]) -> list[np.ndarray]:
     return [q[cuts.searchsorted(table[0])] for table in tables]
 
 
-def rv(first: np.ndarray, second: np.ndarray) -> float:
-    """Return Escoufier's RV coefficient of two (n, columns) blocks."""
-    return float(rv_matrix(first[:, None], second[:, None])[0, 0])
-
-
 def rv_matrix(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Return the (a, b) RV coefficients between the blocks of (n, a, dims) and (n, b, dims) values."""
     others = _rv_scaled(second)

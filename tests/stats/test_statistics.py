@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from featurex.stats.correlation import partial_correlation, permutation_fdr, rv, rv_matrix
+from featurex.stats.correlation import partial_correlation, permutation_fdr, rv_matrix
 from featurex.stats.discriminant import canonical_axis, mean_difference, regression_axis
 from featurex.stats.horn import parallel_analysis
 from featurex.stats.roc import auc, compare_aucs, roc_curve
@@ -111,7 +111,10 @@ def test_rv_matches_factominer(case):
     reference = case("rv_bone")
     shapes = reference.shapes("shapes")
     close(rv_matrix(shapes, shapes), reference.array("rv_landmark_pairs"))
-    close(rv(shapes[:, :4].reshape(80, -1), shapes[:, 4:].reshape(80, -1)), reference.json()["rv"])
+    close(
+        rv_matrix(shapes[:, :4].reshape(80, 1, -1), shapes[:, 4:].reshape(80, 1, -1)).item(),
+        reference.json()["rv"],
+    )
 
 
 def test_parallel_analysis_matches_r(case):
