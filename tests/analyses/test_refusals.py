@@ -117,7 +117,7 @@ def test_specimens_of_two_points_have_no_shape(tmp_path):
     with pytest.raises(InputError, match="no variable 'age', and no table of subjects"):
         study.measure(where="age > 18")
     study.exclude(IDS[:6])
-    with pytest.raises(InputError, match="can be used. shapes.csv gives the reasons"):
+    with pytest.raises(InputError, match=r"can be used. shapes.csv gives the reasons"):
         study.measure(where="id != p00")
 
 

@@ -66,7 +66,7 @@ def test_a_notebook_shows_a_result_and_its_tables(two_kinds):
     page = Results(measure=measured, shapes=imported)._repr_html_()
     assert "<h3>measure</h3>" in page and "centroid" in page and "<td>f01</td>" in page
     assert repr(two_kinds) == f"Study({str(two_kinds.path)!r})"
-    with pytest.raises(AttributeError, match="no table 'verdicts'; there are: .*measures"):
+    with pytest.raises(AttributeError, match=r"no table 'verdicts'; there are: .*measures"):
         _ = measured.verdicts
 
 

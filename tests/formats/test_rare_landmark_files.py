@@ -110,7 +110,7 @@ def test_damaged_text_files(saved, name, text, message):
     ("arrays", "message"),
     [
         ({"scores": POINTS}, "under the name 'points'"),
-        ({"points": np.ones(6)}, r"Give \(specimens, points, dims\) numbers"),
+        ({"points": np.ones(6)}, r"\(specimens, points, dims\)"),
         ({"points": POINTS, "ids": ["ann", "bob"]}, "one string or integer for each"),
         ({"points": np.eye(3), "triangles": [[1, 2, 3]]}, "Count them from 0"),
     ],

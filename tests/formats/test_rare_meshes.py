@@ -122,5 +122,5 @@ def test_refusals(read, name, text, message):
 
 def test_a_mesh_past_the_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr("featurex.formats.meshes.MAX_MEGABYTES", 1)
-    with pytest.raises(InputError, match="is over 1 MB. Save it with fewer triangles"):
+    with pytest.raises(InputError, match=r"is over 1 MB. Save it with fewer triangles"):
         read("a.obj", " " * 1_000_001)

@@ -30,7 +30,7 @@ def test_a_state_file_that_cannot_be_used_is_left_alone(tmp_path, text, message)
     with pytest.raises(InputError, match=message):
         Study(tmp_path).update()
     assert (tmp_path / "study.json").read_text() == text
-    with pytest.raises(InputError, match="is a file. Give a study folder"):
+    with pytest.raises(InputError, match=r"is a file. Give a study folder"):
         Study(tmp_path / "study.json").update()
 
 

@@ -81,7 +81,7 @@ def test_the_log_of_one_rater(truth, log, read):
     ("trial", "settings", "message"),
     [
         (lambda face, *_: {"stimulus": f"{face}.jpg"}, {}, "export of jsPsych with no answers"),
-        (lambda face, *_: {"stimulus": f"{face}.jpg", "response": "{cut"}, {}, "no ratings in numbers"),
+        (lambda face, *_: {"stimulus": f"{face}.jpg", "response": "{cut"}, {}, "no numeric ratings"),
         (lambda _, trust, __: {"stimulus": "Rate it", "response": trust}, {}, "no column names a picture"),
         (surveyed, {"value": "age"}, "no answers named age. Give `value` some of: trust, warm"),
         (surveyed, {"trait": "liking"}, "`trait` cannot name them all"),
