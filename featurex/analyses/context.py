@@ -124,7 +124,7 @@ class Context:
 
     def note_stand_ins(self) -> None:
         """Record that aligned faces replaced unavailable originals, so the result is outdated once those return."""
-        self._sources_missed = self._tracker.sources_out_of_reach()
+        self._sources_missed = self._tracker.unavailable_sources()
 
     def note_columns(self, names: Iterable[str], are_compared: bool = True) -> None:
         """Record the variables that were read.

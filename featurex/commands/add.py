@@ -131,7 +131,7 @@ def add(
         announce(snapshot)
     roster = snapshot.rosters[kind.name]
     work = f"{counted(processed, kind.noun)} processed, {len(roster.rows) - processed:,} unchanged."
-    findings = [roster.summary, work, *check.out_of_reach, *notices, *_failures(roster)]
+    findings = [roster.summary, work, *check.unavailable, *notices, *_failures(roster)]
     return Result(workspace.path, findings, {kind.name: _TEXT_COLUMNS})
 
 

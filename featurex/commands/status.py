@@ -14,7 +14,7 @@ from featurex.store.results import EARLIER, pending
 from featurex.tracking.changes import (
     CHANGED,
     NOT_FOLLOWED,
-    OUT_OF_REACH,
+    UNAVAILABLE,
     UNCHANGED,
     SourceCheck,
 )
@@ -31,7 +31,7 @@ class Status:
     Attributes
     ----------
     sources : dict of str to str
-        Each source's state: ``unchanged``, ``out of reach``, ``no longer followed``, or ``changed`` with details.
+        Each source's state: ``unchanged``, ``unavailable``, ``no longer followed``, or ``changed`` with details.
     results : dict of str to str
         Each result's state, by folder: ``current``, or the reason why the result is not current.
     findings : list of str
@@ -79,7 +79,7 @@ def _sources(folder: Folder, subjects: Subjects) -> Iterator[tuple[str, str, str
         for place in check.points:
             yield f"points for {name}", place, check.state_of_points(place)
     for name, each in zip(subjects.table_names, subjects.tables, strict=True):
-        state = OUT_OF_REACH if each.is_out_of_reach else CHANGED if each.has_changed else UNCHANGED
+        state = UNAVAILABLE if each.is_unavailable else CHANGED if each.has_changed else UNCHANGED
         yield f"table {each.name}" if each.file else "table", name, state if each.file else NOT_FOLLOWED
     for name, own in folder.state.own_measures.items():
         yield f"measures for {name}", own.file, state_of(own) if own.followed else NOT_FOLLOWED

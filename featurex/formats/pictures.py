@@ -7,12 +7,8 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from isal import isal_zlib as zlib
 from PIL import Image, ImageCms
-
-try:
-    from isal import isal_zlib as zlib
-except ImportError:  # It has no wheel for some processors.
-    import zlib  # type: ignore[no-redef]
 
 _FRAME_MILLISECONDS, _END_MILLISECONDS = 100, 700
 _CLEAR = 255  # the entry of a GIF's palette that is kept for transparency

@@ -192,7 +192,8 @@ def _bands(pixels: np.ndarray, levels: int) -> list[np.ndarray]:
     """Give the finest levels of the Laplacian pyramid of a picture's greys."""
     if not levels:
         return []
-    grey, bands = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32, copy=False), []
+    grey: np.ndarray = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32, copy=False)
+    bands = []
     for _ in range(levels):
         smaller = cv2.pyrDown(grey)
         grey -= cv2.pyrUp(smaller, dstsize=grey.shape[::-1])

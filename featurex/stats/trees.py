@@ -169,7 +169,7 @@ def _grow(
                         free, place = place, place + _count_bits(word)  # type: ignore[call-arg]
                         while True:
                             for _ in range(_AT_ONCE):
-                                ordered[free] = np.uint64(64 * index) + _lowest_bit(word)  # type: ignore[call-arg]
+                                ordered[free] = np.uint64(64 * index) + _lowest_bit(word)
                                 word, free = word & (word - _ONE), free + _ONE
                             if not word:
                                 break

@@ -13,8 +13,6 @@ from featurex.stats.problem import Split
 
 # Beside the total variance, an eigenvalue below this share is rounding noise.
 _RANK_TOLERANCE = 1e-11
-# Single precision needs more rows than this to gain time, and eigenvalues above this share of the largest.
-_MOST_IN_DOUBLE, _LEAST_IN_SINGLE = 200, 3e-5
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class KernelSplit:
     def spectrum(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the centred kernel's eigenvalues and eigenvectors, and the test rows' products with the vectors."""
         centred, train = self.fold.centre(self.products)[:, self.fold.train], self.fold.train
-        values, vectors = _eigenpairs(centred[train], self.fold.design.freedom)
+        values, vectors = np.linalg.eigh(centred[train])
         kept = values > _RANK_TOLERANCE * np.diag(self.products)[train].sum()
         return values[kept], vectors[:, kept], centred[self.test] @ vectors[:, kept]
 
@@ -65,23 +63,6 @@ class KernelSplit:
             rest = (1 + 1e-9) * np.eye(size) - fixed[rows] @ fixed[rows].mT - hat
             found.append((rows, 1 / rest if size == 1 else np.linalg.inv(rest)))
         return found
-
-
-def _eigenpairs(kernel: np.ndarray, freedom: int) -> tuple[np.ndarray, np.ndarray]:
-    """Decompose a centred kernel, whose rank is at most `freedom`.
-
-    Single precision is nearly twice as fast. It serves for a large kernel that has no eigenvalue near rounding.
-    """
-    if freedom > _MOST_IN_DOUBLE and (scale := np.diag(kernel).mean()) > 0:
-        from scipy.linalg import eigh, lapack
-
-        single = (kernel / scale).astype(np.float32)
-        # A Cholesky factor shows a low rank in a twentieth of the time.
-        if lapack.spstrf(single, tol=_LEAST_IN_SINGLE)[2] >= freedom:
-            values, vectors = (each[..., -freedom:].astype(np.float64) for each in eigh(single, driver="evd"))
-            if values[0] > _LEAST_IN_SINGLE * values[-1]:
-                return values * scale, vectors
-    return np.linalg.eigh(kernel)
 
 
 # Takes (training rows, targets) targets, and gives (1, test rows, targets) predictions, as a `Learner` does.

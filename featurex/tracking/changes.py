@@ -22,7 +22,7 @@ from featurex.tracking.files import input_files, with_points
 from featurex.tracking.missing import delete_records, last_known, with_missing
 from featurex.tracking.records import update_records
 
-UNCHANGED, CHANGED, OUT_OF_REACH, NOT_FOLLOWED = "unchanged", "changed", "out of reach", "no longer followed"
+UNCHANGED, CHANGED, UNAVAILABLE, NOT_FOLLOWED = "unchanged", "changed", "unavailable", "no longer followed"
 _RECORDS_STAY = (
     "Missing {name} leave the analyses, but their records stay in the study and are used again if the files come "
     "back. Only `featurex forget` and `featurex exclude --erase` delete records. To go on using them without "
@@ -69,21 +69,21 @@ class SourceCheck:
         )
 
     @property
-    def out_of_reach(self) -> list[str]:
+    def unavailable(self) -> list[str]:
         """One sentence for the user about each source that cannot be read."""
         name, sources = self.kind.name, self.collection.sources
         lost = [source.path for source in sources if source.followed and self.listings[source.key] is None]
         return [
             *(
-                f"{path} is out of reach or has no {name} left, so the study goes on using its records. If it has "
+                f"{path} is unavailable or has no {name} left, so the study goes on using its records. If it has "
                 "moved, give its new place. If it is gone for good, give it to `featurex forget` with `keep`."
                 for path in lost
             ),
             *(
-                f"{path} is out of reach, so the study uses what it last read there. If it has moved, give "
+                f"{path} is unavailable, so the study uses what it last read there. If it has moved, give "
                 "its new place."
                 if path in self.kind.described_in(self.collection)
-                else f"The points in {path} are out of reach, so their {name} stay as they were. To stop using "
+                else f"The points in {path} are unavailable, so their {name} stay as they were. To stop using "
                 "these points, use `reset`."
                 for path, files in self.points.items()
                 if files is None
@@ -93,7 +93,7 @@ class SourceCheck:
     def state_of(self, source: Source) -> str:
         """Say for `featurex status` how a source differs from what was last taken in."""
         if (files := self.listings[source.key]) is None:
-            return OUT_OF_REACH if source.followed else NOT_FOLLOWED
+            return UNAVAILABLE if source.followed else NOT_FOLLOWED
         if not (self._has_changed(source) and self.kind.has_records):
             return CHANGED if self._has_changed(source) else UNCHANGED
         entries = last_known(self.folder, self.kind.name).entries
@@ -112,7 +112,7 @@ class SourceCheck:
 
     def state_of_points(self, path: str) -> str:
         if (files := self.points[path]) is None:
-            return OUT_OF_REACH
+            return UNAVAILABLE
         return UNCHANGED if self.collection.point_signatures.get(path) == signature_of(files) else CHANGED
 
     def plan(self, subjects: Subjects, workers: Workers) -> Plan:

@@ -12,7 +12,7 @@ from featurex.inputs.subjects.linking import table_digest
 from featurex.shape.measures import ANGLES, DISTANCES, FEATURE_SIZES, MEASURES
 from featurex.store.folder import Folder
 from featurex.store.state import Definition, OwnMeasures
-from featurex.tracking.changes import CHANGED, OUT_OF_REACH, UNCHANGED
+from featurex.tracking.changes import CHANGED, UNAVAILABLE, UNCHANGED
 
 MOST_MEASURES = 100
 _TERMS = "abcd"
@@ -69,9 +69,9 @@ def _definition(place: str, name: str, type: str, cells: Sequence[str]) -> Defin
 
 
 def state_of(table: OwnMeasures) -> str:
-    """Say whether a table's file is unchanged, changed or out of reach."""
+    """Say whether a table's file is unchanged, changed or unavailable."""
     digest = table_digest(table.file)
-    return OUT_OF_REACH if digest is None else UNCHANGED if digest == table.digest else CHANGED
+    return UNAVAILABLE if digest is None else UNCHANGED if digest == table.digest else CHANGED
 
 
 def follow_own_measures(folder: Folder) -> list[str]:
@@ -80,10 +80,8 @@ def follow_own_measures(folder: Folder) -> list[str]:
     for kind, table in tables.items():
         if not table.followed or (state := state_of(table)) == UNCHANGED:
             continue
-        if state == OUT_OF_REACH:
-            notices.append(
-                f"{table.file} is out of reach, so the measures that it defines stay as they were."
-            )
+        if state == UNAVAILABLE:
+            notices.append(f"{table.file} is unavailable, so the measures that it defines stay as they were.")
             continue
         tables[kind] = read_own_measures(Path(table.file))
         folder.save()

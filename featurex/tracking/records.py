@@ -126,7 +126,7 @@ def _update_record(task: _Task) -> _Done:
             write_record(study, entry, arrays)
     else:
         return _Done(
-            replace(blank, failure="The file is out of reach, and the study has no record of it."), {}, False
+            replace(blank, failure="The file is unavailable, and the study has no record of it."), {}, False
         )
     if data is not None:
         entry = replace(entry, stats=stats + file_stats([study / name for name in entry.outputs]))

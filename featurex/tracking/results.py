@@ -94,7 +94,7 @@ class ResultTracker:
             for path, saved in reads.files.items()
             if self.file_digest(path) not in (saved, None)
         ]
-        if reads.sources_missed and self.sources_out_of_reach() < reads.sources_missed:
+        if reads.sources_missed and self.unavailable_sources() < reads.sources_missed:
             found.append("The original photos are in reach again.")
         if manifest.revision != self.analyses[manifest.analysis].revision:
             found.append("The method changed in another version of featurex.")
@@ -126,7 +126,7 @@ class ResultTracker:
         return json_digest(manifest.checksums) if manifest else ""
 
     def file_digest(self, path: str) -> str | None:
-        """Return the digest of a file or folder, or None if it lies outside the study and is out of reach."""
+        """Return the digest of a file or folder, or None if it lies outside the study and is unavailable."""
         place = self._folder / path
         if not place.exists() and Path(path).is_absolute():
             return None
@@ -136,7 +136,7 @@ class ResultTracker:
             [checksum(file) for file in files if file.suffix == ".json" or file.name[0] != "."]
         )
 
-    def sources_out_of_reach(self) -> int:
+    def unavailable_sources(self) -> int:
         """Count the photo folders that cannot be read."""
         photos = self._folder.state.inputs.get("photos")
         return sum(listing_of(source, PHOTO_SUFFIXES) is None for source in photos.sources) if photos else 0

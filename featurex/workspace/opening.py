@@ -106,7 +106,7 @@ class Workspace:
                 collection = folder.state.inputs["photos"]
                 folder.indexes["photos"] = completed(self.path, collection, photos, self.workers, save=False)
         snapshot = Snapshot.of(folder, subjects)
-        self._say([*(line for each in checks for line in each.out_of_reach), *open_questions(snapshot)])
+        self._say([*(line for each in checks for line in each.unavailable), *open_questions(snapshot)])
         return snapshot
 
     def tables(self, stored: Subjects, linking: Linking | None) -> Subjects:
@@ -124,7 +124,7 @@ class Workspace:
         thorough |= subjects.is_pattern_new and any(each.of_subject for each in folder.decisions.exclusions)
         for kind in (KINDS[name] for name in kinds if name in folder.state.inputs):
             check = SourceCheck(folder, kind, deepcopy(folder.state.inputs[kind.name]))
-            self._say(check.out_of_reach)
+            self._say(check.unavailable)
             index = None if thorough or check.shows_changes else folder.index(kind.name)
             if index is None or kind.may_be_misnamed(index, check.collection, subjects):
                 notices = check.take_in(check.plan(subjects, self.workers), subjects, self.workers)[1]

@@ -32,7 +32,7 @@ def remaining_traces(before: Snapshot, after: Snapshot, names: Sequence[str]) ->
             "`rebuild_atlas` builds an atlas without it."
         )
     if gone.get("photos") and photos and photos.settings.get("mean_shape") == "sample":
-        yield "The erased subject stays part of the sample's mean shape while any photo is out of reach."
+        yield "The erased subject stays part of the sample's mean shape while any photo is unavailable."
     files = sorted({entry.file for entries in gone.values() for entry in entries if not entry.gone})
     files += [
         Path(old.file).name

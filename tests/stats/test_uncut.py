@@ -109,14 +109,3 @@ def test_a_missing_value_counts_as_the_training_mean():
     rows[[3, 27], 0] = np.nan
     filled = np.where(np.isnan(rows), np.nanmean(rows[TRAIN], axis=0), rows)
     np.testing.assert_allclose(fold.standardised(rows), fold.standardised(filled), atol=1e-12)
-
-
-@pytest.mark.parametrize("columns", [40, 900])
-def test_ridge_on_a_large_kernel_equals_scikit_learns(columns):
-    rng = np.random.default_rng(7)
-    rows = rng.normal(size=(260, columns)) / np.sqrt(1 + np.arange(columns))
-    values, fold = rows[:, :3].sum(axis=1) + rng.normal(size=260), Fold(np.arange(240), np.empty((260, 0)))
-    split = KernelSplit(Gram.of(rows).kernel(fold), fold, np.arange(240, 260), fold.train)
-    penalties = RIDGE_PENALTIES * rows[:240].var(axis=0).sum() * 240 / min(columns, 239)
-    expected = RidgeCV(penalties).fit(rows[:240], values[:240]).predict(rows[240:])
-    np.testing.assert_allclose(UNCUT_REGRESSORS["ridge"](split, values[:240, None]).ravel(), expected, atol=1e-4)

@@ -70,7 +70,7 @@ def test_forget_with_keep_goes_on_using_all_the_records(lab):
     lab.run("forget", "photos", "--keep")
     delete("m01")
     np.testing.assert_array_equal(Study("study").landmarks().points, before.points)
-    assert "out of reach" not in lab.run("measure") and "no longer followed" in lab.run("status")
+    assert "unavailable" not in lab.run("measure") and "no longer followed" in lab.run("status")
 
     # The camera's folder serves for the next wave.
     lab.add("f07", "photos/f07.jpg")

@@ -30,7 +30,7 @@ def test_a_flag_holds_until_it_is_given_anew_or_reset(lab):
 
     Path("points").rename("unplugged")
     lab.add("f08", "photos/f08.jpg")
-    assert "out of reach" in lab.run("extract", "photos")
+    assert "unavailable" in lab.run("extract", "photos")
     assert lab.table("photos").landmarks.value_counts().to_dict() == {"file": 12, "detector": 2}
     lab.run("extract", "photos", "--reset", "landmarks")
     assert set(lab.table("photos").landmarks) == {"detector"}
@@ -103,7 +103,7 @@ def test_an_unplugged_folder_stays_with_its_results(lab, leaves_a_folder):
     Path("drive").rename("unplugged")
     if leaves_a_folder:
         Path("drive").mkdir()
-    assert "drive is out of reach" in lab.run("extract", "photos")
+    assert "drive is unavailable" in lab.run("extract", "photos")
     assert "measure: current" in lab.run("status")
     Path("study/arrays/photos.npz").unlink()
     lab.run("average")
@@ -173,10 +173,10 @@ def test_forget_takes_a_table_from_python_and_a_results_folder(lab):
     study.extract("photos", subjects=pd.read_csv("subjects.csv"))
     study.measure(name="Pilot")
     Path("photos").rename("unplugged")
-    assert lab.run("exclude", "f01").count("out of reach") == 1
+    assert lab.run("exclude", "f01").count("unavailable") == 1
     assert "f02 was not excluded" in lab.run("exclude", "f02", "--undo")
     study.forget([list(study.status().sources)[-1], "study/measure-Pilot"])
-    assert list(study.status().sources.values()) == ["out of reach"] and not study.status().results
+    assert list(study.status().sources.values()) == ["unavailable"] and not study.status().results
 
 
 def test_update_remakes_all_that_it_can(lab):
@@ -231,7 +231,7 @@ def test_a_table_that_moved_with_the_study_is_found_though_the_photos_stayed(
     for name in ("study", "subjects.csv"):
         shutil.move(name, home)
     monkeypatch.chdir(home)
-    assert "out of reach" not in lab.run("update")
+    assert "unavailable" not in lab.run("update")
     pd.read_csv("subjects.csv").assign(age=30).to_csv("subjects.csv", index=False)
     assert "Took in changes" in lab.run("update")
 
@@ -242,11 +242,11 @@ def test_landmark_files_among_the_photos_move_with_them(lab):
     shutil.move("points", "photos")
     lab.run("extract", "photos", "--landmarks", "photos/points")
     Path("photos").rename("moved")
-    assert "out of reach" not in lab.run("extract", "moved")
+    assert "unavailable" not in lab.run("extract", "moved")
     assert set(lab.table("photos").landmarks) == {"file"}
 
 
-def test_photos_that_moved_while_their_points_were_out_of_reach_survive_an_unplugging(lab):
+def test_photos_that_moved_while_their_points_were_unavailable_survive_an_unplugging(lab):
     lab.run("extract", "photos")
     lab.run("export", "--format", "tem", "-o", "points")
     lab.run("extract", "photos", "--landmarks", "points")

@@ -89,7 +89,7 @@ def test_a_table_that_is_given_again_from_python_or_from_a_new_place_counts_once
 
 def test_a_table_stays_in_use_while_it_is_empty_and_after_it_is_no_longer_followed(lab, table):
     Path("subjects.csv").write_bytes(b"")
-    assert "out of reach" in lab.run("update")
+    assert "unavailable" in lab.run("update")
     lab.run("forget", "subjects.csv", "--keep")
-    assert "out of reach" not in lab.run("update")
+    assert "unavailable" not in lab.run("update")
     assert everything().iq.tolist() == table.iq.tolist()

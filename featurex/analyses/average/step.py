@@ -105,7 +105,7 @@ def _blender(
     if missing := sum(bool(each.stand_in) for each in originals):
         context.note_stand_ins()
         notes.append(
-            f"With {counted(missing, 'original photo')} out of reach, the study's smaller aligned faces stood in."
+            f"With {counted(missing, 'original photo')} unavailable, the study's smaller aligned faces stood in."
         )
         log.warning("%s", notes[-1])
     for path in outside:

@@ -90,7 +90,7 @@ def _notes(anatomy: Anatomy, faces: pd.DataFrame) -> list[str]:
         if lacking := int(faces.reindex(columns=list(COLOURS)).isna().any(axis=1).sum()):
             notes.append(
                 f"Some colour measures are missing for {counted(lacking, 'photo')}. This happens if a photo is "
-                "grey, cuts off part of the face, or has been out of reach since an earlier version read it."
+                "grey, cuts off part of the face, or has been unavailable since an earlier version read it."
             )
     return notes
 
@@ -104,7 +104,7 @@ def _lacking_on_scans(faces: pd.DataFrame) -> list[str]:
         if lacking := int(faces.reindex(columns=names).isna().any(axis=1).sum()):
             notes.append(
                 f"There is no {' or '.join(names)} for {counted(lacking, 'scan')}. This happens if a scan lacks "
-                f"a side of the {part}, or has been out of reach since an earlier version read it."
+                f"a side of the {part}, or has been unavailable since an earlier version read it."
             )
     if "face_height" not in faces:
         notes.append("There is no face_height or lower_face_ratio, because the scans end above the chin.")

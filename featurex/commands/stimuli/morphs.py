@@ -1,6 +1,7 @@
 """`featurex morph`: a continuum between two faces."""
 
 import logging
+import math
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -75,7 +76,7 @@ def make_morph(snapshot: Snapshot, settings: MorphSettings, workers: Workers) ->
     ids = _ids_behind(snapshot, first + last)
     with delivering_faces(snapshot, settings.output, ids, leftovers="*") as folder:
         batches = [shares[start : start + _BATCH] for start in range(0, len(shares), _BATCH)]
-        is_large = settings.steps * np.prod(pictures.frame.size) > _WORTH_PROCESSES
+        is_large = settings.steps * math.prod(pictures.frame.size) > _WORTH_PROCESSES
         frames, made = (
             [],
             chain.from_iterable(workers.map(maker.steps, batches, "Morphing", worth_it=is_large)),

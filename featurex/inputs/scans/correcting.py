@@ -139,7 +139,7 @@ def _check_places(moved: Points, file: InputFile, entry: Entry, fit: np.ndarray)
     from featurex.scans.anchoring import distances_from
 
     if file.kept:
-        raise InputError(f"{file.path} is out of reach, and a correction needs a new fit. Connect the scan.")
+        raise InputError(f"{file.path} is unavailable, and a correction needs a new fit. Connect the scan.")
     mesh, points = (
         decode_scan(file.path, read_bytes(file.path, MAX_INPUT_MEGABYTES)),
         np.array(list(moved.values())),

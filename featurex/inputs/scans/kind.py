@@ -78,7 +78,7 @@ class Scans(Kind):
         stored = StoredAtlas.load(folder.path)
         atlas = None if collection.settings.get("rebuild") else stored
         path = Path(collection.settings.get("atlas") or folder / MESH_FILE)
-        # The study's own copy of its atlas is that atlas, and so is one whose file is out of reach.
+        # The study's own copy of its atlas is that atlas, and so is one whose file is unavailable.
         if path.resolve() != (folder / MESH_FILE).resolve() and (path.exists() or not stored):
             atlas = given_atlas(path, stored)
         if any(file.path == path for file in files):
@@ -89,7 +89,7 @@ class Scans(Kind):
         kept = [file for file in files if file.kept]
         if kept and stored and atlas is not stored:
             raise InputError(
-                f"A new atlas applies to every scan, and {kept[0].path} or its guide points are out of reach. "
+                f"A new atlas applies to every scan, and {kept[0].path} or its guide points are unavailable. "
                 "Connect them, or drop them with `featurex forget`."
             )
         landmarks = collection.settings.get("atlas_landmarks")
@@ -256,7 +256,7 @@ def _report_earlier_fits(index: Index) -> None:
     earlier = [entry.id for entry in index.made if landmarks_origin(entry.facts) == "carried"]
     if 0 < len(earlier) < len(index.made):
         log.warning(
-            "These scans are out of reach, so they keep the fits and named points of an earlier version of featurex: "
+            "These scans are unavailable, so they keep the fits and named points of an earlier version of featurex: "
             "%s. That alone makes them differ from the others. Connect them before you compare them.",
             listing(earlier),
         )

@@ -38,7 +38,7 @@ def own_points(folder: Folder, path: Path, atlas: StoredAtlas | None, is_saved: 
     needed = [path, *([Path(atlas.origin.file)] if atlas.origin.file else [])]
     in_force = folder.state.inputs["scans"].settings.get("atlas_landmarks") if index else None
     if kept and in_force == str(path) and (lost := [each for each in needed if not each.exists()]):
-        log.warning("%s is out of reach, so the lab's points on the atlas stay as they were.", lost[0])
+        log.warning("%s is unavailable, so the lab's points on the atlas stay as they were.", lost[0])
         return kept
     anchors = _placed(path, _read(path), atlas, is_saved)
     _check_sides(path, anchors.on(atlas.arrays["vertices"]))

@@ -57,7 +57,7 @@ class SubjectTable:
         return replace(self, table=table, digest=None if is_to_be_reread else self.digest)
 
     @property
-    def is_out_of_reach(self) -> bool:
+    def is_unavailable(self) -> bool:
         return self.file is not None and table_digest(self.file) is None
 
     @property
@@ -66,7 +66,7 @@ class SubjectTable:
 
     def is_version_of(self, new: "SubjectTable") -> bool:
         """Tell whether a new table is a version of this table: the same file, or the same cells in a new place."""
-        if self.file and not self.is_out_of_reach:
+        if self.file and not self.is_unavailable:
             return self.file == new.file
         return self.table.columns == new.table.columns or (bool(new.digest) and self.digest == new.digest)
 
@@ -141,8 +141,8 @@ class Subjects:
                 if each.digest and fresh.table != each.table:
                     notices.append(f"Took in changes to {each.file}.")
                 each = replace(fresh, name=each.name)
-            elif each.is_out_of_reach:
-                notices.append(f"{each.file} is out of reach, so its columns stay as they were.")
+            elif each.is_unavailable:
+                notices.append(f"{each.file} is unavailable, so its columns stay as they were.")
             tables.append(each)
         return replace(self, tables=tables), notices
 

@@ -91,11 +91,11 @@ def test_an_outside_prototype_is_an_input(study, tmp_path, monkeypatch):
 def test_aligned_faces_stand_in_until_the_originals_are_back(study, photos):
     away = photos.rename(photos.with_name("away"))
     result = study.average(align="procrustes")
-    assert "4 original photos out of reach" in result.section["notes"][-1]
+    assert "4 original photos unavailable" in result.section["notes"][-1]
     small = pixels(result, "faces/average_all")
     away.rename(photos)
     result = study.average(align="procrustes")
-    assert "out of reach" not in str(result.section["notes"])
+    assert "unavailable" not in str(result.section["notes"])
     assert pixels(result, "faces/average_all").shape != small.shape
 
 

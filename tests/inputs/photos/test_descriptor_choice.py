@@ -105,7 +105,7 @@ def test_the_choice_holds_for_new_and_corrected_photos(command, study, photos, s
     assert (record(study)["structural"] != before).any()
 
 
-def test_descriptors_are_added_while_the_photos_are_out_of_reach(study, photos, sample, tmp_path):
+def test_descriptors_are_added_while_the_photos_are_unavailable(study, photos, sample, tmp_path):
     study.extract(photos, descriptors="none")
     photos.rename(tmp_path / "unplugged")
     study.extract(shutil.copy(sample / "f20.jpg", tmp_path), descriptors="lbp")

@@ -44,7 +44,7 @@ def test_a_labs_points_replace_the_automatic_ones_and_outdate_what_read_those(
     assert study.status().results["measure"] != "current"
     assert np.linalg.norm(named(study, tmp_path / "points.csv").loc["plain", "Prn"] - truth["plain"][2]) < 1.5
 
-    # They hold, even while their file is out of reach.
+    # They hold, even while their file is unavailable.
     (tmp_path / "own.csv").unlink()
     study.register(root / "scans")
     widths = study.measure().measures.set_index("id").mouth_width

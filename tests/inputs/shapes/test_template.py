@@ -86,7 +86,7 @@ def test_sliders_hold_are_followed_and_reach_every_analysis(arcs, undrawn, comma
     assert slid < (fewer := spread(study)) < unslid
     sliders.unlink()
     status, printed = command("morphospace", study.path, "--permutations", 19)
-    assert status == 0 and "sliders.csv is out of reach" in printed and spread(study) == fewer
+    assert status == 0 and "sliders.csv is unavailable" in printed and spread(study) == fewer
     with pytest.raises(InputError, match="is not a file"):
         study.import_shapes(points, sliders=sliders)
     study.import_shapes(points, slide="none")
