@@ -94,7 +94,9 @@ def _morphs(label: str, group: DimorphismDisplay, description: Description) -> l
         doubt = "" if p < LEVEL else f" There is no evidence for this change ({p_is(p)}), so it may be noise."
         caption = f"This is how shape changes with height within the sexes.{doubt}"
         if not description.options.within_sex:
-            caption = "This is how shape changes with height in both sexes pooled. Much of it may be the sex difference."
+            caption = (
+                "The change of shape with height, in both sexes pooled. Much of it may be the sex difference."
+            )
         add("allometry", "Allometry", caption, {"height": ""}, ("Shorter", "Taller"), folded=True)
     for kind, rows in (
         found.tables["summary"].query(f"allometry != '{POOLED}'").groupby("allometry", sort=False)
@@ -104,7 +106,7 @@ def _morphs(label: str, group: DimorphismDisplay, description: Description) -> l
             for row in rows.itertuples()
         }
         removed = "" if kind == INCLUDED else ", height removed"
-        caption = f"These shapes show what each score measures within a sex{removed}. They come from shape ~ sex + score."
+        caption = f"These shapes show what each score measures within a sex{removed}, by shape ~ sex + score."
         add(
             f"effects_{kind}",
             f"Shape effects of the scores{removed}",

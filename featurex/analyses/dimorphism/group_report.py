@@ -93,7 +93,7 @@ def group_blocks(groups: pd.DataFrame, pairs: pd.DataFrame | None) -> list[Block
     if groups.angle_to_height.notna().any():
         cells["Angle to height, within the sexes (°)"] = groups.angle_to_height.map(degrees)
         cells["With the sexes pooled (°)"] = groups.angle_to_height_pooled.map(degrees)
-    caption = "Procrustes distances between the sexes’ means. Noise makes a distance too long, most of all in a small group."
+    caption = "Procrustes distances between the sexes’ means. Noise makes them too long, most of all in a small group."
     blocks: list[Block] = [Listing(caption, pd.DataFrame(cells), folded=(groups.group == ALL).all().item())]
     if pairs is None:
         return blocks

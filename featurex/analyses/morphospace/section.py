@@ -58,7 +58,8 @@ def morphospace_section(
         blocks += [*_shapes(found, anatomy, artist, notes), *effects.term_blocks(found, artist, notes)]
     if found.untested:
         notes.append(
-            f"No test is given for {listing(found.untested)}, because a variable that was computed from the shapes always goes with them."
+            f"No test is given for {listing(found.untested)}, because a variable that was computed from the "
+            "shapes always goes with them."
         )
     if "distances" in found.tables and (count := int(found.tables["distances"].distance.isna().sum())):
         notes.append(
