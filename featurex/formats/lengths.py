@@ -2,4 +2,4 @@
 
 # These are far enough apart to be told by a face's size.
 UNITS = {"mm": 1.0, "cm": 10.0, "m": 1000.0}
-OTHER_UNITS = {"um": 0.001, "in": 25.4, "dm": 100.0, "ft": 304.8}
+ALL_UNITS = UNITS | {"um": 0.001, "in": 25.4, "dm": 100.0, "ft": 304.8}

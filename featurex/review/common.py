@@ -56,7 +56,7 @@ class Session(ABC):
                 self._entries[entry.contents[0]] = entry
         if not self._entries:
             raise InputError(
-                f"No {kind.removesuffix('s')} in {self.study} is available and can be read. {kind}.csv and "
+                f"No {kind.removesuffix('s')} in {self.study} can be opened for review. {kind}.csv and "
                 "`featurex status` give the reasons."
             )
         without_points = {key for key, entry in self._entries.items() if entry.failure}

@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from featurex.errors import InputError
 from featurex.formats.meshes import Mesh
+from featurex.formats.meshes.mesh import first_equal
 from featurex.scans.painting import renumbered
 from featurex.scans.surface import areas, directed_edges, nondegenerate, submesh, triangle_normals
 
@@ -23,7 +24,7 @@ def cleaned(mesh: Mesh) -> tuple[Mesh, np.ndarray]:
     Return the cleaned mesh, and the number of each triangle's piece.
     """
     vertices = mesh.vertices
-    first = _first_equal(vertices)
+    first = first_equal(vertices)
     triangles = nondegenerate(first[mesh.triangles])
     if not len(triangles):
         raise InputError("Its triangles have no area. Export it again.")
@@ -58,14 +59,6 @@ def outward(vertices: np.ndarray, triangles: np.ndarray, pieces: np.ndarray) -> 
         pieces, np.einsum("md,md->m", triangle_normals(vertices, triangles), rays) * nearness
     )
     return np.where(facing[pieces, None] < 0, triangles[:, ::-1], triangles)
-
-
-def _first_equal(vertices: np.ndarray) -> np.ndarray:
-    order = np.lexsort(vertices.T)
-    is_new = np.append(True, np.diff(vertices[order], axis=0).any(axis=1))
-    first = np.empty(len(vertices), np.int32)
-    first[order] = order[is_new][np.cumsum(is_new) - 1]
-    return first
 
 
 def wound_alike(triangles: np.ndarray, vertex_count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,7 @@ from featurex.formats.meshes.mesh import Mesh, Texture
 from featurex.scans.render import Camera, drawn, height_map, render
 
 _WHITE = (255, 255, 255)
-# Colours that vary less than this, in levels of 255, are paint and no texture.
+# Colours that vary less than this, in levels of 255, are one plain colour and not a texture.
 _LEAST_VARIATION = 5
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from featurex.formats.meshes import Mesh
-from featurex.scans.painting import painted
+from featurex.scans.painting import has_texture, painted
 from featurex.scans.render import Camera, render, turn
 
 # At 3 pixels a millimetre, an eyelid can be judged.
@@ -17,7 +17,7 @@ _TURNED = Camera(turn(30), np.array([0.0, -30.0, -10.0]), 3.0, _PANEL)
 
 def view_of(scan: Mesh, camera: Camera) -> np.ndarray:
     """Draw a scan. A texture has shadows of its own, so it gets less shading."""
-    return painted(scan, camera, 1.0 if scan.colours is None else 0.4)
+    return painted(scan, camera, 0.4 if has_texture(scan) else 1.0)
 
 
 def portrait(scan: Mesh, fit: Mesh) -> np.ndarray:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from featurex.errors import InputError
-from featurex.formats.lengths import OTHER_UNITS, UNITS
+from featurex.formats.lengths import ALL_UNITS, UNITS
 from featurex.formats.meshes import Mesh
 from featurex.scans.cleaning import cleaned, outward, part_of
 from featurex.scans.guides import Guides, find_guides
+from featurex.scans.painting import has_texture
 from featurex.scans.pose import Pose
 from featurex.scans.surface import areas
 
@@ -34,6 +35,8 @@ class Scan:
         `scale` is the millimetres in a unit, if the user gave it. It is ignored if no face could be of that size.
         """
         mesh, pieces = cleaned(mesh)
+        if not has_texture(mesh):
+            mesh = replace(mesh, colours=None, textures=())
         guides = (
             find_guides(mesh.vertices, mesh.triangles)
             if guide_points is None
@@ -46,7 +49,7 @@ class Scan:
 
     @property
     def unit(self) -> str:
-        names = {millimetres: name for name, millimetres in (UNITS | OTHER_UNITS).items()}
+        names = {millimetres: name for name, millimetres in ALL_UNITS.items()}
         return names.get(self.unit_mm, f"{self.unit_mm:g} mm")
 
     def near(self, points: np.ndarray, margin: float = 30) -> Mesh:

@@ -1,4 +1,4 @@
-"""A sample of one shape a subject, and the way from its scores back to shapes."""
+"""The principal component scores of one shape for each subject, and their conversion back to shapes."""
 
 from dataclasses import dataclass
 
@@ -28,17 +28,17 @@ class ShapeSpace:
     @classmethod
     def _of_fit(cls, fit: Procrustes) -> "ShapeSpace":
         scores = block_scores(fit.blocks, len(fit.sizes), fit.mean.size)
-        # What is left of identical shapes is rounding.
+        # Identical shapes differ only by rounding errors, which are not components.
         return cls(fit, scores[:, scores.std(axis=0) > 1e-12])
 
     @property
     def reduced(self) -> bool:
-        """Whether a sketch stands for all but the leading components."""
+        """Whether the sample is so large that a random projection (a sketch) replaces the minor components."""
         return is_reduced(len(self.scores), self.fit.mean.size)
 
     @property
     def principal(self) -> np.ndarray:
-        """The scores without any sketch."""
+        """The scores on the true principal components, without the columns of any sketch."""
         return self.scores[:, : PRINCIPAL if self.reduced else None]
 
     @property

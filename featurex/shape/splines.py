@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from featurex.shape.handedness import handedness
 from featurex.shape.space import mean_shape
 from featurex.stats.clustering import spread_points
 
@@ -67,7 +68,9 @@ def estimate_missing(landmarks: np.ndarray) -> np.ndarray:
     """
     filled, missing = landmarks.copy(), np.isnan(landmarks).any(axis=2)
     is_complete = ~missing.any(axis=1)
-    mean = mean_shape(landmarks[is_complete])
+    complete = landmarks[is_complete]
+    # Mirror images would flatten the mean. A spline can still warp the mean onto a mirror image.
+    mean = mean_shape(complete[~handedness(complete).mirrored])
     for row in np.flatnonzero(~is_complete):
         lacking = missing[row]
         filled[row, lacking] = warped(mean[lacking], mean[~lacking], landmarks[row, ~lacking])

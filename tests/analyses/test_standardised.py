@@ -150,3 +150,8 @@ def test_a_released_study_is_standardised_without_its_photos_and_can_give_its_ol
     assert same.averageness.corr(old.averageness) > 0.999
     new = study.measure(source="photos").measures
     assert (new.fwhr != old.fwhr).all() and new.fwhr.corr(old.fwhr) > 0.7
+
+
+def test_morphospace_says_why_turned_faces_have_no_asymmetry(study, undrawn):
+    notes = study.morphospace(where="turn > 15", permutations=9).section["notes"]
+    assert "Asymmetry was not measured, because too few subjects have a frontal photo." in notes

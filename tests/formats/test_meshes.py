@@ -332,3 +332,12 @@ def test_gltf_texture_transforms(tmp_path, transform, wrap, pixels):
 def test_an_empty_vrml_2_transform_moves_nothing(tmp_path):
     (tmp_path / "a.wrl").write_bytes(VRML.replace(b"DEF Head", b"Transform { scale 9 9 9 } DEF Head"))
     assert_array_equal(read_mesh(tmp_path / "a.wrl").vertices, VERTICES)
+
+
+def test_an_objs_texture_comes_before_the_colours_of_its_vertices(tmp_path):
+    Image.new("RGB", (1, 1), (1, 2, 3)).save(tmp_path / "skin.png")
+    (tmp_path / "m.mtl").write_text("newmtl skin\nmap_Kd skin.png\n")
+    (tmp_path / "a.obj").write_text("mtllib m.mtl\n" + "v 0 0 0 .8 .8 .8\n" * 3 + "vt 0 0\nf 1/1 2/1 3/1\n")
+    assert_array_equal(read_mesh(tmp_path / "a.obj", colours=True).colours, [[1, 2, 3]] * 3)
+    (tmp_path / "skin.png").unlink()
+    assert_array_equal(read_mesh(tmp_path / "a.obj", colours=True).colours, [[204] * 3] * 3)

@@ -55,7 +55,7 @@ class Dimorphism:
     height: np.ndarray | None
     families: np.ndarray | None
     scores: Scores  # of every subject, each from a model that did not see them
-    sets: np.ndarray  # each subject's: test, training or unmatched with a hold-out, else cross-validated
+    sets: np.ndarray  # each subject's set: test, training, unmatched or cross-validated
     pairs: int
     components: list[int]  # how many each fold's model kept
     variance_counts: dict[float, int]  # how many components hold each share of the variance
@@ -68,9 +68,9 @@ class Dimorphism:
     component_changes: np.ndarray  # (components, points, dims), of one standard deviation
     dominated: frozenset[str]  # the changes, and components as `pc1`, that are one or two subjects' faces
     quadrants: dict[tuple[bool, bool], tuple[int, np.ndarray]]  # by whether regression and CVA are positive
-    segments: np.ndarray | None  # each point's, from 0
+    segments: np.ndarray | None  # each point's segment, counted from 0
     large: bool  # whether one alignment and one number of components served all folds
-    reduced: bool  # as a `ShapeSpace` is
+    reduced: bool  # as in `ShapeSpace.reduced`
 
     @property
     def held_out(self) -> bool:
@@ -165,7 +165,7 @@ def study_dimorphism(
         frames["height"] = tables.height_table(scores, subjects, height)
     some = some_rows(len(positive), space.fit.mean.size, rng) if large else np.arange(len(positive))
     if (segments := find_segments(space.fit, some, _nuisances(subjects), mirror, rng)) is not None:
-        r2 = segment_r2(space.fit, positive, segments)
+        r2 = segment_r2(space.fit, positive, segments, subjects.nuisance)
         order = np.argsort(-r2)
         segments = order.argsort()[segments]
         frames["segments"] = pd.DataFrame(
@@ -188,7 +188,7 @@ def study_dimorphism(
         changes=dict(zip(directions, space.change(np.array(list(directions.values()))), strict=True)),
         component_changes=space.component_changes(leading),
         dominated=frozenset(name for name, each in weights.items() if is_dominated(each, families)),
-        quadrants=_quadrants(space, scores),
+        quadrants=_quadrants(space, scores, space.scores - versions[INCLUDED]),
         segments=segments,
         large=large,
         reduced=space.reduced,
@@ -234,12 +234,18 @@ def _nuisances(subjects: Cohort) -> np.ndarray:
     return np.column_stack(columns)
 
 
-def _quadrants(space: ShapeSpace, scores: Scores) -> dict[tuple[bool, bool], tuple[int, np.ndarray]]:
-    """Return the number of subjects in each quadrant, and how their mean shape differs from the whole mean."""
+def _quadrants(
+    space: ShapeSpace, scores: Scores, of_covariates: np.ndarray
+) -> dict[tuple[bool, bool], tuple[int, np.ndarray]]:
+    """Return the number of subjects in each quadrant, and how their mean shape differs from the whole mean.
+
+    `of_covariates` is the part of each subject's PC scores that the covariates explain. It is removed.
+    """
     regression, cva = scores["regression", INCLUDED] > 0, scores["cva", INCLUDED] > 0
-    mean = space.mean
-    return {
-        (first, second): (int(inside.sum()), space.fit.weighted(inside / inside.sum()) * space.size - mean)
-        for first, second in ((False, False), (True, True), (True, False), (False, True))
-        if (inside := (regression == first) & (cva == second)).any()
-    }
+    mean, quadrants = space.mean, {}
+    for first, second in ((False, False), (True, True), (True, False), (False, True)):
+        if (inside := (regression == first) & (cva == second)).any():
+            change = space.fit.weighted(inside / inside.sum()) * space.size - mean
+            change -= space.change(of_covariates[inside].mean(axis=0))
+            quadrants[first, second] = int(inside.sum()), change
+    return quadrants

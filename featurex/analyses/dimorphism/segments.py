@@ -52,15 +52,19 @@ def find_segments(
     )[1]
 
 
-def segment_r2(fit: Procrustes, positive: np.ndarray, segments: np.ndarray) -> np.ndarray:
-    """Return the R² of sex in each segment, aligned on its own. It is NaN for a segment of under three points."""
+def segment_r2(
+    fit: Procrustes, positive: np.ndarray, segments: np.ndarray, covariates: np.ndarray | None = None
+) -> np.ndarray:
+    """Return the share of each segment's variance that sex explains after the covariates, as in the ANOVA.
+
+    Each segment is aligned on its own. A segment of under three points gets NaN.
+    """
     r2 = np.full(segments.max() + 1, np.nan)
-    contrast = np.where(positive, 1 / positive.sum(), -1 / (~positive).sum())
-    weights = np.array([np.full(len(positive), 1 / len(positive)), contrast])
+    contrast = Design.of(len(positive), covariates).residuals(positive.astype(float))
+    weights = np.array([np.full(len(positive), 1 / len(positive)), contrast / np.linalg.norm(contrast)])
     dtype = np.float32 if fit.landmarks.size > MOST_NUMBERS else np.float64
     for segment in np.flatnonzero(np.bincount(segments) > 2):
         own = gpa(fit.subset(points=np.flatnonzero(segments == segment), dtype=dtype))
-        mean, difference = own.weighted(weights)
-        between = (difference**2).sum() * positive.var() * len(positive)
-        r2[segment] = between / max((own.distances_from(mean) ** 2).sum(), 1e-20)
+        mean, effect = own.weighted(weights)
+        r2[segment] = (effect**2).sum() / max((own.distances_from(mean) ** 2).sum(), 1e-20)
     return r2

@@ -16,7 +16,7 @@ log = logging.getLogger("featurex")
 
 @contextmanager
 def defining(snapshot: Snapshot, settings: MeasureSettings) -> Iterator[None]:
-    """Keep any table that was given with the study, unless the table or the command is refused."""
+    """Store the table of `own_measures` in the study, unless the table or the command is refused."""
     if settings.own_measures is None:
         yield
         return

@@ -20,8 +20,8 @@ class Morphospace:
     space: ShapeSpace
     mean: np.ndarray  # (points, dims), in the input's units
     ends: np.ndarray  # (axes, points, dims): the change from the mean to the high end of each leading axis
-    dominated: list[int]  # those axes, from 0, that are one or two subjects' faces
-    groups: dict[str, np.ndarray]  # each one's rows
+    dominated: list[int]  # the axes that one or two subjects dominate, counted from 0
+    groups: dict[str, np.ndarray]  # the rows of each group
     tables: dict[str, pd.DataFrame]
     untested: list[str]  # the terms and groupings that were made from the shapes
     asymmetry: Asymmetry | None

@@ -25,7 +25,7 @@ class Asymmetry:
     table: pd.DataFrame
     directional: np.ndarray  # (points, dims): the subjects' mean departure from symmetry
     fluctuating: np.ndarray  # (points,): the root mean square of their departures from that
-    dominated: bool  # by one or two subjects
+    dominated: bool  # whether one or two subjects account for most of the asymmetry
 
 
 def study_asymmetry(

@@ -118,8 +118,8 @@ def _read(context: Context, subjects: list[str], factor: Factor) -> tuple[Factor
         if is_coded(table, column):
             is_categorical = True
             context.notes.append(
-                f"The model takes {column} as categories, since it holds a few whole values. For a line, write "
-                f"I({column})."
+                f"The model treats {column} as categorical, because it holds only a few whole numbers. To treat it as "
+                f"continuous, write I({column})."
             )
     if is_categorical:
         return factor, np.array(table.levels(column), dtype=str)

@@ -68,8 +68,10 @@ def morphospace_section(
         )
     if not anatomy.has_size and not found.allometry:
         notes.append(NO_SIZE)
-    if not found.asymmetry:
+    if anatomy.mirror is None:
         notes.append("The points do not come in mirror pairs, so asymmetry was not measured.")
+    elif not found.asymmetry:
+        notes.append("Asymmetry was not measured, because too few subjects have a frontal photo.")
     blocks += _listings(found.tables, settings.sums, found.allowed_for)
     findings, methods = list(_findings(found)), _methods(found, anatomy, settings)
     verdicts = verdicts_of(found.tables, circumstances.names, settings.permutations)

@@ -29,7 +29,7 @@ class MorphospaceSettings(ShapeSettings, kw_only=True):
     )
     sums: Option[str] = Option(
         "I",
-        "The type of its sums of squares: I (sequential), II or III.",
+        "The type of the ANOVA's sums of squares: I (sequential), II or III.",
         "{'I', 'II', 'III'}",
         _sums,
         "TYPE",

@@ -73,6 +73,15 @@ def unstripped(indices: np.ndarray) -> np.ndarray:
     return triangles[has_area & (triangles != -1).all(axis=1)]
 
 
+def first_equal(vertices: np.ndarray) -> np.ndarray:
+    """Return, for each of (n, 3) vertices, the number of the first vertex that lies in the same place."""
+    order = np.lexsort(vertices.T)
+    is_new = np.append(True, np.diff(vertices[order], axis=0).any(axis=1))
+    first = np.empty(len(vertices), np.int32)
+    first[order] = order[is_new][np.cumsum(is_new) - 1]
+    return first
+
+
 def transformed(mesh: Mesh, matrix: np.ndarray) -> Mesh:
     """Return the mesh after a transform by a 4 × 4 matrix."""
     return replace(mesh, vertices=mesh.vertices @ matrix[:3, :3].T + matrix[:3, 3])

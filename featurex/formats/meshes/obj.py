@@ -35,11 +35,13 @@ def decode(data: bytes, path: Path, colours: bool) -> Mesh:
     if ends_in_a_face and np.count_nonzero(np.bincount(corners)) < 0.99 * len(values):
         raise damaged("it stops within its faces")
     mesh = Mesh(np.ascontiguousarray(values[:, :3]), triangles)
-    if colours and values.shape[1] >= 6:
-        return Mesh(mesh.vertices, triangles, as_colours(values[:, 3:6]))
+    # A texture comes first, because some programs write one plain grey as the colour of every vertex beside it.
     if colours and uv_corners.any():
         uv_corners = _from_zero(uv_corners, sizes, data, b"vt")
-        return with_textures(mesh, _textures(data, path, triangles, uv_corners, sizes))
+        if textures := _textures(data, path, triangles, uv_corners, sizes):
+            return with_textures(mesh, textures)
+    if colours and values.shape[1] >= 6:
+        return Mesh(mesh.vertices, triangles, as_colours(values[:, 3:6]))
     return mesh
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from featurex.formats.meshes.mesh import Mesh, check_count, damaged, parse_numbers
+from featurex.formats.meshes.mesh import Mesh, check_count, damaged, first_equal, parse_numbers
 
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
 _TITLE_BYTES, _HEADER_BYTES = 80, 84
@@ -39,10 +39,6 @@ def encode(mesh: Mesh) -> bytes:
 
 
 def _joined(corners: np.ndarray) -> Mesh:
-    order = np.lexsort(corners.T)
-    ordered = corners[order]
-    is_new = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))
-    first_use = order[is_new]
-    numbers = np.empty(len(corners), np.int32)
-    numbers[order] = first_use.argsort().argsort()[np.cumsum(is_new) - 1]
-    return Mesh(corners[np.sort(first_use)], numbers.reshape(-1, 3))
+    first = first_equal(corners)
+    is_first = first == np.arange(len(corners))
+    return Mesh(corners[is_first], (np.cumsum(is_first, dtype=np.int32) - 1)[first].reshape(-1, 3))

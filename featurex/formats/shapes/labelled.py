@@ -9,9 +9,9 @@ from featurex.formats.files import composed, find_files
 from featurex.formats.shapes.ids import IsKnown
 from featurex.formats.shapes.reading import read_photo_landmarks
 from featurex.formats.shapes.registry import READERS
-from featurex.formats.shapes.specimens import NotLandmarks
+from featurex.formats.shapes.specimens import NotLandmarks, Specimen
 from featurex.formats.suffixes import MESH_SUFFIXES
-from featurex.formats.tables import read_table
+from featurex.formats.tables import Table, read_table
 
 # The points' names, which are empty where the file has none, and their (points, dims) coordinates.
 Labelled = tuple[list[str], np.ndarray]
@@ -28,13 +28,10 @@ def read_labelled(path: Path) -> Labelled:
         raise first
     if others:
         raise InputError(f"{path} holds the points of {len(others) + 1:,} specimens. Give those of one.")
-    # A sample's table is read with its names folded, and a column `name` is then the specimen's.
-    if path.suffix.lower() in _TABLES and first.line:
-        table = read_table(path)
-        axes = [column for column in map(table.find, "xyz") if column]
-        if len(axes) == 3 and (names := next(filter(None, map(table.find, _NAME_COLUMNS)), None)):
-            return table.columns[names], np.column_stack([table.numbers(x, check_codes=False) for x in axes])
-    return list(first.labels) or [""] * len(first.points), first.points.astype(float)
+    # The general reader changes the names' letter case, and takes a column `name` for the specimen's id.
+    if path.suffix.lower() in _TABLES and first.line and (rows := _named_rows(read_table(path))):
+        return rows
+    return _labelled(first)
 
 
 def read_labelled_specimens(path: Path, is_known: IsKnown) -> dict[str, Labelled]:
@@ -61,7 +58,7 @@ def _specimens(file: Path, is_known: IsKnown) -> dict[str, Labelled]:
     for name, each in read_photo_landmarks(file, is_known).items():
         if isinstance(each, InputError):
             raise each
-        found[name] = list(each.labels) or [""] * len(each.points), each.points.astype(float)
+        found[name] = _labelled(each)
     return found
 
 
@@ -69,18 +66,23 @@ def _rows_by_id(file: Path) -> dict[str, Labelled]:
     """Read a table that has a row for each named 3D point. Return nothing for any other file."""
     if file.suffix.lower() not in _TABLES:
         return {}
-    table = read_table(file)
-    axes = [column for column in map(table.find, "xyz") if column]
-    ids, names = (
-        next(filter(None, map(table.find, titles)), None) for titles in (_ID_COLUMNS, _NAME_COLUMNS)
-    )
-    if len(axes) < 3 or not names:
+    if not (rows := _named_rows(table := read_table(file))):
         return {}
+    ids = next(filter(None, map(table.find, _ID_COLUMNS)), None)
     owners = np.array(table.columns[ids] if ids else [file.stem] * len(table.rows))
-    labels, points = (
-        np.array(table.columns[names]),
-        np.column_stack([table.numbers(x, check_codes=False) for x in axes]),
-    )
+    labels, points = np.array(rows[0]), rows[1]
     return {
         id: (labels[owners == id].tolist(), points[owners == id]) for id in dict.fromkeys(owners.tolist())
     }
+
+
+def _named_rows(table: Table) -> Labelled | None:
+    """Return the name and the x, y and z in each row, or None if the table lacks one of these columns."""
+    axes = [column for column in map(table.find, "xyz") if column]
+    if len(axes) < 3 or not (names := next(filter(None, map(table.find, _NAME_COLUMNS)), None)):
+        return None
+    return table.columns[names], np.column_stack([table.numbers(axis, check_codes=False) for axis in axes])
+
+
+def _labelled(specimen: Specimen) -> Labelled:
+    return list(specimen.labels) or [""] * len(specimen.points), specimen.points.astype(float)

@@ -12,13 +12,14 @@ import numpy as np
 
 from featurex.errors import InputError, listing
 from featurex.formats.files import read_text
+from featurex.formats.lengths import ALL_UNITS
 from featurex.formats.shapes.specimens import MAX_TEXT_MEGABYTES, NotLandmarks, Specimen
 from featurex.formats.shapes.text import Lines
 from featurex.formats.tables import Table
 
 _TO_LPS = {"RAS": (-1, -1, 1), "0": (-1, -1, 1), "LPS": (1, 1, 1), "1": (1, 1, 1)}
-_MILLIMETRES = {"nm": 1e-6, "um": 1e-3, "µm": 1e-3, "mm": 1, "cm": 10, "m": 1000}
-# Places in an .fcsv row. Slicer 5 adds the status without naming it in the header.
+_MILLIMETRES = ALL_UNITS | {"nm": 1e-6, "µm": 1e-3}
+# The positions of cells in an .fcsv row. Slicer 5 adds the status without naming it in the header.
 _FCSV_COLUMNS, _LABEL, _STATUS = 14, 11, 14
 _UNPLACED = ("0", "1", "3")  # undefined, in preview, and skipped
 _AUTOMATIC_LABEL = re.compile(r".*[-_]\d+")

@@ -28,7 +28,7 @@ class PhotoLink:
     path: str
     height: int = 0  # 0 while it is not known
     scale: float | None = None
-    from_bottom: bool = False  # as a specimen's
+    from_bottom: bool = False  # as in `Specimen`
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,15 +41,15 @@ class Shapes:
     points : ndarray of shape (specimens, points, 2 or 3)
         NaN where missing. In 2D, x is right and y down.
     triangles : ndarray of shape (m, 3), or None
-        Of meshes, counted from 0.
+        The vertex numbers of each triangle of a mesh, counted from 0.
     files : list of str
         Where each specimen came from.
     curves : list of list of int
-        The semilandmarks along each curve, counted from 0. A closed outline ends with its first.
+        The semilandmarks along each curve, counted from 0. A closed outline ends with its first point.
     photos : dict
         By id, the photos that the specimens were digitised on.
     lines : tuple of tuple of int, or None
-        Those that a lab's own template draws through its points, counted from 0.
+        The lines that a lab's own template draws through its points, counted from 0.
     labels : tuple of str
         The points' names, if they were asked for by name.
     """
@@ -81,11 +81,11 @@ class Specimen:
     line: int | None = None
     triangles: np.ndarray | None = None
     file: Path = Path()
-    labels: tuple[str, ...] = ()  # of its points
+    labels: tuple[str, ...] = ()  # the names of its points
     curves: tuple[Curve, ...] = ()
-    lines: tuple[tuple[int, ...], ...] | None = None  # that are drawn through its points
-    fields: Mapping[str, str] = field(default_factory=dict)  # that could be its id, the likeliest first
-    image_field: str = ""  # the one of them that holds its photo's path
+    lines: tuple[tuple[int, ...], ...] | None = None  # the lines that are drawn through its points
+    fields: Mapping[str, str] = field(default_factory=dict)  # the possible ids, the likeliest first
+    image_field: str = ""  # the field that holds the photo's path
     scale: float | None = None
     from_bottom: bool = False  # y is 0 at the photo's bottom, and negative on the photo
     note: str = ""  # what the user should know of how it was read
@@ -129,7 +129,7 @@ def upright(points: np.ndarray) -> np.ndarray:
 
 def check_size(where: object, specimens: int, points: int, dims: int) -> None:
     if dims not in (2, 3):
-        raise InputError(f"{where}: {dims} coordinates a point. Give 2D or 3D points.")
+        raise InputError(f"{where}: each point has {dims} coordinates. Give 2D or 3D points.")
     _check_count(where, points, "points a specimen", MAX_POINTS)
     check_total(where, specimens, specimens * points * dims)
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from featurex.formats.lengths import ALL_UNITS
 from featurex.formats.shapes.specimens import Curve, Specimen, check_size
 from featurex.formats.shapes.text import Lines
 
 _OPENING = r"<(?!/)(?P<name>[^<>=]+?)(?P<attributes> [\w.]+=[^<>]*)?>(?P<rest>.*)"
 _ATTRIBUTE = re.compile(r"([\w.]{1,20})=['\"]?([^\s'\"]+)")
 _MOST_DEPTH = 10
-_MILLIMETRES = {"um": 1e-3, "mm": 1, "cm": 10, "m": 1000, "in": 25.4}
 
 
 def read(path: Path) -> list[Specimen]:
@@ -96,4 +96,4 @@ def _scale(lines: Lines, texts: dict[str, str]) -> float | None:
         return None
     if not 1e-30 < scale < 1e30:
         raise lines.error(f"its scaling must be above 0, but is {scale}")
-    return scale * _MILLIMETRES.get(texts.get("scaling.units", ""), 1)
+    return scale * ALL_UNITS.get(texts.get("scaling.units", ""), 1)

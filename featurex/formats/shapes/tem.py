@@ -15,7 +15,7 @@ def read(path: Path) -> list[Specimen]:
     try:
         return [Specimen(points, lines=tuple(_drawn_line(lines, len(points)) for _ in range(count)))]
     except InputError:
-        return [Specimen(points)]  # The points are of use without them.
+        return [Specimen(points)]  # The points can be used even if the lines are damaged.
 
 
 def _drawn_line(lines: Lines, size: int) -> tuple[int, ...]:

@@ -21,7 +21,7 @@ def real_levels(cells: Collection[str]) -> set[str]:
     if 2 in map(len, others) and all(re.fullmatch(r"(?!YES)[A-Z]{2,4}", cell) for cell in others):
         real.add("NA")  # beside EU and AS
     if any(cell.istitle() and len(cell) > 1 for cell in others):
-        real |= {"Nan", "Na"}  # as no program spells them
+        real |= {"Nan", "Na"}  # No program spells a missing value in this way.
     if "+" in others:
         real |= {"-", "–"}
     return real & words
@@ -61,5 +61,5 @@ def _is_far(value: float, low: float, median: float, high: float) -> bool:
         # A long right tail is judged by ratios.
         value, low, high = np.log1p([value, low, high])
         span, gap = high - low, max(value - high, low - value)
-    # Codes are seldom chosen between zero and the real values, so more is asked there.
+    # Codes are seldom chosen between zero and the real values, so a wider gap is needed there.
     return gap > (span if 0 < value < low else span / 2)

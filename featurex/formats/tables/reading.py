@@ -27,7 +27,7 @@ _INVISIBLE = " \0\u200b\ufeff"
 _DELIMITERS = ",;\t|"
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
-_TOP_ROWS = 2000  # which are enough to tell the header by
+_TOP_ROWS = 2000  # This many rows are enough to find the header.
 
 
 def read_table(

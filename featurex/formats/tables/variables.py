@@ -92,7 +92,7 @@ def _note_encoding(path: Path, table: Table) -> None:
 
 
 def _without_previews(table: Table) -> Table:
-    # Other tables have a status too, though not beside these.
+    # Other tables have a column `status` too, so its numbers mark previews only in a survey's file.
     is_survey = len(_SURVEY_COLUMNS.intersection(map(str.lower, table.columns))) > 1
     previews = {
         place

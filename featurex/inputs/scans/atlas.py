@@ -140,4 +140,4 @@ def _donor(task: tuple[InputFile, np.ndarray | None]) -> "RangeScan | None":
     except (OSError, MemoryError):
         raise
     except Exception:
-        return None  # Its own row will give the cause.
+        return None  # The same error is reported in scans.csv when this scan is registered.

@@ -18,7 +18,7 @@ from featurex.store.corrections import Corrections
 from featurex.store.documents import digest_of
 from featurex.store.index import Entry
 
-# Raise it when the same scan and atlas would give another fit or other named points.
+# Raise this number when the same scan and atlas would give another fit or other named points.
 REVISION = 4
 
 

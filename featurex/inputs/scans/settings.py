@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY
 from pathlib import Path
 
 from featurex.errors import InputError
-from featurex.formats.lengths import OTHER_UNITS, UNITS
+from featurex.formats.lengths import ALL_UNITS
 from featurex.inputs.settings import HeldSettings
 from featurex.settings import REQUIRED, Option, choice, number, path, paths, switch
 
@@ -39,7 +39,7 @@ class RegisterSettings(HeldSettings):
     unit: Option[str | None] = choice(
         None,
         "The unit of these scans: um, mm, cm, dm, m, in or ft.",
-        (*UNITS, *OTHER_UNITS),
+        tuple(ALL_UNITS),
         otherwise="whichever of mm, cm and m gives a human size",
         held=True,
     )
@@ -60,4 +60,4 @@ class RegisterSettings(HeldSettings):
 
     @property
     def unit_mm(self) -> float | None:
-        return (UNITS | OTHER_UNITS)[self.unit] if self.unit else self.scale
+        return ALL_UNITS[self.unit] if self.unit else self.scale

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any, ClassVar
 
@@ -10,11 +10,12 @@ import numpy as np
 
 from featurex.errors import InputError, counted, listing
 from featurex.formats.shapes.registry import READERS
+from featurex.formats.tables import fold
 from featurex.inputs.assessment import Assessment, check_shapes
 from featurex.inputs.kind import Check, Found, Kind, UpdateRecords
 from featurex.inputs.shapes.mirrored import TURNED, refuse_mirrored, turned_back
 from featurex.inputs.shapes.missing import ESTIMATED, with_estimates
-from featurex.inputs.shapes.reading import curves_of, describe_curves, read_source
+from featurex.inputs.shapes.reading import curves_of, describe_curves, labels_of, read_source
 from featurex.inputs.shapes.template import settings_of, template_files, template_of
 from featurex.inputs.subjects.linking import Subjects
 from featurex.parallel import Workers
@@ -25,9 +26,9 @@ from featurex.store.index import Entry, Index
 from featurex.store.state import Collection, Source
 
 log = logging.getLogger("featurex")
-# Raise it when the same files would give other specimens.
+# Raise this number when the same files would give other specimens.
 REVISION = 1
-_WITH_FIELDS = (".tps", ".csv", ".tsv", ".xlsx", ".txt")  # of which several may be the id
+_WITH_FIELDS = (".tps", ".csv", ".tsv", ".xlsx", ".txt")  # formats in which several fields may be the id
 _PICTURE_SIDE, _MOST_DRAWN = 320, 500
 
 
@@ -163,6 +164,7 @@ def _joined(parts: dict[str, Index]) -> Index:
     if len(parts) < 2:
         return next(iter(parts.values()), Index([], {"landmarks": np.empty((0, 0, 2))}))
     (first_path, first), known, kept = next(iter(parts.items())), dict[str, tuple[str, Entry]](), []
+    named = next(filter(labels_of, parts.values()), first)
     for path, part in parts.items():
         same_mesh = all(
             np.array_equal(first.common.get(name, ()), part.common.get(name, ()))
@@ -179,7 +181,29 @@ def _joined(parts: dict[str, Index]) -> Index:
                 "Give each specimen an id of its own or, if one file replaces the other, use `featurex forget` "
                 "on the old file."
             )
+        part = _in_order(part, labels_of(named), path)
         kept.append(_selected(part, [entry.id not in known for entry in part.entries]))
         known |= {entry.id: (path, entry) for entry in part.entries}
     landmarks = np.concatenate([part.arrays["landmarks"] for part in kept])
-    return Index([entry for part in kept for entry in part.entries], {"landmarks": landmarks}, first.common)
+    return Index([entry for part in kept for entry in part.entries], {"landmarks": landmarks}, named.common)
+
+
+def _in_order(part: Index, labels: list[str], path: str) -> Index:
+    """Put a source's named points in the order of the study's `labels`. Points with no names keep their order."""
+    places = {fold(label): place for place, label in enumerate(labels_of(part))}
+    order = [places.get(fold(label), place) for place, label in enumerate(labels)]
+    if order == list(range(len(labels))):
+        return part
+    if absent := [label for label in labels if fold(label) not in places]:
+        raise InputError(
+            f"{path} has its points in another order than the study's other specimens, and has no point named "
+            f"{listing(absent, 3)}. Give the points the same names in every file."
+        )
+    log.info("The points in %s were matched to the study's points by name.", path)
+
+    def renumbered(entry: Entry) -> Entry:
+        points = sorted(order.index(point - 1) + 1 for point in entry.facts[ESTIMATED])
+        return replace(entry, facts=entry.facts | {ESTIMATED: points})
+
+    entries = [renumbered(entry) if ESTIMATED in entry.facts else entry for entry in part.entries]
+    return Index(entries, {"landmarks": part.arrays["landmarks"][:, order]})

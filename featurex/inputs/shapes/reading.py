@@ -46,7 +46,7 @@ def read_source(
                 id,
                 printable(Path(file).relative_to(root).as_posix()),
                 digest,
-                # A specimen with no points is nobody.
+                # Empty specimens are all equal, so they must not count as copies of each other.
                 [] if np.isnan(points).all() else [digest[:DIGEST_LENGTH]],
                 key=digest,
                 failure=fault,

@@ -13,7 +13,7 @@ from featurex.analyses.dimorphism.sampling import matched_pairs
 from featurex.analyses.dimorphism.scoring import Cohort, ScoringOptions, score
 from featurex.analyses.dimorphism.segments import find_segments, segment_r2
 from featurex.formats.tables import read_table
-from featurex.shape import gpa
+from featurex.shape import gpa, procrustes_anova
 from featurex.stats.roc import auc, compare_aucs
 from featurex.stats.scores import angle
 
@@ -188,3 +188,23 @@ def test_the_report_shows_no_morph_that_is_one_persons_face(model, imported, und
 
     shapes[0] += model.rng.normal(0, 30, shapes[0].shape)
     assert "pc1" in study_dimorphism(Cohort(shapes, np.arange(40) % 2 == 1), permutations=9).dominated
+
+
+def test_a_covariate_that_goes_with_sex_is_removed_from_the_segments_and_the_quadrants(model):
+    male, weights = np.arange(120) % 2 == 1, model.weights(120)
+    age = model.rng.normal(30, 3, 120) + 10 * male
+    weights[:, 0] += 3 * male
+    cohorts = [
+        Cohort(model.shapes(weights + np.outer(slope * (age - 35), np.eye(weights.shape[1])[1])), male)
+        for slope in (0, 1.5)
+    ]
+    plain, aged = (
+        study_dimorphism(replace(each, covariates={"age": age[:, None]}), ScoringOptions(6), 9)
+        for each in cohorts
+    )
+    sizes = [np.linalg.norm(each.quadrants[True, True][1]) / each.size for each in (plain, aged)]
+    assert sizes[1] == pytest.approx(sizes[0], rel=0.2)
+    fit, whole = gpa(cohorts[1].landmarks), np.zeros(len(aged.mean), int)
+    anova = procrustes_anova(gpa(fit.aligned).aligned, {"age": age, "sex": male}, 9)
+    assert segment_r2(fit, male, whole, age)[0] == pytest.approx(anova.r2[1])
+    assert aged.tables["segments"].r2.max() < 0.25

@@ -12,6 +12,7 @@ from featurex import Study
 from featurex.errors import InputError
 from featurex.formats.shapes import Shapes, read_shapes, write_shapes
 from featurex.schemes import FRL, REFERENCE_SHAPE
+from featurex.shape import estimate_missing
 from tests.shapes import Model
 
 IDS = [f"s{number:02}" for number in range(40)]
@@ -181,3 +182,35 @@ def test_files_that_are_passed_over_are_named(command, extracted, tmp_path):
     for words in ("(a.CR3). Camera raw", "(b.psd)", "(f01.tem)", "as --landmarks", "(c.glb). These meshes"):
         assert words in printed
     assert not any(name in printed for name in ("subjects.csv", "README", "Thumbs", "hidden"))
+
+
+def named_table(path, points, ids, names):
+    columns = [f"{name}_{axis}" for name in names for axis in "xy"]
+    pd.DataFrame(points.reshape(len(points), -1), pd.Index(ids, name="id"), columns).to_csv(path)
+    return path
+
+
+def test_a_second_import_is_matched_to_the_first_by_the_names_of_its_points(study, tmp_path):
+    model, names = Model(2), np.array([f"point {letter}" for letter in "abcdefghijklmnopqrstuvwx"])
+    true, order = model.shapes(model.weights(12)), np.roll(np.arange(24), 5)
+    given = true.copy()
+    given[-1, 2] = np.nan
+    study.import_shapes(named_table(tmp_path / "first.csv", true[:6], IDS[:6], names), estimate_missing=True)
+    second = named_table(tmp_path / "second.csv", given[6:, order], IDS[6:12], names[order])
+    assert str(study.import_shapes(second).shapes.estimated.iloc[-1]).startswith("3")
+    assert_allclose(study.landmarks().points[:-1], true[:-1])
+
+    third = named_table(tmp_path / "third.csv", true[:1, order] + 1, ["new"], ["other", *names[order[1:]]])
+    with pytest.raises(InputError, match=r"another order.*no point named point t"):
+        study.import_shapes(third)
+
+
+def test_mirrored_specimens_do_not_spoil_the_estimates_of_missing_points(study, tmp_path):
+    model = Model(2)
+    true = model.shapes(model.weights(21))
+    true[0, 3] = np.nan
+    given = true.copy()
+    given[1:10, :, 1] *= -1
+    study.import_shapes(saved(tmp_path / "s.npz", given), estimate_missing=True)
+    expected = estimate_missing(np.delete(true, np.s_[1:10], axis=0))[0]
+    assert_allclose(study.landmarks().points[0], expected, atol=1e-6 * np.ptp(expected))
