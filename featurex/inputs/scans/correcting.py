@@ -70,27 +70,35 @@ def take_corrections(
     corrections: Corrections,
 ) -> None:
     """Save the given points that differ from the scans' present points. If any cannot be used, save none."""
-    by_id, changes = {file.id: file for file in files}, []
+    by_id, changes, spared = {file.id: file for file in files}, [], []
     if failed := [id for id in given if id not in index.rows]:
         log.warning("These scans have no fit, so their points in %s are not used: %s.", path, listing(failed))
     order = list(named_points(index, index.made))
     for entry in (entry for entry in index.made if entry.id in given):
         fit = index.arrays["landmarks"][index.rows[entry.id]]
         present = points_of(entry, fit, index.common)
+        automatic = points_of(entry, fit, index.common, corrected=False)
         try:
             points = _in_millimetres(_by_name(given[entry.id], order), fit, entry.facts["unit_mm"])
             moved = {name: point for name, point in points.items() if not is_at(point, present.get(name))}
+            # Unmoved points show that this is an export, which may be older than the scan's corrections.
+            is_export = len(moved) < len(points)
+            if is_export and (kept := [name for name in moved if is_at(moved[name], automatic.get(name))]):
+                moved = {name: point for name, point in moved.items() if name not in kept}
+                spared.append(f"{entry.id} ({listing(kept, 3)})")
             if moved:
                 _check_places(moved, by_id[entry.id], entry, fit)
-                changes.append((entry, moved, points_of(entry, fit, index.common, corrected=False)))
+                changes.append((entry, moved, automatic))
         except InputError as error:
             raise InputError(f"The points of {entry.id} in {path} cannot be used. {error}") from error
     for entry, moved, automatic in changes:
         correct(corrections, entry, moved, automatic)
+    if spared:
+        log.info("These corrections stay, although %s has their automatic places: %s.", path, listing(spared))
     if changes:
         moves = listing(f"{entry.id} ({listing(moved, 3)})" for entry, moved, _ in changes)
         log.info("Corrected the points of %s from %s: %s.", counted(len(changes), "scan"), path, moves)
-    else:
+    elif not spared:
         log.info("No point in %s differs from the scans' present points, so nothing was corrected.", path)
 
 

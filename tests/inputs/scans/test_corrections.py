@@ -50,6 +50,9 @@ def test_an_edited_export_corrects_one_point_which_follows_the_mesh(lab, tmp_pat
     )
     assert followed > 0.6
 
+    # An export from before the correction does not take it back.
+    assert study.register(scans, corrections=tmp_path / "automatic.csv").scans.landmarks.item() == "corrected"
+
     (scans / "plain.ply").rename(scans / "renamed.ply")
     (tmp_path / "edited.csv").unlink()
     study.register(scans, rebuild_atlas=True)
