@@ -50,6 +50,13 @@ def methods(groups: Mapping[str, DimorphismDisplay], description: Description) -
         f"Training subjects alone gave {steps} and the two axes: the difference of the sexes’ means "
         "(regression score) and the canonical variate (CVA score). Scores are z scores about the midpoint "
         "of the two means, and accuracy is that of their sign.",
+    ]
+    if description.covariates or (description.height and options.within_sex):
+        sentences.append(
+            "Scores were corrected, by Stein’s lemma, for the part of a removed variable that the noise of its "
+            "slope within the sexes adds to them."
+        )
+    sentences += [
         f"Procrustes ANOVA used {description.permutations:,} permutations of reduced-model residuals (seed "
         f"{options.seed}){', with height centred' if description.height else ''}.",
         "Distances, angles and morphs rest on all of a group’s subjects. The intervals and tests of distances and "

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from featurex.shape import Procrustes, gpa
-from featurex.stats.discriminant import canonical_axis, regression_axis
+from featurex.stats.discriminant import canonical_axis, mean_difference, regression_axis
 from featurex.stats.families import families_among
 from featurex.stats.horn import parallel_analysis
 from featurex.stats.large import some_rows
@@ -99,9 +99,29 @@ def score(
     scores = {}
     for allometry, values in versions.items():
         usable = training & ~np.isnan(values[:, 0])
+        removed = both.nuisance
+        if both.height is not None and options.removals.get(allometry):
+            removed = np.column_stack([removed, both.height])
+        leak = _leak(removed, positive, usable)[~training]
         for method, find_axis in METHODS.items():
-            scores[method, allometry] = find_axis(values[usable], positive[usable]).scores(values[~training])
+            axis = find_axis(values[usable], positive[usable])
+            scores[method, allometry] = axis.scores(values[~training]) - leak * axis.optimism / axis.spread
     return scores, known.shape[1]
+
+
+def _leak(removed: np.ndarray, positive: np.ndarray, training: np.ndarray) -> np.ndarray:
+    """Return how much of the (n, columns) removed variables enters each score, for an axis of optimism 1.
+
+    Removing height by a noisy slope writes each subject's height into their shape. The axis is fitted with the same
+    noise, so it reads the height back, and would tell the sexes apart even if their faces were alike.
+    """
+    known, sexes = removed[training], positive[training]
+    spans = np.ptp(known, axis=0)
+    midpoint = (known[sexes].mean(axis=0) + known[~sexes].mean(axis=0)) / 2
+    columns = (removed - midpoint) / np.where(spans > 0, spans, np.inf)
+    rest = Design.of(len(known), sexes).residuals(columns[training])
+    inverse = np.linalg.pinv(np.where(abs(rest) > 1e-9, rest, 0), rcond=1e-9)
+    return columns @ inverse @ (inverse.T @ mean_difference(columns[training], sexes))
 
 
 def allometry_versions(
