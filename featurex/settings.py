@@ -6,6 +6,7 @@ quick, no module of settings imports a numerical library.
 
 import inspect
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, FrozenInstanceError, dataclass
 from functools import partial
@@ -251,6 +252,19 @@ def table(default: Any, help: str, **details: Unpack[Details]) -> Option[Any]:
 def as_given(default: Any, help: str, accepts: str, **details: Unpack[Details]) -> Option[Any]:
     """Declare a setting that is not converted, because its command checks the value."""
     return _option(default, help, accepts, lambda name, value: value, "TEXT", details)
+
+
+def width_and_height(within: tuple[int, int], name: str, value: Any) -> tuple[int, int]:
+    """Convert a size in pixels, such as `600x800` or `(600, 800)`, whose sides lie `within` a range."""
+    least, most = within
+    words = "x".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    found = re.fullmatch(r"(\d{1,9})[x×, ]+(\d{1,9})", words.lower().strip("()[] "))
+    if not found or not all(least <= int(side) <= most for side in found.groups()):
+        raise InputError(
+            f"`{name}` cannot be {words!r}. Give a width and a height in pixels, from {least} to {most:,}, "
+            "such as 600x800."
+        )
+    return int(found[1]), int(found[2])
 
 
 def _items(value: Any) -> list[Any]:

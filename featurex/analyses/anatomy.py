@@ -27,8 +27,9 @@ from featurex.stats.large import MOST_NUMBERS
 
 LARGEST_GROUP = 20_000
 NO_SIZE = (
-    "The imported coordinates were already aligned and scaled to one size, so they have no centroid size. To study "
-    "size, import the raw coordinates, or add the original sizes to the subject table as the column centroid_size."
+    "The imported coordinates have no centroid size, because they were already aligned and scaled to one size, or "
+    "because only some TPS files have a SCALE. To study size, import the raw coordinates in one unit, or add the "
+    "sizes to the subject table as the column centroid_size."
 )
 # Mirror pairs are trusted when this share of the mean's points has a certain partner.
 _PAIRED = 0.7
@@ -226,10 +227,13 @@ class Anatomy:
 
     @cached_property
     def has_size(self) -> bool:
-        """Whether the sizes can be compared. They cannot if any imported source was already scaled to one size."""
+        """Whether the sizes can be compared. They cannot if an import was scaled to one size, or has another unit."""
         index = self.sample.index
         if self.sample.kind != "shapes":
             return True
+        # A TPS file with no SCALE is in pixels, and one with a SCALE is in a unit of length.
+        if {entry.facts.get("has_scale") for entry in index.made} >= {True, False}:
+            return False
         sources = np.array([entry.source for entry in index.made])
         return not any(
             has_lost_size(index.arrays["landmarks"], np.flatnonzero(sources == each)) for each in set(sources)

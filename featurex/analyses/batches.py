@@ -1,4 +1,4 @@
-"""The batches that subjects come in: the folders of their files, and the blocks of faces that share no rater."""
+"""The batches that subjects come in: their folders, their blocks of raters, and scans with or without a texture."""
 
 import re
 from collections.abc import Hashable, Iterable, Sequence
@@ -9,7 +9,7 @@ from featurex.formats.tables import fold
 from featurex.inputs.places import folder_paths
 from featurex.inputs.snapshot import Snapshot
 
-FOLDER, RATING_BLOCK = "folder", "rating_block"
+FOLDER, RATING_BLOCK, TEXTURE = "folder", "rating_block", "texture"
 # The name under which a result notes that it read the batches.
 BATCHES = f"{FOLDER} or {RATING_BLOCK}"
 _BLOCK_COLUMN = re.compile(r"(.+\.)?rating block( .+)?")
@@ -27,7 +27,12 @@ def batches_of(
 
     The numbers do not depend on the folders' names, so a folder can be moved or renamed.
     """
-    splits = [(FOLDER, each) for kind in sorted(kinds) for each in _folders(snapshot, kind, subjects)]
+    kinds = sorted(set(kinds) & set(snapshot.indexes))
+    splits = [(FOLDER, each) for kind in kinds for each in _folders(snapshot, kind, subjects)]
+    if "scans" in kinds:
+        textured = {entry.id for entry in snapshot.indexes["scans"].made if entry.facts["textured"]}
+        owners = {member.subject for member in snapshot.members.get("scans", ()) if member.id in textured}
+        splits.append((TEXTURE, _numbered(subject in owners for subject in subjects)))
     if table := snapshot.joined.table:
         rows = snapshot.joined.rows
         for cells in map(table.values, filter(is_rating_block, table.columns)):
@@ -40,8 +45,6 @@ def batches_of(
 
 def _folders(snapshot: Snapshot, kind: str, subjects: Sequence[str]) -> list[tuple[int, ...]]:
     """Split the subjects at each depth of their folders, since a site's folder may hold one for each subject."""
-    if kind not in snapshot.indexes:
-        return []
     paths = folder_paths(snapshot.indexes[kind].made, snapshot.folder.state.inputs[kind])
     own: dict[str, set[tuple[str, ...]]] = {subject: set() for subject in subjects}
     for member in snapshot.members.get(kind, ()):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from featurex.analyses.batches import BATCHES, FOLDER, RATING_BLOCK, batches_of, is_rating_block
+from featurex.analyses.batches import BATCHES, FOLDER, RATING_BLOCK, TEXTURE, batches_of, is_rating_block
 from featurex.analyses.settings import CIRCUMSTANCES, circumstance_of
 from featurex.analyses.targets import Trait
 from featurex.report.formatting import with_and
@@ -89,10 +89,13 @@ class Circumstances:
         )
 
     def _crossing(self, values: np.ndarray) -> "Circumstances":
-        """Leave out the batches within which these values are constant, since the user sorted by them."""
-        return replace(
-            self, batches=[each for each in self.batches if not is_constant_within(values, each[1])]
-        )
+        """Leave out the folders and blocks within which these values are constant, since the user sorted by them."""
+        kept = [
+            (name, labels)
+            for name, labels in self.batches
+            if name == TEXTURE or not is_constant_within(values, labels)
+        ]
+        return replace(self, batches=kept)
 
     def adjustment(
         self, values: np.ndarray, covariates: np.ndarray, p: float = LEVEL, other: np.ndarray | None = None

@@ -15,6 +15,7 @@ MEASURES_REVISION = 4
 CIRCUMSTANCES = {
     "folder": (),
     "rating_block": (),
+    "texture": (),
     "size": ("pupil_distance",),
     "pose": ("yaw", "turn", "pitch", "roll"),
     "smile": ("smile", "mouth_opening"),

@@ -1,6 +1,7 @@
 """List the suffixes of the files that a study reads, and remove them from names."""
 
 import re
+from pathlib import Path
 
 # fmt: off
 PHOTO_SUFFIXES = (
@@ -40,3 +41,7 @@ _NO_INPUT = re.compile(
 def is_plainly_no_input(name: str) -> bool:
     """Tell whether a file is a document, a script, or a file that a system or an editor left behind."""
     return bool(_NO_INPUT.fullmatch(name))
+
+
+def is_image(name: str) -> bool:
+    return Path(name).suffix.lower() in PHOTO_SUFFIXES

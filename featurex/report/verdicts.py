@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 CIRCUMSTANCE_WORDS = {
     "folder": "the folder",
     "rating_block": "the block of raters",
+    "texture": "the presence of a texture",
     "size": "the size of the face in pixels",
     "pose": "the pose of the head",
     "smile": "the smile",

@@ -62,7 +62,7 @@ def test_aligned_coordinates_have_no_size(model, imported, undrawn):
         lambda: study.signature("liked", covariates="centroid_size"),
         lambda: study.measure(where="centroid_size > 1"),
     ):
-        with pytest.raises(InputError, match=r"already aligned .* no centroid size"):
+        with pytest.raises(InputError, match="no centroid size, because they were already aligned"):
             ask()
     assert "centroid_size" not in study.measure().measures and "centroid_size" not in study.table()
     assert study.morphospace(permutations=9).scores.centroid_size.isna().all()

@@ -183,3 +183,10 @@ def test_a_covariate_can_be_a_line_or_categories(model, imported, undrawn):
         assert study.correlate("a", "b", covariates=covariate).correlations.r[0] == pytest.approx(r)
     with pytest.raises(InputError, match="both a trait and a covariate"):
         study.correlate("a", "b", covariates="I(a)")
+
+
+def test_a_group_that_alone_has_textures_cannot_be_told_apart_from_them():
+    group, none = SITE * 1.0, np.empty((SIZE, 0))
+    assert Circumstances([("folder", SITE * 1)]).check(0.001, group, none, lambda _: 0.001).names == ()
+    check = Circumstances([("texture", SITE * 1)]).check(0.001, group, none, lambda _: 0.001)
+    assert (check.names, check.p) == (("texture",), 1)

@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.spatial.distance import pdist
 
 from featurex import Study
 from featurex.report.pages import render_report
@@ -92,3 +93,15 @@ def test_exclusions_copies_and_photos_with_no_face_are_told_apart(photos, tmp_pa
     study.update()
     study.forget(photos / "wall.jpg")
     assert not preview.exists()
+
+
+def test_the_furthest_of_many_averages_is_compared_with_the_furthest_by_chance(model, imported, undrawn):
+    shapes = model.shapes(model.weights(120))
+    headline = (
+        imported(shapes, kind=np.repeat(list("abcdefghijkl"), 10))
+        .average(group="kind")
+        .section["headlines"][1]
+    )
+    rng, aligned = np.random.default_rng(0), gpa(shapes).aligned
+    furthest = [pdist(rng.permutation(aligned).reshape(12, 10, -1).mean(axis=1)).max() for _ in range(200)]
+    assert float(re.findall(r"\d\.\d+", headline)[1]) == pytest.approx(np.mean(furthest), rel=0.12)

@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from featurex.analyses.anatomy import equal_weights
-from featurex.analyses.average.picture_settings import is_image
 from featurex.analyses.context import Context
+from featurex.analyses.naming import rows_named
 from featurex.analyses.selection import asked_traits
 from featurex.analyses.targets import Trait
 from featurex.analyses.weights import FEWEST_SHOWN, MOST_WEIGHT, is_dominated, slope_weights, subjects_behind
 from featurex.errors import InputError, listing
+from featurex.formats.suffixes import is_image
 from featurex.formats.tables import fold
 from featurex.formats.tables.sexes import sexes
 from featurex.inputs.sample import Sample
-from featurex.inputs.subjects.matching import loose
 from featurex.settings import Names
 
 
@@ -42,17 +42,6 @@ class Direction:
 def weights_of(sample: Sample, subjects: Sequence[str]) -> np.ndarray:
     weights = equal_weights(sample.subjects) * np.isin(sample.subjects, subjects)
     return weights / weights.sum()
-
-
-def rows_named(sample: Sample, name: str) -> np.ndarray:
-    """Find the input with this id, or else the inputs of this subject. If neither exists, 1 may stand for 001."""
-    for names in (sample.ids, sample.subjects):
-        if name in names:
-            return np.flatnonzero(np.equal(names, name))
-    for names in (sample.ids, sample.subjects):
-        if len(alike := {each for each in names if loose(each) == loose(name)}) == 1 and not is_image(name):
-            return np.flatnonzero(np.equal(names, alike.pop()))
-    return np.array([], int)
 
 
 def between(context: Context, sample: Sample, averages: Mapping[str, list[str]], names: Names) -> Direction:

@@ -1,25 +1,11 @@
 """The settings of framing and masking, which `average`, `stimuli` and `morph` share."""
 
 import re
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from featurex.errors import InputError
-from featurex.formats.suffixes import PHOTO_SUFFIXES
-from featurex.settings import Option, Settings, choice, number, switch
-
-_LEAST_SIDE, _MOST_SIDE = 16, 10_000
-
-
-def _size(name: str, value: Any) -> tuple[int, int]:
-    words = "x".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    match = re.fullmatch(r"\s*(\d{1,9})\s*[x×,]\s*(\d{1,9})\s*", words.lower())
-    if not match or not all(_LEAST_SIDE <= int(side) <= _MOST_SIDE for side in match.groups()):
-        raise InputError(
-            f"`{name}` cannot be {words}. Give a width and a height of {_LEAST_SIDE} to {_MOST_SIDE:,} pixels, "
-            "such as 600x800."
-        )
-    return int(match[1]), int(match[2])
+from featurex.settings import Option, Settings, choice, number, switch, width_and_height
 
 
 def _background(name: str, value: Any) -> str:
@@ -39,10 +25,6 @@ def _background(name: str, value: Any) -> str:
         ) from None
 
 
-def is_image(name: str) -> bool:
-    return Path(name).suffix.lower() in PHOTO_SUFFIXES
-
-
 def keep_texture() -> Option[bool]:
     return switch(
         True,
@@ -60,7 +42,7 @@ class PictureSettings(Settings, kw_only=True):
         None,
         "The pictures' width and height.",
         "str or tuple of int",
-        _size,
+        partial(width_and_height, (16, 10_000)),
         "WxH",
         "what suits the typical head",
     )

@@ -99,7 +99,7 @@ def _gap(gap: Gap) -> str:
         if gap.among > 2
         else f"The shapes of {gap.first} and {gap.second}"
     )
-    return (
-        f"{which} lie {significant(gap.distance)} apart; two random sets of as many subjects would lie about "
-        f"{significant(gap.by_chance)} apart."
+    random = (
+        "the furthest two of as many random sets" if gap.among > 2 else "two random sets of as many subjects"
     )
+    return f"{which} lie {significant(gap.distance)} apart; {random} would lie about {significant(gap.by_chance)} apart."

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from featurex.analyses.average.picture_settings import PictureSettings, is_image, keep_texture
+from featurex.analyses.average.picture_settings import PictureSettings, keep_texture
 from featurex.analyses.settings import ShapeSettings, covariate_columns, group_columns
 from featurex.errors import InputError
+from featurex.formats.suffixes import is_image
 from featurex.settings import Names, Option, integer, names, numbers, switch, text
 
 

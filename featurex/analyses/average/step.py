@@ -16,7 +16,6 @@ from featurex.analyses.average.directions import (
     Direction,
     along,
     between,
-    rows_named,
     usable_traits,
     weights_of,
 )
@@ -26,6 +25,7 @@ from featurex.analyses.average.picture_settings import PictureSettings
 from featurex.analyses.average.section import Transforms, averages_section
 from featurex.analyses.average.settings import AverageSettings
 from featurex.analyses.context import Context
+from featurex.analyses.naming import rows_named
 from featurex.analyses.weights import FEWEST_SHOWN, extremes
 from featurex.errors import InputError, counted, listing
 from featurex.inputs.photos.originals import originals_of, outside_image, template_of

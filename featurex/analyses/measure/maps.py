@@ -11,11 +11,11 @@ from matplotlib.colors import Normalize
 from featurex.analyses.anatomy import Anatomy
 from featurex.analyses.drawing import upright_rotation
 from featurex.analyses.measure.settings import MeasureSettings
+from featurex.analyses.naming import rows_named
 from featurex.errors import InputError
 from featurex.formats.meshes import Mesh, encode_mesh
 from featurex.formats.tables.writing import encode_table
 from featurex.inputs.sample import Sample
-from featurex.inputs.subjects.matching import loose
 from featurex.report import plates
 from featurex.report.style import styled
 from featurex.scans.differences import outward_gaps, signed_asymmetry
@@ -73,10 +73,8 @@ def surface_maps(anatomy: Anatomy, settings: MeasureSettings) -> list[SurfaceMap
 
 def _places(sample: Sample, name: str, setting: str) -> list[int]:
     """Return the places in the sample of the input with this id, or else of this subject's inputs."""
-    for spelling in (str, loose):
-        for names in (sample.ids, sample.subjects):
-            if places := [place for place, each in enumerate(names) if spelling(each) == spelling(name)]:
-                return places
+    if len(rows := rows_named(sample, name)):
+        return rows.tolist()
     if setting == "asymmetry_of" and name.casefold() == "all":
         return list(range(len(sample.ids)))
     raise InputError(

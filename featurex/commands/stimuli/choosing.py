@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featurex.analyses.average.directions import rows_named
 from featurex.analyses.context import Context
+from featurex.analyses.naming import rows_named
 from featurex.analyses.runs import track_results
 from featurex.commands.stimuli.delivery import unknown_face
 from featurex.commands.stimuli.matched_sets import MatchedSets, matched_sets

@@ -9,9 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from featurex.analyses.average.directions import rows_named
-from featurex.analyses.average.picture_settings import is_image
 from featurex.analyses.average.pictures import TEXTURE_METHODS, WARP_METHODS, Pictures, bare_head
+from featurex.analyses.naming import rows_named
 from featurex.analyses.photo_means import Mean, photo_means
 from featurex.analyses.runs import track_results
 from featurex.commands.stimuli.delivery import (
@@ -25,6 +24,7 @@ from featurex.commands.stimuli.settings import MorphSettings
 from featurex.errors import counted, listing
 from featurex.faces.transforms import similarity
 from featurex.formats.pictures import encode_animation
+from featurex.formats.suffixes import is_image
 from featurex.formats.tables import fold, read_written, write_table
 from featurex.inputs.photos.originals import Original, check_in_reach, originals_of, outside_image
 from featurex.inputs.snapshot import Snapshot

@@ -84,8 +84,9 @@ def read_shapes(
         if each.image and size[1] == 2
     }
     files = [str(each.file) for each in specimens]
+    first, labels = digitised[0], _labels(digitised, size[0])
     return Shapes(
-        list(seen), points, digitised[0].triangles, files, curves, photos, labels=_labels(digitised, size[0])
+        list(seen), points, first.triangles, files, curves, photos, labels=labels, has_scale=bool(first.scale)
     )
 
 

@@ -52,6 +52,8 @@ class Shapes:
         The lines that a lab's own template draws through its points, counted from 0.
     labels : tuple of str
         The points' names, if they were asked for by name.
+    has_scale : bool
+        Whether the coordinates were multiplied by the SCALE of a TPS file.
     """
 
     ids: list[str]
@@ -62,6 +64,7 @@ class Shapes:
     photos: dict[str, PhotoLink] = field(default_factory=dict)
     lines: tuple[tuple[int, ...], ...] | None = None
     labels: tuple[str, ...] = ()
+    has_scale: bool = False
 
 
 @dataclass(frozen=True, eq=False)

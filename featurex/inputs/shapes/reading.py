@@ -40,6 +40,8 @@ def read_source(
         facts: dict[str, Any] = {"photo": vars(shapes.photos[id])} if id in shapes.photos else {}
         if estimate and not fault and len(missing := np.flatnonzero(np.isnan(points).any(axis=1))):
             facts[ESTIMATED] = (missing + 1).tolist()
+        if file.lower().endswith(".tps"):
+            facts["has_scale"] = shapes.has_scale
         digest = hashlib.sha256(mesh + points.tobytes()).hexdigest()
         entries.append(
             Entry(

@@ -1,21 +1,11 @@
 """Declare the settings of `import`."""
 
-import re
 from dataclasses import KW_ONLY
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from featurex.errors import InputError
 from featurex.inputs.subjects.settings import Linking
-from featurex.settings import REQUIRED, Option, Settings, choice, path, paths, switch
-
-
-def _size(name: str, value: Any) -> tuple[int, int]:
-    if not (found := re.fullmatch(r"[(\[ ]*([1-9]\d{0,5})[x×, ]+([1-9]\d{0,5})[)\] ]*", str(value).lower())):
-        raise InputError(
-            f"`{name}` cannot be {value!r}. Give a width and a height in pixels, such as 1200x1600."
-        )
-    return int(found[1]), int(found[2])
+from featurex.settings import REQUIRED, Option, Settings, choice, path, paths, switch, width_and_height
 
 
 class TemplateSettings(Settings, kw_only=True):
@@ -52,6 +42,6 @@ class ImportSettings(TemplateSettings, Linking):
         None,
         "The photos' width and height. Needed for MediaPipe's points, and for tpsDig's if the photos are unavailable.",
         "str or (int, int)",
-        _size,
+        partial(width_and_height, (1, 999_999)),
         "WxH",
     )

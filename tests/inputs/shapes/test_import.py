@@ -214,3 +214,17 @@ def test_mirrored_specimens_do_not_spoil_the_estimates_of_missing_points(study, 
     study.import_shapes(saved(tmp_path / "s.npz", given), estimate_missing=True)
     expected = estimate_missing(np.delete(true, np.s_[1:10], axis=0))[0]
     assert_allclose(study.landmarks().points[0], expected, atol=1e-6 * np.ptp(expected))
+
+
+@pytest.mark.parametrize(("scale", "has_size"), [("", False), ("SCALE=0.2\n", True)])
+def test_sizes_in_pixels_are_not_compared_with_sizes_in_millimetres(
+    study, tmp_path, undrawn, scale, has_size
+):
+    model = Model(2)
+    shapes = model.shapes(model.weights(12)) * np.linspace(1, 1.5, 12)[:, None, None]
+    for name, rows, end in (("a", range(6), "SCALE=0.1\n"), ("b", range(6, 12), scale)):
+        points = ["".join(f"{x} {y}\n" for x, y in shapes[row]) for row in rows]
+        text = "".join(f"LM=24\n{each}ID=s{row}\n{end}" for row, each in zip(rows, points, strict=True))
+        (tmp_path / f"{name}.tps").write_text(text, encoding="utf-8")
+        study.import_shapes(tmp_path / f"{name}.tps")
+    assert ("centroid_size" in study.measure().measures) == has_size
