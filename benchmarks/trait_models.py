@@ -1,12 +1,13 @@
 """How well each feature set of `featurex traits` predicts real ratings, and whether its tests and intervals hold.
 
-python benchmarks/trait_models.py [unposed] [london] [nulls] [coverage]
+python benchmarks/trait_models.py [unposed] [london] [nulls] [sizes] [coverage]
 """
 
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -112,6 +113,20 @@ def nulls(trials: int = 500) -> pd.DataFrame:
     return pd.DataFrame(found)
 
 
+def sizes() -> pd.DataFrame:
+    """The smallest effect that the default verdict finds in random unposed faces, for 1 trait and for 20."""
+    faces, rng, found = unposed_faces(), np.random.default_rng(0), {}
+    for size, count in product((50, 100, 200, len(faces.table)), (1, 20)):
+        rows = rng.permutation(len(faces.table))[:size]
+        *sets, shape = faces.sets("structural,appearance,all,shape", rows)
+        traits = [Trait(str(n), rng.standard_normal(size)) for n in range(count)]
+        study = trait_study(
+            {"all": replace(group_of(sets, traits), shape=shape)}, repeats=0, permutations=9999
+        )
+        found[size, count] = study.verdicts.smallest_effect.median()
+    return pd.Series(found).unstack()
+
+
 def covered(faces: Faces, model: str, seed: int, size: int = 94) -> list[tuple[str, bool, float, float]]:
     """One study's scores: whether the best model's interval holds the truth, its width, and the score's bias.
 
@@ -160,6 +175,6 @@ def coverage(studies: int = 40) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    tables = {each.__name__: each for each in (unposed, london, nulls, coverage)}
+    tables = {each.__name__: each for each in (unposed, london, nulls, sizes, coverage)}
     for name in sys.argv[1:] or tables:
         print(name, tables[name]().round(3).to_string(), sep="\n", flush=True)

@@ -7,6 +7,8 @@ from typing import Any
 from featurex.errors import InputError
 from featurex.settings import Option, Settings, choice, number, switch, width_and_height
 
+_LEAST_SIDE, _MOST_SIDE = 16, 10_000
+
 
 def _background(name: str, value: Any) -> str:
     """Convert a background to `transparent`, or to a colour written as #rrggbb."""
@@ -42,7 +44,7 @@ class PictureSettings(Settings, kw_only=True):
         None,
         "The pictures' width and height.",
         "str or tuple of int",
-        partial(width_and_height, (16, 10_000)),
+        partial(width_and_height, (_LEAST_SIDE, _MOST_SIDE)),
         "WxH",
         "what suits the typical head",
     )

@@ -102,4 +102,5 @@ def _gap(gap: Gap) -> str:
     random = (
         "the furthest two of as many random sets" if gap.among > 2 else "two random sets of as many subjects"
     )
-    return f"{which} lie {significant(gap.distance)} apart; {random} would lie about {significant(gap.by_chance)} apart."
+    distance, by_chance = significant(gap.distance), significant(gap.by_chance)
+    return f"{which} lie {distance} apart; {random} would lie about {by_chance} apart."
