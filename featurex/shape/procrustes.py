@@ -105,7 +105,11 @@ class Procrustes:
 
 
 def gpa(
-    landmarks: np.ndarray, project: bool = True, full: bool = False, iterations: int = _MOST_ITERATIONS
+    landmarks: np.ndarray,
+    project: bool = True,
+    full: bool = False,
+    iterations: int = _MOST_ITERATIONS,
+    warn: bool = True,
 ) -> Procrustes:
     """Superimpose specimens by generalised Procrustes analysis: unit size, and no reflection.
 
@@ -122,7 +126,9 @@ def gpa(
         Whether to choose each specimen's size too, as Morpho's `procSym` does. Otherwise the fit is that of
         geomorph's `gpagen`.
     iterations : int
-        The most to run. A fit that needs more logs a warning.
+        The most to run.
+    warn : bool
+        Whether to log a warning if the fit needs more iterations.
 
     Returns
     -------
@@ -162,7 +168,7 @@ def gpa(
         change = float(np.linalg.norm(mean - previous))
         if change < _TOLERANCE:
             break
-    else:
+    if warn and change >= _TOLERANCE:
         log.warning(
             "The Procrustes fit did not converge in %d iterations: its mean last moved by %.1g. The specimens "
             "may have little shape in common, or their points may be in different orders.",

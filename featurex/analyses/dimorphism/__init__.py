@@ -23,4 +23,4 @@ def _variables(folder: Path) -> list["Variable"]:
     return variables_in(folder)
 
 
-DIMORPHISM = Analysis("dimorphism", DimorphismSettings, revision=6, run=_run, variables=_variables)
+DIMORPHISM = Analysis("dimorphism", DimorphismSettings, revision=7, run=_run, variables=_variables)

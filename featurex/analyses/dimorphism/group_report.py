@@ -63,6 +63,8 @@ def overview_blocks(
     if "angles" in tables:
         caption += (
             " The angles between the groups’ sex vectors are corrected for noise, and the tables test them."
+            " An angle of 0° is no wider than noise would make it. An angle is unknown (? or empty) if a group’s"
+            " sexes differ by no more than noise."
         )
     draw = partial(overview.comparison, tables["groups"], cva_rows(tables["summary"]), tables.get("angles"))
     blocks: list[Block] = [Figure("groups", caption, draw, named_rows=True)]

@@ -79,17 +79,18 @@ def _angle_matrix(axes: Axes, labels: list[str], pairs: pd.DataFrame) -> None:
     if len(labels) > _MOST_NUMBERED:
         axes.figure.colorbar(mesh, ax=axes)
     else:
-        for y, x in np.argwhere(~np.isnan(angles)):
+        for y, x in np.argwhere(places[:, None] != places):
             colour = "white" if angles[y, x] > 55 else "black"
-            axes.text(x, y, f"{angles[y, x]:.0f}", ha="center", va="center", size=6, color=colour)
+            text = "?" if np.isnan(angles[y, x]) else f"{angles[y, x]:.0f}"
+            axes.text(x, y, text, ha="center", va="center", size=6, color=colour)
     axes.set_xticks(
         places,
-        [short(label, 12, labels) for label in labels],
+        [short(label, 20, labels) for label in labels],
         rotation=45,
         ha="right",
         rotation_mode="anchor",
     )
-    axes.set(title="Angles between the groups (°)", xlim=(len(labels) - 0.5, -0.5))
+    axes.set(title="Angles between the groups (°),\ncorrected for noise", xlim=(len(labels) - 0.5, -0.5))
 
 
 def sex_maps(changes: Mapping[str, tuple[Artist, np.ndarray]]) -> bytes:

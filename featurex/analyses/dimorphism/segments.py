@@ -64,7 +64,8 @@ def segment_r2(
     weights = np.array([np.full(len(positive), 1 / len(positive)), contrast / np.linalg.norm(contrast)])
     dtype = np.float32 if fit.landmarks.size > MOST_NUMBERS else np.float64
     for segment in np.flatnonzero(np.bincount(segments) > 2):
-        own = gpa(fit.subset(points=np.flatnonzero(segments == segment), dtype=dtype))
+        # A segment along a line, such as the nose's ridge, can turn about that line. Its fit settles slowly.
+        own = gpa(fit.subset(points=np.flatnonzero(segments == segment), dtype=dtype), warn=False)
         mean, effect = own.weighted(weights)
         r2[segment] = (effect**2).sum() / max((own.distances_from(mean) ** 2).sum(), 1e-20)
     return r2

@@ -6,10 +6,11 @@ import pytest
 from sklearn.decomposition import PCA
 
 from featurex import InputError
-from featurex.analyses.dimorphism import figures
+from featurex.analyses.dimorphism import figures, overview
 from featurex.analyses.dimorphism.analysis import study_dimorphism
 from featurex.analyses.dimorphism.groups import distance_table
 from featurex.analyses.dimorphism.scoring import Cohort, ScoringOptions
+from featurex.analyses.dimorphism.segments import segment_r2
 from featurex.analyses.dimorphism.tables import classification
 from featurex.shape import gpa
 from featurex.stats.effects import Effect, compare_effects, length_estimates, random_signs
@@ -195,3 +196,21 @@ def test_the_comparison_of_sex_vectors_keeps_families_together(model, imported, 
     assert (
         kept.angles.p[0] > 0.05 and (kept.groups.distance_high - kept.groups.distance_low > 1.5 * width).all()
     )
+
+
+def test_a_segment_that_lies_on_a_line_gives_no_warning_about_the_order_of_points(caplog):
+    rng, segments = np.random.default_rng(0), np.repeat([0, 1], 6)
+    ridge = np.outer(np.arange(6), [10, 0, 0])
+    shapes = np.vstack([ridge, rng.normal(0, 30, (6, 3))]) + rng.normal(0, 0.3, (200, 12, 3))
+    assert (segment_r2(gpa(shapes), np.arange(200) % 2 == 1, segments) < 0.05).all()
+    assert not caplog.text
+
+
+def test_the_matrix_of_angles_names_its_groups_and_marks_an_unknown_angle():
+    groups = pd.DataFrame({"group": ["United Kingdom", "Iran"], "angle_to_height": np.nan})
+    groups[["distance", "distance_low", "distance_high", "distance_corrected"]] = 0.02
+    aucs = groups[["group"]].assign(auc=0.8, auc_low=0.7, auc_high=0.9)
+    pairs = pd.DataFrame({"group": ["United Kingdom"], "other_group": "Iran", "angle_corrected": np.nan})
+    matrix = overview.comparison(groups, aucs, pairs).axes[-1]
+    assert {label.get_text() for label in matrix.get_xticklabels()} == set(groups.group)
+    assert [text.get_text() for text in matrix.texts] == ["?", "?"]
