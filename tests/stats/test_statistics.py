@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import false_discovery_control
 
 from featurex.stats.correlation import partial_correlation, permutation_fdr, rv_matrix
 from featurex.stats.discriminant import canonical_axis, mean_difference, regression_axis
@@ -105,6 +106,13 @@ def test_permutation_fdr_counts_across_tables():
     second = np.array([[0.02, np.nan], [0.4, np.nan], [0.95, np.nan], [0.85, np.nan]])
     q = permutation_fdr([first, second])
     close(np.concatenate(q), [1 / 4, 6 / 4 / 3, 3 / 4 / 2, np.nan])
+
+
+def test_permutation_fdr_is_benjamini_and_hochbergs_under_a_uniform_null():
+    observed = np.array([0.031, 0.01, 0.6, 0.03, 0.032])
+    null = np.linspace(0, 1, 50_000).reshape(-1, 5)
+    (q,) = permutation_fdr([np.vstack([observed, null])])
+    close(q, false_discovery_control(observed), 0.001)
 
 
 def test_rv_matches_factominer(case):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from featurex import InputError, Study
-from featurex.store.folder import remove_files
+from featurex.store.folder import Folder, remove_files
 from featurex.store.index import read_arrays
 from tests.systems import open_in_excel
 
@@ -114,6 +114,22 @@ def test_an_erasure_passes_over_damaged_records_and_names_the_files_that_it_cann
     decisions = (study.path / "review.json").read_text()
     study.exclude("person000", erase=True)
     assert (study.path / "review.json").read_text() == decisions
+
+
+def test_an_erasure_removes_the_half_written_files_of_a_killed_command(study):
+    study.measure()
+    left = study.path / "measure/.0123456789ab.partial"
+    left.write_bytes((study.path / "measure/measures.csv").read_bytes())
+    study.exclude("person000", erase=True)
+    assert list(study.path.rglob("*.partial")) == []
+
+
+def test_a_decision_that_was_made_just_before_the_lock_is_not_overwritten(study):
+    opened_earlier = Folder(study.path)
+    study.exclude("person000")
+    with opened_earlier.locked():
+        opened_earlier.save_decisions()
+    assert "person000" not in study.measure().measures.subject.tolist()
 
 
 def test_a_forgotten_result_is_kept_among_the_earlier_ones(study):

@@ -104,6 +104,15 @@ def test_a_wrong_id_pattern_does_no_lasting_harm(two_each, how):
     assert (theirs(lab), len(lab.used())) == ([], 11)
 
 
+def test_a_new_face_under_the_old_name_of_an_excluded_photo_is_used(lab):
+    lab.run("extract", "photos")
+    lab.run("exclude", "f02")
+    Path("photos/f02.jpg").rename("photos/blurred.jpg")
+    lab.add("f20", "photos/f02.jpg")
+    assert "until you decide" not in lab.run("update")
+    assert {"f02", "blurred"} & set(lab.used()) == {"f02"}
+
+
 def test_erasing_reaches_the_exports_in_the_study(lab):
     lab.run("extract", "photos")
     lab.run("table", "-o", "study/all.csv")

@@ -132,6 +132,15 @@ def test_replicates_have_the_f_of_a_one_way_anova():
     assert found.f == pytest.approx(expected.statistic) and found.p == pytest.approx(expected.pvalue, abs=0.1)
 
 
+def test_repeatability_allows_for_unequal_numbers_of_replicates():
+    values, owners = np.array([1.0, 2, 3, 4, 5, 9, 7, 8]), np.array([0, 0, 0, 0, 0, 1, 2, 2])
+    found = replicate_anova(values[:, None], owners, np.arange(8)[None])
+    # Lessells and Boag (1987): n0 is (8 - 30 / 8) / 2, where the mean number of replicates would be 8 / 3.
+    between, within, n0 = 48.375 / 2, 10.5 / 5, 2.125
+    of_subjects = (between - within) / n0
+    assert found.repeatability == pytest.approx(of_subjects / (of_subjects + within))
+
+
 def test_a_small_and_varied_group_does_not_seem_to_differ_in_mean():
     rng = np.random.default_rng(0)
     orders, is_small = shuffles(75, 99, rng), np.arange(75) < 15
