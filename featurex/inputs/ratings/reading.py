@@ -65,7 +65,9 @@ def _layout(tables: list[Table], settings: RatingsSettings, findings: list[str])
             f"{table.source} is an export of {platform.name} with no answers. If your own code saved the ratings, "
             f"give `value` one of: {listing(table.columns, 40)}."
         )
-    if not qualtrics.is_export(table):
+    if qualtrics.is_export(table):
+        table = qualtrics.without_spam(table, findings)
+    else:
         for each in tables:
             _check_titles(each)
     return find_layout(_chosen(table, settings.trials, findings), settings)

@@ -126,11 +126,14 @@ def _faces(
             named = _titled(table, "face", named) or named
         if named and len(set(_names(rated[named])) - {""}) > 1:
             return named, _names(answers[named])
+        # A question that a rater answers again and again is asked about each face, so it is not a face itself.
+        raters = cells(rated, _rater(table, rated, settings) or FILE)
+        is_asked_once = not pd.MultiIndex.from_arrays([raters, rated[QUESTION]]).has_duplicates
         readings = [(f"If {listing(rated[QUESTION].unique(), 3)} are faces", {"face": QUESTION})]
         raise ask(
             f"{table.source}: no column names a picture on the trials with answers. Give `face` one of: "
             f"{listing((column for column in rated if rated[column].nunique() > 1), 40)}.",
-            readings if rated[QUESTION].nunique() > 2 else [],
+            readings if is_asked_once and rated[QUESTION].nunique() > 2 else [],
             settings,
         )
     ordered = sorted(found, key=lambda column: -(found[column][rated.index] != "").sum())

@@ -210,3 +210,10 @@ def test_files_from_real_use(shared, read, name, shape, hint):
     assert means.shape == shape
     if name.startswith("gorilla"):
         assert means.rating["f01"] == 17.25
+
+
+@pytest.mark.parametrize("status", [8, "Spam"])
+def test_spam_is_left_out(truth, saved, read, status):
+    rows = export(loop(truth, "{face}.jpg - "))
+    spam = [rows[-1][0], status, *rows[-1][2:5], "R_spam", *rows[-1][6:]]
+    truth.check(read(saved([*rows, spam])), Q3="trust", Q4="warm")

@@ -97,3 +97,37 @@ def test_the_logs_of_two_programs_are_not_mixed(log, saved):
     other = saved([{"trials.thisN": 0, "image": "f01.jpg", "slider.response": 3} | about], "other.csv")
     with pytest.raises(InputError, match="come from jsPsych and PsychoPy"):
         Study.ratings([log(pictured), other])
+
+
+def shown_then_rated(truth, *pictures):
+    rows = []
+    for rater in range(9):
+        trials = [{"trial_type": "survey-text", "response": json.dumps({"age": 20 + rater})}]
+        for face, trust, warm in truth.trials(rater):
+            trials += [{"trial_type": "image", "stimulus": each.format(face)} for each in pictures]
+            trials.append({"trial_type": "survey", "response": json.dumps({"trust": trust, "warm": warm})})
+        rows += [trial | {"trial_index": number} for number, trial in enumerate(trials)]
+    return rows
+
+
+def test_a_mask_between_the_face_and_its_rating(truth, saved, read):
+    rows = shown_then_rated(truth, "cross.png", "{}.jpg", "mask.png", "blank.png")
+    truth.check(read(saved(rows)), trust="trust", warm="warm")
+
+
+def test_questions_asked_about_every_face_are_not_offered_as_faces(truth, saved):
+    with pytest.raises(InputError, match="no column names a picture") as error:
+        Study.ratings(saved(shown_then_rated(truth)))
+    assert "are faces" not in str(error.value)
+
+
+def test_two_gorilla_sliders_with_one_name_are_two_traits(truth, saved, read):
+    rows = [
+        {"Participant Private ID": rater, "Trial Number": trial, "Spreadsheet: face": f"{face}.jpg"}
+        | {"Component Name": "Slider", "Object Name": "Slider", "Object Number": number}
+        | {"Response Type": "response", "Response": answer}
+        for rater in range(9)
+        for trial, (face, trust, warm) in enumerate(truth.trials(rater), 1)
+        for number, answer in ((2, 1), (2, trust), (3, warm))
+    ]
+    truth.check(read(saved(rows)), **{"Slider 2": "trust", "Slider 3": "warm"})

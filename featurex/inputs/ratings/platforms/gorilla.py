@@ -29,12 +29,16 @@ def _answers(frame: pd.DataFrame) -> pd.DataFrame:
     answer = cells(frame, "Response")
     screen = cells(frame, "Screen Name", "Screen", "Screen Number")
     control = cells(frame, "Question Key", "Zone Name", "Object Name", "Zone Type", "Component Name")
+    part = _joined([cells(frame, "Task Name"), cells(frame, "Display", "Spreadsheet: display")])
+    # Two objects on one screen can have the same name, such as the default "Slider".
+    number = cells(frame, "Object Number", "Object ID")
+    namesakes = number.groupby([cells(frame, "Task Version"), part, screen, control]).transform("nunique")
+    control = control.mask(namesakes > 1, control + " " + number)
     # Each button of a scale is a zone of its own, which always gives the same answer.
     is_button = answer.groupby([screen, control]).transform("nunique") == 1
     kind = cells(frame, "Zone Type", "Component Name")
     is_button &= (kind == "") | kind.str.contains("button|click", case=False)
     control = control.mask(is_button & (cells(frame, "Trial Number") != ""), "buttons")
-    part = _joined([cells(frame, "Task Name"), cells(frame, "Display", "Spreadsheet: display")])
     frame = frame.assign(
         **{QUESTION: _joined([screen, control]), ANSWER: answer, COLUMN: "Response", PART: part}
     )
@@ -46,6 +50,7 @@ def _answers(frame: pd.DataFrame) -> pd.DataFrame:
         "Tree Node Key",
         "Trial Number",
         "Screen Number",
+        "Screen Counter",
     )
     screens = pd.concat([*(cells(frame, title) for title in titles), part, screen], axis=1, ignore_index=True)
     visit = (screens != screens.shift()).any(axis=1).cumsum()

@@ -43,9 +43,19 @@ def _answers(frame: pd.DataFrame) -> pd.DataFrame:
     ]
     listed = pd.DataFrame(found, columns=["position", COLUMN, QUESTION, ANSWER]).set_index("position")
     answers = frame.join(listed, how="inner").sort_index(kind="stable")
-    # A face may be shown in a trial of its own, and be rated in the next.
-    earlier = shown.groupby(frame[RUN]).ffill().where(shown.isna()).fillna("")
-    return answers.assign(**{EARLIER_PICTURE: earlier[answers.index].to_numpy()})
+    return answers.assign(**{EARLIER_PICTURE: _earlier(shown, frame[RUN], answers.index).to_numpy()})
+
+
+def _earlier(shown: pd.Series, runs: pd.Series, answered: pd.Index) -> pd.Series:
+    """Give the last picture before each answer, since a face may be shown in one trial and be rated in the next."""
+    pictures = shown
+    while True:
+        earlier = pictures.groupby(runs).ffill().where(shown.isna())[answered]
+        shares = earlier.value_counts(normalize=True)
+        # A picture that comes before most answers is a mask or a blank screen, and the face came before it.
+        if shares.empty or shares.iloc[0] <= 0.5 or pictures.nunique() < 3:
+            return earlier.fillna("")
+        pictures = pictures.mask(pictures == shares.index[0])
 
 
 def _words(stimulus: str) -> str:

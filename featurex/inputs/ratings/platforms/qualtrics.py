@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from itertools import groupby
 from typing import Any
 
-from featurex.errors import listing
+from featurex.errors import counted, listing
 from featurex.formats.tables import Table, fold
 from featurex.inputs.ratings.asking import Reading, ask
 from featurex.inputs.ratings.header import pictures_in, plain, shape
@@ -26,6 +26,7 @@ _LOOP = re.compile(r"[X@]?(?P<turn>\d+)_(?P<tag>.+)")
 _LEGACY_LOOP = re.compile(r"(?P<tag>.+?) ?\((?P<turn>\d+)\)")
 _LIBRARY_FILE = re.compile(r"https?://\S+=((?:IM|F)_\w+)")
 _AUTOMATIC = re.compile(r"Q(ID)?[\d_.]+", re.IGNORECASE)  # a title that its author did not change
+_SPAM = ("8", "12", "spam", "imported spam")  # in the column Status, as a number or as text
 _PARTS = " - "  # between a loop's field, the question, and a statement of a matrix
 
 
@@ -40,6 +41,15 @@ def is_export(table: Table) -> bool:
     return len(fields) > 1 or any(
         "ImportId" in cell or fold(cell) in ("responseid", "response id") for cell in below
     )
+
+
+def without_spam(table: Table, findings: list[str]) -> Table:
+    """Leave out the responses that Qualtrics has marked as spam."""
+    statuses = table.columns.get(table.find("Status") or "", ())
+    if not (spam := {position for position, status in enumerate(statuses) if fold(status) in _SPAM}):
+        return table
+    findings.append(f"Left out {counted(len(spam), 'response')} that Qualtrics marked as spam.")
+    return table.take([position for position in range(len(table.rows)) if position not in spam])
 
 
 def response_id(table: Table) -> str | None:
