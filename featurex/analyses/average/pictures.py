@@ -97,12 +97,14 @@ class Pictures:
         """Give a photo that is read without its backdrop, if the mask asks for that."""
         return replace(photo, is_cut_out=self.settings.mask == "person")
 
+    def misfit(self, photo: Original) -> str:
+        """Give the reason why a photo does not fit the frame, or an empty string."""
+        frame, head = self.frame, bare_head(photo)
+        return frame.misfit(head, self.finish.outline(frame.points(head), frame.scheme))
+
     def misfits(self, photos: Sequence[Original], names: Sequence[str]) -> list[str]:
         """Give the reason why each photo does not fit the frame, or an empty string, and warn of those that do not."""
-        settings, frame, heads = self.settings, self.frame, map(bare_head, photos)
-        reasons = [
-            frame.misfit(head, self.finish.outline(frame.points(head), frame.scheme)) for head in heads
-        ]
+        settings, reasons = self.settings, list(map(self.misfit, photos))
         for reason in sorted(set(reasons) - {""}):
             own = [name for name, each in zip(names, reasons, strict=True) if each == reason]
             log.warning("In %s, %s: %s.", counted(len(own), "picture"), reason, listing(own, 12))

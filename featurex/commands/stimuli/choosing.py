@@ -5,32 +5,39 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from featurex.analyses.average.pictures import Pictures
 from featurex.analyses.context import Context
 from featurex.analyses.naming import rows_named
 from featurex.analyses.runs import track_results
 from featurex.commands.stimuli.delivery import unknown_face
 from featurex.commands.stimuli.matched_sets import MatchedSets, matched_sets
 from featurex.commands.stimuli.settings import StimulusSettings
-from featurex.errors import InputError, listing
+from featurex.errors import InputError, counted, listing
 from featurex.formats.tables import fold
 from featurex.formats.tables.sexes import sexes
+from featurex.inputs.photos.originals import check_in_reach, originals_of
 from featurex.inputs.sample import Sample
 from featurex.inputs.snapshot import Snapshot
 from featurex.parallel import Workers
+from featurex.pictures.framing import CUT
 
 log = logging.getLogger("featurex")
 
 
 @dataclass(frozen=True)
 class Chosen:
-    """The chosen photos, the methods' sentences on how they were chosen, and any matched sets that they form."""
+    """The chosen photos, the methods' sentences on how they were chosen, and any matched sets that they form.
+
+    `pictures` holds the study's frame, if the choice depended on it.
+    """
 
     sample: Sample
     methods: list[str]
     sets: MatchedSets | None = None
+    pictures: Pictures | None = None
 
 
-def chosen_photos(snapshot: Snapshot, settings: StimulusSettings) -> Chosen:
+def chosen_photos(snapshot: Snapshot, settings: StimulusSettings, workers: Workers) -> Chosen:
     """Apply `only`, then `where`, and then choose any matched sets among the photos that are left."""
     sample, methods = _named(snapshot, settings.only), list[str]()
     if not (settings.where or settings.contrast):
@@ -43,9 +50,29 @@ def chosen_photos(snapshot: Snapshot, settings: StimulusSettings) -> Chosen:
         log.info("%s", methods[0])
     if not settings.contrast:
         return Chosen(sample, methods)
+    pictures = None
+    if not settings.separately:
+        check_in_reach(originals_of(sample))
+        pictures = Pictures.of(originals_of(snapshot.sample("photos")), settings, workers)
+        sample = _with_whole_faces(sample, pictures, methods)
     sets = matched_sets(context, sorted(set(sample.subjects)), settings)
     rows = np.flatnonzero(np.isin(sample.subjects, sets.members.index))
-    return Chosen(sample.take(rows), [*methods, sets.methods], sets)
+    return Chosen(sample.take(rows), [*methods, sets.methods], sets, pictures)
+
+
+def _with_whole_faces(sample: Sample, pictures: Pictures, methods: list[str]) -> Sample:
+    """Leave out the faces that the frame cuts. Long faces gather in one set, where cut chins would give it away."""
+    is_cut = np.array([pictures.misfit(photo) == CUT for photo in originals_of(sample)])
+    # A frame that cuts most faces is a close crop that the user has asked for.
+    if not 0 < is_cut.mean() <= 0.5:
+        return sample
+    methods.append(
+        f"The sets were chosen without {counted(int(is_cut.sum()), 'photo')} whose face the frame would cut."
+    )
+    log.warning(
+        "%s Fewer faces are cut with `--align procrustes` or a smaller `--eye-distance`.", methods[-1]
+    )
+    return sample.take(np.flatnonzero(~is_cut))
 
 
 def _named(snapshot: Snapshot, names: tuple[str, ...]) -> Sample:

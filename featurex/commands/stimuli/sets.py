@@ -42,7 +42,7 @@ _TABLE = "stimuli.csv"
 
 def make_stimuli(snapshot: Snapshot, settings: StimulusSettings, workers: Workers) -> pd.DataFrame:
     """Write the pictures of a set with their tables, and return a row for each picture."""
-    chosen = chosen_photos(snapshot, settings)
+    chosen = chosen_photos(snapshot, settings, workers)
     # The key lies beside the folder, so that the folder can be shared as it is.
     key_file = Path(f"{settings.output.resolve()}_key.csv")
     _check_places(snapshot, settings, len(chosen.sample.ids), key_file)
@@ -54,7 +54,10 @@ def make_stimuli(snapshot: Snapshot, settings: StimulusSettings, workers: Worker
     check_in_reach(photos)
     is_whole_study = len(photos) == len((study := snapshot.sample("photos")).ids)
     reference = photos if settings.separately or is_whole_study else originals_of(study)
-    maker = _Maker.of(photos, reference, settings, workers)
+    if settings.symmetric:
+        check_symmetry(photos[0].scheme)
+    pictures = chosen.pictures or Pictures.of(reference, settings, workers)
+    maker = _Maker.of(pictures, len(photos), reference, settings, workers)
 
     key = pd.DataFrame(
         {"id": sample.ids, "subject": sample.subjects, "source": [str(each.path) for each in photos]}
@@ -110,12 +113,15 @@ class _Maker:
 
     @classmethod
     def of(
-        cls, photos: list[Original], reference: list[Original], settings: StimulusSettings, workers: Workers
+        cls,
+        pictures: Pictures,
+        count: int,
+        reference: list[Original],
+        settings: StimulusSettings,
+        workers: Workers,
     ) -> "_Maker":
-        """Prepare to make these photos with the frame and the greys that suit the `reference` photos."""
-        if settings.symmetric:
-            check_symmetry(photos[0].scheme)
-        maker = cls(Pictures.of(reference, settings, workers), settings, tile_side(len(photos)))
+        """Prepare to make `count` pictures with the greys that suit the `reference` photos."""
+        maker = cls(pictures, settings, tile_side(count))
         if not settings.match:
             return maker
         if settings.match in SPECTRAL and len(set(map(maker.size, reference))) > 1:

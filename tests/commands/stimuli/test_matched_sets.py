@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -53,3 +54,17 @@ def test_impossible_sets_are_refused(sample_study, tmp_path, options, message):
     with pytest.raises(InputError, match=message):
         sample_study().stimuli(tmp_path / "sets", subjects=TABLE, **options)
     assert not (tmp_path / "sets").exists()
+
+
+def test_faces_that_the_frame_cuts_are_not_chosen(sample_study, tmp_path):
+    study, frame = sample_study(), {"size": "120x140", "eye_distance": 40}
+    study.stimuli(tmp_path / "all", subjects=TABLE, only=list(TABLE.id), eye_level=50, **frame)
+    chins = pd.Series(
+        {id: np.loadtxt(tmp_path / f"all/{id}.tem", skiprows=1, max_rows=189)[129, 1] for id in TABLE.id}
+    ).sort_values()
+    # The lower edge passes just above the lowest chin.
+    frame["eye_level"] = 50 + 139.5 - chins.iloc[-2:].mean()
+    lengths = chins.rename("length").rename_axis("id").reset_index()
+    sets = study.stimuli(tmp_path / "sets", subjects=lengths, contrast="length", extremes=2, **frame)
+    assert chins.index[-1] not in set(sets.id) and not sets.misfit.str.contains("cuts").any()
+    assert "the frame would cut" in (tmp_path / "sets/methods.txt").read_text(encoding="utf-8")
