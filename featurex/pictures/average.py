@@ -53,7 +53,7 @@ class Blend:
         self._weight, self._missing = np.zeros((2, *size[::-1]), np.float32)
         self._total, self._has_edges = 0.0, False
         self._cheeks = _cheeks(shape, scheme, size) if texture else []
-        # The sums of the members' weights, and of the weighted logarithms of their cheeks' detail.
+        # The sums of the members' weights, and of the weighted detail of their cheeks.
         self._detail = np.zeros(2)
         lips = scheme.outline(shape, "inner_lips")
         self._near_mouth, self._mouth = outline_patch(lips, size, self._unit, _AROUND_TEETH)
@@ -83,7 +83,7 @@ class Blend:
             total += np.sqrt(_amplitude(band)) * _resized(weights, total)
         if self._cheeks:
             detail = self._cheek_detail(_greys(face.pixels[cheek]) for cheek in self._cheeks)
-            self._detail += weight * np.array([1, np.log(detail + _QUIET)])
+            self._detail += weight * np.array([1, detail])
 
     def merge(self, other: "Blend") -> "Blend":
         self._colour += other._colour
@@ -135,7 +135,7 @@ class Blend:
         """
         if not self._cheeks:
             return np.float32(1)
-        wanted = np.exp(self._detail[1] / self._detail[0]) - _QUIET
+        wanted = self._detail[1] / self._detail[0]
         cheeks = [(_greys(pixels[cheek]), lost[cheek]) for cheek in self._cheeks]
         details = [
             self._cheek_detail(grey + np.float32(each) * more for grey, more in cheeks) for each in _STRENGTHS

@@ -93,17 +93,20 @@ def test_an_average_fades_out_where_few_photos_reach(shape):
     assert (mean[:28] == 100).all()
 
 
-@pytest.mark.parametrize("blur", [0.4, 0.8, 1.5])
-def test_an_average_has_its_members_detail_whatever_the_camera(faces, blur):
+@pytest.mark.parametrize(
+    ("blur", "grain"), [(0.4, [25]), (0.8, [25]), (1.5, [25]), (0.8, [12, 12, 40])], ids=str
+)
+def test_an_average_has_its_members_detail_whatever_the_camera_and_skin(faces, blur, grain):
     rng, points = np.random.default_rng(0), levelled(faces[0].points, FRL) * 110 + [119.5, 50]
-    grains = [cv2.GaussianBlur(rng.normal(128, 25, SIZE[::-1]), (0, 0), blur) for _ in range(12)]
+    grains = [cv2.GaussianBlur(rng.normal(128, sd, SIZE[::-1]), (0, 0), blur) for sd in np.resize(grain, 12)]
     members = [Portrait(np.dstack([each] * 3).astype(np.uint8), points, FRL) for each in grains]
 
     def detail(face):
         grey = face.pixels[..., 0].astype(np.float32)
         return (grey - cv2.GaussianBlur(grey, (0, 0), 1.1))[80:150, 50:190].std()
 
-    assert 0.9 < detail(average(members, [1] * 12, points, FRL, SIZE)) / detail(members[0]) < 1.05
+    usual = np.mean([detail(each) for each in members])
+    assert 0.9 < detail(average(members, [1] * 12, points, FRL, SIZE)) / usual < 1.05
 
 
 @pytest.mark.parametrize("gain", [0.7, 1.15])
