@@ -84,7 +84,12 @@ def test_refused(study, undrawn, monkeypatch, command, settings, message):
     [
         ("anatomy.LARGEST_GROUP", "morphospace", {}, "A group has 24 subjects"),
         ("traits.step.LARGEST_GROUP", "traits", {"traits": "age"}, "A group has 24 shapes"),
-        ("morphospace.step.MOST_GROUPS", "morphospace", {"group": "sex"}, "gives 2 groups, and 1 can be"),
+        (
+            "morphospace.step.MOST_GROUPS",
+            "morphospace",
+            {"group": "sex"},
+            "gives 2 groups, and at most 1 can be",
+        ),
     ],
 )
 def test_past_a_limit(study, monkeypatch, limit, command, settings, message):
@@ -99,7 +104,7 @@ def test_files_of_features(study, tmp_path, monkeypatch):
         pd.DataFrame({"id": IDS, "width": np.arange(COUNT) / 2}).to_csv(
             tmp_path / folder / "own.csv", index=False
         )
-    with pytest.raises(InputError, match="Two files of `features` have one name"):
+    with pytest.raises(InputError, match="Two files of `features` have the same name"):
         study.traits("age", features=[str(tmp_path / folder / "own.csv") for folder in "ab"])
     TABLE[["id"]].to_csv(tmp_path / "bare.csv", index=False)
     with pytest.raises(InputError, match="no column besides its ids"):

@@ -41,7 +41,7 @@ def test_what_was_made_from_the_shape_is_no_discovery(study):
     assert not signature.pcs.evidence[signature.pcs.trait == "cva"].any()
     assert (signature.folder / "morphs/all_cva_regression_high.csv").exists()
     assert study.traits("cva", features="sex", repeats=1, permutations=99).verdicts.evidence[0]
-    with pytest.raises(InputError, match="made from the shape"):
+    with pytest.raises(InputError, match="computed from the shapes"):
         study.dimorphism("averageness")
 
 

@@ -173,9 +173,26 @@ def test_least_squares_with_more_columns_than_rows(name):
         np.testing.assert_allclose(ours, PEERS[name](*data), atol=1e-6)
 
 
-@parametrize_with_checks([*map(BankClassifier, CLASSIFIERS), *map(BankRegressor, REGRESSORS)])
+def checks_of_double_precision(estimator):
+    checks = ["check_methods_sample_order_invariance", "check_methods_subset_invariance"]
+    reason = "Parzen windows are summed in single precision. The next test allows for its rounding."
+    return dict.fromkeys(checks, reason) if estimator.learner == "parzen" else {}
+
+
+@parametrize_with_checks(
+    [*map(BankClassifier, CLASSIFIERS), *map(BankRegressor, REGRESSORS)],
+    expected_failed_checks=checks_of_double_precision,
+)
 def test_scikit_learns_estimator_contract(estimator, check):
     check(estimator)
+
+
+def test_a_parzen_prediction_does_not_depend_on_the_other_rows():
+    split, values, _ = problem()
+    model = BankClassifier("parzen").fit(split.train, values[:, 0] > 10)
+    rows = np.arange(len(split.test))[::-2]
+    expected = model.predict_proba(split.test)[rows]
+    np.testing.assert_allclose(model.predict_proba(split.test[rows]), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("state", [None, np.int64(3), np.random.RandomState(3)])

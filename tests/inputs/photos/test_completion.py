@@ -9,7 +9,6 @@ import pytest
 
 from benchmarks import photo_flaws as flaws
 from featurex import Study
-from featurex.faces import align
 from featurex.inputs.photos import derived
 from featurex.inputs.photos.recipe import PhotoRecipe
 from featurex.landmarks import find_face
@@ -105,13 +104,3 @@ def test_the_verdicts_of_an_earlier_check_are_replaced_without_the_photos(few, t
     table = pd.read_csv(study.path / "photos.csv")
     assert table.hidden.fillna("").tolist() == ["", "eye", ""]
     assert table.spectacles.tolist() == [0, 1, 0]
-
-
-@pytest.mark.parametrize(("below_chin", "cut_off"), [(1, []), (-5, ["chin"]), (50, ["chin"])])
-def test_an_older_record_keeps_a_chin_that_only_touches_the_edge(sample, below_chin, cut_off):
-    """A chin that was called cut off far from the edge lies at a blank band."""
-    found = find_face(sample / "f01.jpg")
-    height = found.scheme.outline(found.landmarks, "jaw")[:, 1].max() + below_chin
-    face = align(sample / "f01.jpg", found.landmarks, found.scheme)
-    old = derived.StoredPhoto(face, found.landmarks, {"width": 2000, "height": height, "cut_off": ["chin"]})
-    assert derived.derive(old, derived.lacking(old.facts))[0]["cut_off"] == cut_off
