@@ -3,7 +3,8 @@
 A message names a setting as Python does, in backticks: `id_column`. The command line shows that as a flag.
 """
 
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Collection, Iterable, Mapping
 
 
 class InputError(ValueError):
@@ -20,6 +21,19 @@ def listing(items: Iterable[object], most: int = 8) -> str:
 def counted(number: int, noun: str) -> str:
     """Write a number with its noun in the singular or the plural, as in `1 photo` and `2 photos`."""
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def did_you_mean(word: str, spellings: Mapping[str, str]) -> str:
+    """Return a sentence that suggests the nearest known name, or an empty string.
+
+    The keys of `spellings` are compared with `word`, and its values are the names as the user should type them.
+    A name that starts with the word, as `age (years)` does with `age`, comes before a similar spelling.
+    """
+    from difflib import get_close_matches
+
+    longer = [each for each in spellings if re.match(rf"{re.escape(word)}\b", each)]
+    near = longer or get_close_matches(word, spellings, 1, 0.75)
+    return f" Did you mean {spellings[near[0]]!r}?" if near else ""
 
 
 def check_choice(setting: str, value: str, allowed: Collection[str]) -> None:

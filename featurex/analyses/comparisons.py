@@ -4,13 +4,12 @@ import operator
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 
 import numpy as np
 
 from featurex.analyses.conditions import Comparison, Term
-from featurex.errors import InputError, listing
+from featurex.errors import InputError, did_you_mean, listing
 from featurex.formats.tables import MISSING, Table, fold
 from featurex.formats.tables.sexes import sexes
 from featurex.inputs.subjects.matching import loose
@@ -129,9 +128,7 @@ class Column:
         if self.is_numeric and not (self.names or self.holds_answers or self.table.is_labelled(self.name)):
             self._number(value)
         known = sorted({*self.levels, *self.other_levels} - {""})
-        spellings = {fold(level): level for level in known}
-        near = get_close_matches(fold(value.text), spellings, 1, 0.75)
-        guess = f" Did you mean {spellings[near[0]]!r}?" if near else ""
+        guess = did_you_mean(fold(value.text), {fold(level): level for level in known})
         raise InputError(
             f"`where` names {value.text!r}, but {self.name} has no such value.{guess} Its values are: "
             f"{listing(known, 20)}."

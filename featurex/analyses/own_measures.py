@@ -3,14 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 
 import numpy as np
 
 from featurex.analyses.anatomy import Anatomy
 from featurex.analyses.measure_names import unit_of
-from featurex.errors import InputError, listing
+from featurex.errors import InputError, did_you_mean, listing
 from featurex.formats.tables import fold
 from featurex.inputs.sample import Sample
 from featurex.inputs.scans.naming import named_points
@@ -121,8 +120,7 @@ class Measurer:
             return self._numbered(int(number[1]))
         if (name := self._spellings.get(fold(term))) is not None:
             return self._named[name]
-        near = get_close_matches(fold(term), self._spellings, 1, 0.75)
-        guess = f" Did you mean {self._spellings[near[0]]!r}?" if near else ""
+        guess = did_you_mean(fold(term), self._spellings)
         names = f", or one of: {listing(self._named, 45)}" if self._named else ""
         raise InputError(
             f"The {self.sample.kind} have no point named {term[:60]!r}.{guess} Give a number from 1 to "

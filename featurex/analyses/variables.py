@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from difflib import get_close_matches
 from functools import cached_property, partial
 from typing import Any
 
@@ -17,7 +16,7 @@ from featurex.analyses.measure_names import MEANINGS, unit_of
 from featurex.analyses.own_measures import OWN_MEASURES, Measurer, own_meaning, own_unit, with_parts
 from featurex.analyses.settings import MEASURES_REVISION
 from featurex.colour.skin import COLOURS
-from featurex.errors import InputError, listing
+from featurex.errors import InputError, did_you_mean, listing
 from featurex.formats.tables import Table, fold
 from featurex.inputs.places import folder_names
 from featurex.inputs.roster import Row, is_usable
@@ -136,8 +135,8 @@ class Variables:
     def unknown(self, name: str, setting: str) -> InputError:
         """Return the error for a name that is neither a column nor a variable."""
         table, made = self.snapshot.joined.table, list(dict.fromkeys(each.name for each in self.made()))
-        near = _nearest(name, [*(table.columns if table else ()), *made])
-        guess = f" Did you mean {near!r}?" if near else ""
+        known = [*(table.columns if table else ()), *made]
+        guess = did_you_mean(fold(name), {fold(each): each for each in known})
         shown = listing([each for each in made if not _LATER_PC.fullmatch(each)], 60)
         later = "An analysis's scores and types can be used once it has run, and while it is up to date."
         if not table:
@@ -326,13 +325,6 @@ class Variables:
             name: dict.fromkeys(whole.ids, np.nan) | dict(zip(sample.ids, values.tolist(), strict=True))
             for name, values in Anatomy(sample).measures().items()
         }
-
-
-def _nearest(name: str, known: Sequence[str]) -> str | None:
-    """Find a known name that starts with this word, as `Age (years)` does with `age`, or else a similar spelling."""
-    names = {fold(each): each for each in known}
-    longer = [each for each in names if re.match(rf"{re.escape(fold(name))}\b", each)]
-    return next((names[each] for each in longer or get_close_matches(fold(name), names, 1, 0.75)), None)
 
 
 def _roster_column(rows: Sequence[Mapping], name: str) -> Values:

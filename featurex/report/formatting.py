@@ -43,9 +43,9 @@ def p_is(p: float) -> str:
     return "p < 0.0001" if p < 1e-4 else f"p = {probability(p)}"
 
 
-def with_and(words: Sequence[str]) -> str:
+def with_and(words: Sequence[str], conjunction: str = "and") -> str:
     """Join words as in `a, b and c`."""
-    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+    return f" {conjunction} ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
 def reduction(groups: Sequence[str]) -> str:

@@ -331,4 +331,6 @@ def _no_evidence_sentence(without_finding: Sequence[Test], notable: Sequence[Tes
         dict.fromkeys(tagged(t.label, t.group) if t.label in elsewhere else t.label for t in without_finding)
     )
     count = counted(len(without_finding), "other test" if notable else "test")
-    return f"No evidence {claim.format(listing(names, _MOST_FINDINGS))}, in {count}."
+    if len(names) > _MOST_FINDINGS:
+        names[_MOST_FINDINGS:] = [f"{len(names) - _MOST_FINDINGS} more"]
+    return f"No evidence {claim.format(with_and(names, 'or'))} ({count})."

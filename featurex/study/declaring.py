@@ -7,6 +7,7 @@ from enum import Enum
 from functools import wraps
 from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
+from featurex.errors import did_you_mean
 from featurex.settings import REQUIRED, Settings
 
 Arguments = ParamSpec("Arguments")
@@ -76,10 +77,7 @@ def _declare(
     @wraps(function)
     def method(*positional: Any, **keywords: Any) -> Any:
         for keyword in keywords.keys() - signature.parameters.keys():
-            import difflib
-
-            near = difflib.get_close_matches(keyword, signature.parameters, 1)
-            hint = f" Did you mean {near[0]!r}?" if near else ""
+            hint = did_you_mean(keyword, {name: name for name in signature.parameters})
             raise TypeError(
                 f"{function.__qualname__}() got an unexpected keyword argument {keyword!r}.{hint}"
             )

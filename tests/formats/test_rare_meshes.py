@@ -124,3 +124,31 @@ def test_a_mesh_past_the_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr("featurex.formats.meshes.MAX_MEGABYTES", 1)
     with pytest.raises(InputError, match=r"is over 1 MB. Save it with fewer triangles"):
         read("a.obj", " " * 1_000_001)
+
+
+def test_a_ply_with_texture_coordinates_at_its_vertices(tmp_path):
+    import trimesh
+
+    image = Image.fromarray(np.uint8([[[9, 9, 9]], [[1, 2, 3]]]))
+    image.save(tmp_path / "my skin.png")
+    visual = trimesh.visual.TextureVisuals(uv=[[0, 0.9], [0, 0.1], [0, 0.1]], image=image)
+    data = trimesh.Trimesh(np.eye(3), [[0, 1, 2]], visual=visual, process=False).export(file_type="ply")
+    (tmp_path / "a.ply").write_bytes(data.replace(b"element", b"comment TextureFile my skin.png\nelement", 1))
+    assert_array_equal(read_mesh(tmp_path / "a.ply", True).colours, [[9, 9, 9], [1, 2, 3], [1, 2, 3]])
+    (tmp_path / "my skin.png").unlink()
+    assert read_mesh(tmp_path / "a.ply", True).colours is None
+
+
+def test_a_ply_with_texture_coordinates_at_its_corners_and_two_images(tmp_path):
+    red, green, blue, white = [255, 0, 0], [0, 255, 0], [0, 0, 255], [255] * 3
+    Image.fromarray(np.uint8([[red, green], [blue, white]])).save(tmp_path / "a.png")
+    Image.new("RGB", (1, 1), (1, 2, 3)).save(tmp_path / "b.png")
+    header = ["ply", "format ascii 1.0", "comment TextureFile b.png", "comment TextureFile C:\\scans\\a.png"]
+    header += ["element vertex 7", *(f"property float {axis}" for axis in "xyz"), "element face 2"]
+    header += ["property list uchar int vertex_indices", "property list uchar float texcoord"]
+    faces = ["4 0 1 2 3 8 .2 .2 .8 .2 .8 .8 .2 .8 1", "3 4 5 6 6 0 0 0 0 0 0 0"]
+    lines = [*header, "property int texnumber", "end_header", *["0 0 0"] * 7, *faces, ""]
+    (tmp_path / "a.ply").write_text("\r\n".join(lines), newline="")
+    assert_array_equal(
+        read_mesh(tmp_path / "a.ply", True).colours, [blue, white, green, red, *[[1, 2, 3]] * 3]
+    )

@@ -26,3 +26,12 @@ def test_pairs_of_groups_say_what_their_circumstances_did():
     assert "1 of 2 pairs of groups differ: a and b" in sentence and "removal of the smile" in sentence
     (sentence,), _ = _sentences(Verdicts([lost, confounded("b and c")], "{}", tallies={"pairs": "differ"}))
     assert sentence.endswith("No evidence that any of the 2 pairs of groups differ.")
+
+
+def test_tests_that_found_nothing_share_one_sentence():
+    def summary(count):
+        tests = [Test("traits", "all", f"t{n}", 0.5, 0.5, False, claim="it shows") for n in range(count)]
+        return _sentences(Verdicts(tests, "that shape predicts {}"))[1]
+
+    assert summary(3) == ["No evidence that shape predicts t0, t1 or t2 (3 tests)."]
+    assert summary(26)[0].endswith("t22, t23 or 2 more (26 tests).")

@@ -14,7 +14,7 @@ from featurex.formats.meshes.mesh import (
     parse_numbers,
     triangulate,
 )
-from featurex.formats.meshes.textures import material_images, read_image, with_textures
+from featurex.formats.meshes.textures import material_images, read_textures, with_textures
 
 # Only these statements are joined, since a comment or a Windows path may end in a backslash too.
 _CONTINUED = re.compile(rb"^[ \t]*(?:v|vt|f)[ \t](?:[^\n\\#]*\\[ \t]*\n)+[^\n]*", re.MULTILINE)
@@ -124,9 +124,8 @@ def _textures(
     by_triangle = np.repeat(np.broadcast_to(by_run[by_face], sizes.shape), sizes - 2)
     places = uv_corners[triangulate(np.arange(len(uv_corners)), sizes, len(uv_corners))]
     by_triangle[((places < 0) | (places >= len(uv))).any(axis=1)] = -1
-    textures = []
-    for image, number in numbering.items():
-        chosen = by_triangle == number
-        if chosen.any() and (pixels := read_image(image)) is not None:
-            textures.append(Texture(pixels, triangles[chosen], uv[places[chosen]]))
-    return textures
+    return (
+        read_textures(numbering, by_triangle, triangles, uv.take(places, axis=0, mode="clip"))
+        if len(uv)
+        else []
+    )

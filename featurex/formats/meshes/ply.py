@@ -8,6 +8,7 @@ import numpy as np
 
 from featurex.formats.meshes.mesh import (
     Mesh,
+    Texture,
     as_colours,
     check_count,
     damaged,
@@ -15,6 +16,7 @@ from featurex.formats.meshes.mesh import (
     triangulate,
     unstripped,
 )
+from featurex.formats.meshes.textures import file_beside, read_textures, with_textures
 
 # fmt: off
 _TYPES = {
@@ -25,6 +27,8 @@ _TYPES = {
 # fmt: on
 _BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 _RGB = ("red", "green", "blue")
+_UV = (("texture_u", "texture_v"), ("s", "t"), ("u", "v"))
+_TEXTURE_FILE = re.compile(rb"^comment[ \t]+TextureFile[ \t]+([^\r\n]+)", re.I | re.M)
 
 # Each property's type, after the type of its length if it is a list.
 Properties = dict[str, list[str]]
@@ -52,9 +56,13 @@ def decode(data: bytes, path: Path, colours: bool) -> Mesh:
         strips = unstripped(np.insert(indices.astype(float), np.cumsum(lengths), -1))
         corners, sizes = np.append(corners, strips), np.append(sizes, np.full(len(strips), 3))
     triangles = triangulate(corners, sizes, len(vertex["x"]))
+    mesh = Mesh(np.column_stack([vertex[axis].astype(float) for axis in "xyz"]), triangles)
+    images = [file_beside(path, name) for name in _TEXTURE_FILE.findall(data, 0, end.start()) if colours]
+    if images and (textures := _textures(images, vertex, found.get("face", {}), triangles, sizes)):
+        return with_textures(mesh, textures)
     channels = [vertex[key] for name in _RGB for key in (name, f"diffuse_{name}") if key in vertex]
     rgb = as_colours(np.column_stack(channels)) if colours and len(channels) == 3 else None
-    return Mesh(np.column_stack([vertex[axis].astype(float) for axis in "xyz"]), triangles, rgb)
+    return Mesh(mesh.vertices, triangles, rgb)
 
 
 def encode(mesh: Mesh) -> bytes:
@@ -67,6 +75,23 @@ def encode(mesh: Mesh) -> bytes:
         vertices = np.hstack([vertices, mesh.colours.astype(np.uint8)])
     header += [f"element face {len(faces)}", "property list uchar int vertex_indices", "end_header\n"]
     return "\n".join(header).encode() + vertices.tobytes() + faces.tobytes()
+
+
+def _textures(
+    images: list[Path | None], vertex: dict, face: dict, triangles: np.ndarray, sizes: np.ndarray
+) -> list[Texture]:
+    """Read the textures as MeshLab defines them, with coordinates for each corner of a face or for each vertex."""
+    coordinates, lengths = face.get("texcoord", (None, None))
+    if lengths is not None and np.array_equal(lengths, 2 * sizes):
+        corner_count = int(sizes.sum())
+        uv = coordinates.reshape(-1, 2)[triangulate(np.arange(corner_count), sizes, corner_count)]
+    elif names := next((each for each in _UV if set(each) <= vertex.keys()), None):
+        uv = np.column_stack([vertex[name] for name in names])[triangles]
+    else:
+        return []
+    by_face = face.get("texnumber", [()])[0]
+    numbers = np.repeat(by_face, sizes - 2) if len(by_face) == len(sizes) else np.zeros(len(triangles))
+    return read_textures(images, numbers, triangles, uv.astype(np.float32))
 
 
 def _index_lists(element: dict) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """Find and read the images that a scan's materials name. A scan with a lost or damaged texture has no colours."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
@@ -37,6 +37,18 @@ def read_image(image: Path) -> np.ndarray | None:
         return decode(read_bytes(image))
     except InputError:
         return None
+
+
+def read_textures(
+    images: Iterable[Path | None], numbers: np.ndarray, triangles: np.ndarray, uv: np.ndarray
+) -> list[Texture]:
+    """Read each image that covers a triangle. Each triangle has the number of its image, and (3, 2) `uv`."""
+    textures = []
+    for number, image in enumerate(images):
+        chosen = numbers == number
+        if image and chosen.any() and (pixels := read_image(image)) is not None:
+            textures.append(Texture(pixels, triangles[chosen], uv[chosen]))
+    return textures
 
 
 def with_textures(mesh: Mesh, textures: Sequence[Texture]) -> Mesh:
