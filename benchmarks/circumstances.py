@@ -89,22 +89,34 @@ def by_correlate(faces: Faces, values: Sequence[np.ndarray], variables: Sequence
     return found
 
 
-def measures(faces: Faces) -> pd.DataFrame:
-    found = pd.DataFrame(Anatomy(faces.photos).measures())
+def measures(photos: Sample) -> pd.DataFrame:
+    found = pd.DataFrame(Anatomy(photos).measures())
     return found.drop(columns="centroid_size").dropna(axis=1)
 
 
+def by_every_measure(faces: Faces, values: Sequence[np.ndarray]) -> Found:
+    """Correlate each trait with all the measures, as the command does. The smallest q stands for the trait's p."""
+    variables, found = list(measures(faces.photos.standardised).to_numpy().T), []
+    for trait in values:
+        tests = by_correlate(faces, [trait] * len(variables), variables)
+        p, checked = np.transpose([(p, np.fmax(p, check.p)) for p, check in tests])
+        found.append((benjamini_hochberg(p).min(), Check((), benjamini_hochberg(checked).min())))
+    return found
+
+
 def analysed(faces: Faces, values: Sequence[np.ndarray], cause: np.ndarray) -> Iterator[tuple[str, Found]]:
-    """Run each analysis. `correlate` takes the measure, as photographed, that goes most with the cause."""
+    """Run each analysis. Then correlate the one measure that goes most with the cause, which is the hardest case."""
     for name, analysis in (
         ("traits", by_traits),
         ("signature", by_signature),
         ("morphospace", by_morphospace),
+        ("correlate", by_every_measure),
     ):
         yield name, analysis(faces, values)
-    table = measures(faces)
-    measure = table[table.corrwith(pd.Series(cause)).abs().idxmax()].to_numpy()
-    yield "correlate", by_correlate(faces, values, [measure] * len(values))
+    for name, photos in (("one measure", faces.photos.standardised), ("as photographed", faces.photos)):
+        table = measures(photos)
+        measure = table[table.corrwith(pd.Series(cause)).abs().idxmax()].to_numpy()
+        yield name, by_correlate(faces, values, [measure] * len(values))
 
 
 def report(study: str, results: Iterator[tuple[str, Found]]) -> None:
@@ -189,7 +201,7 @@ class Simulation:
             values = [planted(components, correlation, self.rng) for _ in range(self.trials)]
             results = {"traits": by_traits, "signature": by_signature, "morphospace": by_morphospace}
             found = {name: analysis(faces, values) for name, analysis in results.items()}
-            table = measures(faces).to_numpy()
+            table = measures(faces.photos.standardised).to_numpy()
             variables = [table[:, trial % table.shape[1]] for trial in range(self.trials)]
             r = 0.6 * correlation
             values = [r * v / v.std() + np.sqrt(1 - r**2) * self.rng.standard_normal(size) for v in variables]

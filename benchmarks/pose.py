@@ -1,4 +1,4 @@
-"""How well the standardised shape holds through turns, smiles and light. docs/pose.md quotes its tables.
+"""How well the standardised shape holds through turns, smiles and light. docs/validation.md quotes its tables.
 
 python -m benchmarks.pose DLIB_MODEL
 
