@@ -71,6 +71,7 @@ def trial_layout(table: Table, platform: Platform, settings: RatingsSettings) ->
     face, answers[_FACE] = _faces(table, answers, are_numbers, settings)
     rater = _rater(table, answers[answers[_FACE] != ""], settings)
     ratings, findings = _ratings(table, answers, are_numbers, face, rater, settings)
+    _check_slides(table, ratings, face, settings)
     trait = table.find(settings.trait or "")
     if not settings.trait and (column := _titled(table, "trait", face)) and _names_traits(ratings, column):
         trait = column
@@ -220,8 +221,10 @@ def _ratings(
         # The questions at the end also follow a picture, but each is asked once.
         asked = ratings.groupby([RUN, QUESTION, PART])[_FACE].transform("nunique")
         ratings = ratings[asked.groupby([ratings[QUESTION], ratings[PART]]).transform("max") > 1]
+    # Leaving out a picture says nothing of which trials are practice.
+    are_chosen = any(fold(each.partition("!=")[0]) != fold(face) for each in settings.trials)
     if (
-        not settings.trials
+        not are_chosen
         and (is_practice := _practice(ratings, cells(ratings, rater or FILE))).any()
         and not is_practice.all()
     ):
@@ -245,6 +248,31 @@ def _ratings(
             f"Not used, because they are not numeric ratings of a face: {listing(map(repr, unused), 12)}."
         )
     return ratings, findings
+
+
+def _check_slides(table: Table, ratings: pd.DataFrame, face: str, settings: RatingsSettings) -> None:
+    """Stop at a picture that may be a slide of instructions, since jsPsych saves its only button as the answer 0."""
+    if settings.face or RUN not in ratings:
+        return
+    is_first_button = cells(ratings, "trial_type").str.contains("button") & (ratings[ANSWER] == "0")
+    trials = pd.DataFrame(
+        {"number": cells(ratings, "trial_index", "time_elapsed"), "rank": ratings.groupby(RUN).cumcount()}
+    )
+    firsts = trials.groupby([ratings[_FACE], ratings[RUN]]).first().groupby(level=0)
+    # A repeated page changes a trial's number, and a missed answer changes its rank, so either may show its place.
+    is_fixed = (firsts.nunique() == 1).any(axis=1) & (firsts.size() > 1)
+    is_slide = is_fixed & is_first_button.groupby(ratings[_FACE]).all()
+    if slides := is_slide.index[is_slide].tolist():
+        without = [f"{face}!={cell}" for cell in ratings[face][ratings[_FACE].isin(slides)].unique()]
+        raise ask(
+            f"{table.source}: every rater saw {listing(slides)} at the same point of the task, and pressed the "
+            "first button. Such a picture may be a page of instructions.",
+            [
+                ("If no such picture is a face", {"trials": (*settings.trials, *without)}),
+                ("If all are faces that were rated", {"face": face}),
+            ],
+            settings,
+        )
 
 
 def _practice(ratings: pd.DataFrame, raters: pd.Series) -> pd.Series:

@@ -131,3 +131,33 @@ def test_two_gorilla_sliders_with_one_name_are_two_traits(truth, saved, read):
         for number, answer in ((2, 1), (2, trust), (3, warm))
     ]
     truth.check(read(saved(rows)), **{"Slider 2": "trust", "Slider 3": "warm"})
+
+
+def with_slides(truth, saved):
+    """Write a log with pictures of instructions before and after the faces, and a practice trial."""
+    rows = []
+    for rater in range(9):
+        faces = [(f"{face}.jpg", trust) for face, trust, _ in truth.trials(rater)]
+        shown = [("welcome.png", 0), ("practice/p1.jpg", rater % 7), *faces, ("thank you.png", 0)]
+        rows += [
+            {
+                "trial_type": "image-button-response",
+                "trial_index": number,
+                "stimulus": name,
+                "response": answer,
+            }
+            for number, (name, answer) in enumerate(shown)
+        ]
+    return saved(rows)
+
+
+def test_a_picture_with_one_button_is_asked_about(truth, saved, read):
+    path = with_slides(truth, saved)
+    truth.check(read(path, hint=0), rating="trust")
+    assert read(path, hint=1).rating["welcome"] == 0
+
+
+def test_a_shuffled_face_that_everyone_gave_the_first_button_is_a_face(truth, log, read):
+    truth.trust[:, 2] = 0
+    path = log(lambda *trial: pictured(*trial) | {"trial_type": "image-button-response"})
+    truth.check(read(path), rating="trust")
