@@ -25,11 +25,12 @@ _OUTSIDE = 1e-6
 _SHOWN = (0.3, 0.5)  # the shares of the photos that reach a pixel, between which the mean fades in
 # A mouth counts by the ratio of its opening to the mean's. These are the least opening, and the least ratio.
 _SHUT, _UNLIKE = 0.02, 0.2
-# A band's amplitude, in grey levels, below which it holds nothing but rounding.
-_QUIET = 0.02
+# A mean pattern's amplitude, as a share of one member's, below which it holds nothing but rounding.
+_QUIET = 0.005
 # In pupil distances: the centres of the squares where detail is measured, their reach, and the blur that hides it.
 _CHEEKS, _CHEEK_REACH, _FINE = np.array([[-0.55, 0.55], [0.55, 0.55]]), 0.15, 0.01
-_STRENGTHS = np.linspace(0.3, 1.5, 5)
+_SHADING = 1.5  # the sigma of the blur that keeps only what is too coarse for a band, in the band's pixels
+_STRENGTHS = np.linspace(0.3, 3, 10)
 _AROUND_TEETH = 0.025  # in pupil distances
 _ROUNDING = 12**-0.5  # the SD that saving in whole levels adds
 _HAIR = 0.6  # the share of its lost detail that is restored. More looks like wire wool.
@@ -57,10 +58,14 @@ class Blend:
         self._detail = np.zeros(2)
         lips = scheme.outline(shape, "inner_lips")
         self._near_mouth, self._mouth = outline_patch(lips, size, self._unit, _AROUND_TEETH)
-        self._amplitudes = [
-            np.zeros([-(-side // 2 ** (level + 3)) for side in size[::-1]], np.float32)
-            for level in range(self._levels)
-        ]
+        # For each band, the sums of the members' patterns, and of the roots of their amplitudes.
+        self._patterns, self._amplitudes = (
+            [
+                np.zeros([-(-side // 2 ** (level + smaller)) for side in size[::-1]], np.float32)
+                for level in range(self._levels)
+            ]
+            for smaller in (0, 3)
+        )
 
     def add(self, face: Portrait, weight: float, own_points: np.ndarray) -> None:
         """Add a face that has been warped to the shape from its `own_points`. Its weight must be positive."""
@@ -78,9 +83,13 @@ class Blend:
         weights[self._near_mouth] -= withheld
         self._weight += weights
         self._total += weight
-        for total, band in zip(self._amplitudes, _bands(face.pixels, self._levels), strict=True):
-            # In a mean of roots, the few members who have spectacles or hair here count for less.
-            total += np.sqrt(_amplitude(band)) * _resized(weights, total)
+        bands = _bands(face.pixels, self._levels)
+        for pattern, total, band in zip(self._patterns, self._amplitudes, bands, strict=True):
+            # The few members who have spectacles or hair here must not draw them on the mean. So amplitudes are
+            # averaged as roots, and every member's pattern is brought to one amplitude.
+            amplitude, own = _amplitude(band), _resized(weights, total)
+            total += np.sqrt(amplitude) * own
+            cv2.accumulateProduct(band, _resized(own / (amplitude + _ROUNDING), band), pattern)
         if self._cheeks:
             detail = self._cheek_detail(_greys(face.pixels[cheek]) for cheek in self._cheeks)
             self._detail += weight * np.array([1, detail])
@@ -92,7 +101,9 @@ class Blend:
         self._has_edges |= other._has_edges
         self._total += other._total
         self._detail += other._detail
-        for total, more in zip(self._amplitudes, other._amplitudes, strict=True):
+        for total, more in zip(
+            self._amplitudes + self._patterns, other._amplitudes + other._patterns, strict=True
+        ):
             total += more
         return self
 
@@ -121,9 +132,13 @@ class Blend:
         outline = (whole_face(self._shape, self._scheme) + 0.5) * scale - 0.5
         share = np.maximum(_HAIR * flat, faded_mask(outline, flat.shape[::-1], 0.1 * self._unit * scale))
         lost = np.zeros_like(cv2.pyrDown(bands[-1]))
-        for total, band in zip(self._amplitudes[::-1], bands[::-1], strict=True):
-            gain = ((total / _resized(self._weight, total)) ** 2 + _QUIET) / (_amplitude(band) + _QUIET)
-            band *= _resized(np.maximum(gain - 1, 0) * _resized(share, gain), band)
+        for total, pattern, band in reversed(list(zip(self._amplitudes, self._patterns, bands, strict=True))):
+            weight = _resized(self._weight, total)
+            missing = np.maximum((total / weight) ** 2 - _amplitude(band), 0)
+            # Shading leaks into every band and does not cancel, so in a large mean it would outweigh the pores.
+            np.subtract(pattern, cv2.GaussianBlur(pattern, (0, 0), _SHADING), out=band)
+            gain = missing / (_amplitude(band) + _QUIET * weight)
+            band *= _resized(gain * _resized(share, gain), band)
             lost = cv2.pyrUp(lost, dstsize=band.shape[::-1])
             lost += band
         return lost
