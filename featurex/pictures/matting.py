@@ -21,7 +21,7 @@ from featurex.pictures.portrait import Portrait, as_bytes
 _BANDS = ((0.12, 0.15), (0.08, 0.1))
 _NEARBY = 0.05  # the least sigma of the blur that spreads sure colours, in pupil distances
 _LIKELY = 0.8  # the least probability of a pixel that is surely the person's
-_BUSY = 8  # the weight of the backdrop's variance. Its dark and light patches would pass for hair.
+_BUSY = 8  # the weight of colours that the two means do not explain. A patchy backdrop would pass for hair.
 _NOISE = 4.0  # levels
 _FAINT = 0.08  # a share this near to 0 or 1 is taken for noise
 
@@ -74,7 +74,11 @@ def _unmixed(colours: np.ndarray, model: np.ndarray) -> np.ndarray:
     backdrop, prior, stiffness = model[..., 3:6], model[..., 6], np.exp(model[..., 7])
     contrast = model[..., :3] - backdrop
     told, squared = ((colours - backdrop) * contrast).sum(axis=-1), (contrast**2).sum(axis=-1)
-    return ((told.clip(0, squared) + stiffness * prior) / (squared + stiffness)).clip(0, 1)
+    told = told.clip(0, squared)
+    # A colour that is no mix of the two, such as a highlight on the crown, is no sign of the backdrop.
+    mixed = backdrop + (told / (squared + 1e-6))[..., None] * contrast
+    stiffness = stiffness + _BUSY * ((colours - mixed) ** 2).sum(axis=-1)
+    return ((told + stiffness * prior) / (squared + stiffness)).clip(0, 1)
 
 
 def _spread(values: np.ndarray, known: np.ndarray, sigma: float) -> np.ndarray:

@@ -109,6 +109,32 @@ def test_an_average_has_its_members_detail_whatever_the_camera_and_skin(faces, b
     assert 0.9 < detail(average(members, [1] * 12, points, FRL, SIZE)) / usual < 1.05
 
 
+def fine(grey):
+    grey = grey.astype(np.float32)
+    return grey - cv2.GaussianBlur(grey, (0, 0), 0.7)
+
+
+def averaged_greys(greys, points):
+    members = [Portrait(as_bytes(np.dstack([each] * 3)), points, FRL) for each in greys]
+    return average(members, [1] * len(members), points, FRL, SIZE).pixels[..., 0]
+
+
+def test_shading_that_all_members_share_does_not_take_the_place_of_their_detail(shape):
+    rng, skin = np.random.default_rng(0), np.s_[135:160, 75:165]
+    shading = 128 + 30 * np.sin(np.arange(SIZE[0]) / 5)
+    greys = shading + rng.normal(0, 1.5, (60, *SIZE[::-1]))
+    mean = averaged_greys(greys, shape)
+    assert 0.9 < fine(mean)[skin].std() / fine(greys[0])[skin].std() < 1.1
+    assert (mean - shading)[skin].mean(axis=0).std() < 0.6
+
+
+def test_the_spectacles_of_a_few_members_are_not_drawn_on_the_average(shape):
+    greys = np.random.default_rng(0).normal(150, 4, (40, *SIZE[::-1]))
+    greys[:2, 130] -= 100
+    plain, mean = greys.mean(axis=0), averaged_greys(greys, shape)
+    assert 150 - mean[130, 80:160].mean() < 2 * (150 - plain[130, 80:160].mean())
+
+
 @pytest.mark.parametrize("gain", [0.7, 1.15])
 def test_matching_changes_lightness_alone(faces, gain):
     face, region = faces[0], Finish().region(faces[0])
@@ -130,3 +156,12 @@ def test_a_coarse_mask_is_refined_to_the_true_edge_without_a_fringe(shape):
     person = matted(Portrait(pixels, shape, FRL), coarse)
     assert abs(person.cover - truth).sum() < 0.2 * abs(coarse - truth).sum()
     assert person.pixels[person.cover > 0.2, 1].max() < 70
+
+
+def test_a_highlight_that_is_brighter_than_the_backdrop_stays_on_the_head(shape):
+    truth = polygon_mask(whole_face(shape, FRL), SIZE, 18)
+    pixels = as_bytes(truth[..., None] * [170, 130, 110] + (1 - truth[..., None]) * [205, 205, 205])
+    top = np.flatnonzero(truth[:, 120] == 1)[0]
+    pixels[top : top + 6, 115:125] = 255
+    person = matted(Portrait(pixels, shape, FRL), cv2.GaussianBlur(truth, (0, 0), 2))
+    assert person.cover[top + 2 : top + 6, 117:123].min() > 0.8
