@@ -142,7 +142,7 @@ def test_a_morph_may_end_in_an_average(study, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["stimuli", "--size", "0x400"], "--size cannot be 0x400"),
+        (["stimuli", "--size", "0x400"], "--size cannot be '0x400'"),
         (["stimuli", "--only", "f01,nobody"], "no photo or subject named 'nobody'"),
         (["stimuli", "--background", "greu"], "--background cannot be 'greu'"),
         (["stimuli", "--background", "transparent", "--format", "jpeg"], "cannot be transparent"),
