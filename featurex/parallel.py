@@ -30,6 +30,8 @@ _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", 
 # loky treats growth of 300 MB as a memory leak, and restarts the worker with a warning. The networks and a large
 # photo need more than that.
 _MEMORY_ALLOWANCE = {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}
+# Linux would give each freed picture or matrix back to the system, and then clear new pages for the next one.
+_REUSED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20)}
 # The number of tasks that are queued for each process. This limits the memory of waiting tasks and results.
 _AHEAD = 4
 _CONNECT_SECONDS = 5
@@ -180,7 +182,7 @@ def _pool(jobs: int) -> Any:
         timeout=30,
         initializer=_set_up_worker,
         initargs=(os.getpid(),),
-        env=_ONE_THREAD | _MEMORY_ALLOWANCE,
+        env=_ONE_THREAD | _MEMORY_ALLOWANCE | _REUSED_MEMORY,
     )
 
 

@@ -45,7 +45,7 @@ class _Room(NamedTuple):
     ordered: np.ndarray  # their ranks
     test_rows: np.ndarray  # in a run for each node
     counts: np.ndarray  # each row's
-    before: np.ndarray  # the count of a node's members before each place
+    before: np.ndarray  # the count of a node's members before each place, or 0 between equal values
     bits: np.ndarray  # one for each rank
     nodes: np.ndarray  # those that wait
 
@@ -175,14 +175,18 @@ def _grow(
                                 break
                     left, previous, found = 0, np.float32(np.inf), 0
                     for spot in range(start, stop):
-                        rank, weight = ordered[spot], left & _LOWER
+                        rank = ordered[spot]
                         member, value = order[column, rank], values[column, rank]
+                        members[spot], before[spot], previous = member, left * (value > previous), value
+                        left += counts[member]
+                    # In a loop of their own, the gains are computed by the processor's vector units.
+                    for spot in range(start, stop):
+                        left = before[spot]
+                        weight = left & _LOWER
                         excess = np.float32((left >> _HALF) * total - high * weight)
                         gain = np.float32(excess * excess / np.float32(weight * (total - weight)))
                         cut = (np.int64(gain.view(np.int32)) << _HALF) + _LOWER - np.int64(spot)
-                        found = max(found, cut * (value > previous))
-                        members[spot], before[spot], previous = member, left, value
-                        left += counts[member]
+                        found = max(found, cut * (left > 0))
                     if found > best | _LOWER or not best:
                         best, best_column = found, column
                         left = before[~best & _LOWER]
