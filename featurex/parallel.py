@@ -69,7 +69,7 @@ class Workers:
         """
         if not tasks:
             return
-        jobs = self._processes
+        jobs, function = self._processes, partial(_leaving_no_garbage, function)
         if self.scheduler:
             results = _on_cluster(self.scheduler, function, tasks, crashed or _raise_worker_crash)
         elif jobs > 1 and len(tasks) >= least and worth_it:
@@ -107,6 +107,13 @@ def collect_garbage_rarely() -> None:
     Imports, compiling and figures make many objects and little garbage.
     """
     gc.set_threshold(50_000)
+
+
+def _leaving_no_garbage(function: Callable[[Task], Result], task: Task) -> Result:
+    """Run a task, and then free its reference cycles. A caught error can hold a whole photo in such a cycle."""
+    result = function(task)
+    gc.collect(0)
+    return result
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 import os
+import weakref
 from functools import partial
 
+import numpy as np
 import pytest
 
 from featurex.parallel import Workers
@@ -42,3 +44,21 @@ def test_a_log_gets_whole_lines_and_a_terminal_a_bar(capsys, monkeypatch):
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     list(Workers(progress=True).map(abs, range(3), "Counting"))
     assert "\rCounting" in capsys.readouterr().err
+
+
+HELD = weakref.WeakValueDictionary()
+
+
+def catch_an_error_beside_a_photo(number):
+    earlier = len(HELD)
+    photo = HELD[number] = np.zeros(1000)  # noqa: F841
+    try:
+        raise ValueError
+    except ValueError as error:
+        kept = error  # noqa: F841
+    return earlier
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_caught_error_does_not_keep_a_finished_tasks_photo_in_memory(jobs):
+    assert max(Workers(jobs).map(catch_an_error_beside_a_photo, range(40), "")) <= 1
