@@ -15,7 +15,8 @@ from featurex.pictures.finishing import Finish
 from featurex.pictures.portrait import Portrait
 
 _BATCH = 16
-_WORTH_PROCESSES = 60_000_000  # pixels to warp
+# In pixels to warp: the work that repays starting processes, and the work of finding one photo's warp.
+_WORTH_PROCESSES, _FINDING_A_WARP = 60_000_000, 500_000
 
 Stored = Original | SavedFace
 
@@ -38,7 +39,7 @@ def photo_means(
     members = [(photo, own) for photo, own in zip(photos, weights, strict=True) if own.any()]
     batches = [members[start : start + _BATCH] for start in range(0, len(members), _BATCH)]
     blend = partial(_blend, shape, size, [mean.texture for mean in means])
-    is_large = len(members) * size[0] * size[1] > _WORTH_PROCESSES
+    is_large = len(members) * (size[0] * size[1] + _FINDING_A_WARP) > _WORTH_PROCESSES
     parts = (workers if is_large else Workers()).map(blend, batches, "Averaging")
     totals = next(parts)
     for part in parts:
