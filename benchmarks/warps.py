@@ -1,6 +1,6 @@
-"""Folds, accuracy, skin detail, speed and memory of the smooth warp and the averages, on the London photos.
+"""Folds, accuracy, speed and memory of the smooth warp and the averages, on the London photos.
 
-python benchmarks/warps.py [folds] [detail] [speed] [memory]
+python benchmarks/warps.py [folds] [speed] [memory]
 """
 
 import sys
@@ -21,7 +21,7 @@ from featurex.formats.photos import decode
 from featurex.landmarks import find_face
 from featurex.pictures.average import average
 from featurex.pictures.flow import flow
-from featurex.pictures.portrait import Portrait, as_bytes
+from featurex.pictures.portrait import Portrait
 from featurex.pictures.transforming import SLACK, Change, transformed
 from featurex.schemes import FRL
 
@@ -89,50 +89,6 @@ def folds():
             )
 
 
-def cheek_detail(face):
-    grey, unit = (
-        cv2.cvtColor(as_bytes(face.pixels), cv2.COLOR_RGB2GRAY).astype(np.float32),
-        face.pupil_distance,
-    )
-    fine, half = grey - cv2.GaussianBlur(grey, (0, 0), 0.01 * unit), round(0.15 * unit)
-    centres = face.points[:2] + np.array([[-0.05, 0.55], [0.05, 0.55]]) * unit
-    return np.mean([fine[y - half : y + half, x - half : x + half].std() for x, y in centres.astype(int)])
-
-
-def detail():
-    london = photos("London")
-    sets = {
-        "WebMorph's four": [path for path in london if path.stem[:3] in ("010", "013", "086", "124")],
-        "50 of London": london[:100:2],
-        "40 of Canada": photos("Canada"),
-    }
-    for (name, paths), by in product(sets.items(), ("templates", "detector")):
-        members = np.mean([cheek_detail(portrait(path)) for path in paths])
-        scale = np.median([np.linalg.norm(points(path)[0] - points(path)[1]) for path in paths]) / UNIT
-        shape, size = shapes(paths, by).mean(axis=0) * scale, tuple(round(side * scale) for side in SIZE)
-        for texture in (True, False) if by == "templates" else (True,):
-            mean = average(
-                (portrait(path, by) for path in paths), [1] * len(paths), shape, FRL, size, texture
-            )
-            print(f"{name}, {by}, texture {texture}: {cheek_detail(mean) / members:.0%}")
-        if len(paths) == 4 and by == "templates":
-            print(
-                f"  WebMorph's own: {cheek_detail(portrait(LONDON / 'webmorph/f_white.jpg')) / members:.0%}"
-            )
-
-
-def unposed_detail():
-    paths = sorted((LONDON.parent / "unposed/photos").glob("*.jpg"))[:60]
-    faces = [portrait(path, "detector") for path in paths]
-    scale = np.median([face.pupil_distance for face in faces]) / UNIT
-    shape, size = shapes(paths, "detector").mean(axis=0) * scale, tuple(round(side * scale) for side in SIZE)
-    for texture in (True, False):
-        mean = average(faces, [1] * len(faces), shape, FRL, size, texture)
-        print(
-            f"60 unposed, texture {texture}: {cheek_detail(mean) / np.mean(list(map(cheek_detail, faces))):.0%}"
-        )
-
-
 def framed(shape):
     return np.vstack([shape, [each for each in product((0, 675, 1349), repeat=2) if each != (675, 675)]])
 
@@ -195,6 +151,6 @@ def memory():
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    for check in (folds, detail, unposed_detail, speed, memory):
+    for check in (folds, speed, memory):
         if check.__name__ in sys.argv or len(sys.argv) == 1:
             check()
