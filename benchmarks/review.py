@@ -47,7 +47,7 @@ def study_of(size: int) -> Path:
         record.pictures = {f"faces/{file.stem}.jpg": next(iter(model.pictures.values()))}
         # Shuffled pixels keep them from being copies of each other.
         record.arrays = {name: rng.permutation(model.arrays[name]) for name in recipe.indexed}
-        record.arrays["landmarks"] = model.arrays["landmarks"]
+        record.arrays |= {name: model.arrays[name] for name in ("landmarks", "standardised")}
 
     study = Study(FOLDER / "study", jobs=1, progress=False)
     with mock.patch.object(PhotoRecipe, "fill", fill_or_repeat):

@@ -100,6 +100,30 @@ def perception(times: int) -> None:
     run("status", faces, small, study)
 
 
+def upkeep(times: int) -> None:
+    """The commands that change a study. None can be repeated on one study, so Python gets its own."""
+    size, rows = 102 * times, {}
+    ids = [f"{number:05}" for number in range(20)]
+    for by_python in (False, True):
+        shutil.rmtree(FOLDER / f"study-{size}", ignore_errors=True)
+        study, model = str(study_of(size, small=False)), str(FOLDER / "model.npz")
+        measure([*FEATUREX, "measure", study])
+        steps = {
+            "`accept`, 20 faces": (["accept", study, *ids], f"accept({ids})"),
+            "`learn` from them": (["learn", study, "-o", model], f"learn({study!r}, output={model!r})"),
+            "`exclude`": (["exclude", study, "00020"], "exclude('00020')"),
+            "`exclude --erase`": (["exclude", study, "00021", "--erase"], "exclude('00021', erase=True)"),
+            "`update` of `measure`": (["update", study], "update()"),
+            "`forget` the photos": (["forget", study, photos(size)], f"forget({str(photos(size))!r})"),
+        }
+        for name, (words, call) in steps.items():
+            in_python = [sys.executable, "-c", f"import featurex; featurex.Study({study!r}).{call}"]
+            rows.setdefault(name, []).append(measure(in_python if by_python else [*FEATUREX, *words]))
+    for name, (command, called) in rows.items():
+        gigabytes = command.total_megabytes / 1000
+        print(f"| {name} | {size:,} | {command.seconds:.1f} | {gigabytes:.2f} | | {called.seconds:.1f} |")
+
+
 def traits(times: int) -> None:
     study = study_of(size := 186 * times, small=False)
     run("traits", f"{size:,}", times == 1, study, traits="16pf,iq:75", group="half", family="person")
@@ -155,7 +179,8 @@ def dimorphism(times: int) -> None:
 
 if __name__ == "__main__":
     print(f"| Command | Inputs | Seconds | Peak GB | Again | From Python |\n{'| --- ' * 6}|")
-    for job in (extract, taxonomy, perception, traits, fingerprints, score, register, signature, dimorphism):
+    on_photos = (extract, taxonomy, perception, upkeep, traits)
+    for job in (*on_photos, fingerprints, score, register, signature, dimorphism):
         for times in (1, 10) if job.__name__ in (sys.argv[1:] or [job.__name__]) else ():
             shutil.rmtree(FOLDER, ignore_errors=True)
             FOLDER.mkdir(parents=True)
